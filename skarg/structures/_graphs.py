@@ -1,0 +1,236 @@
+"""The container that every transformer returns and every estimator takes."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skarg.structures._ragged import gather_ranges, object_array, offsets_of
+
+if TYPE_CHECKING:
+    from nltk import Tree
+    from torch_geometric.data import Data
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Graphs:
+    """A sequence of graphs, packed into NumPy arrays.
+
+    It has ``shape == (n,)`` and takes the indices that a 1-D array takes, so scikit-learn can split
+    it. Build one with a transformer, :meth:`from_trees` or :meth:`from_pyg`.
+
+    Attributes
+    ----------
+    kind : {"trees", "arguments"}
+        Trees are in pre-order with their words as leaves, and edge ``j`` ends at node ``j + 1``.
+    node_offsets, edge_offsets, feature_offsets : ndarray of shape (n + 1,)
+        Graph ``i`` owns the rows ``offsets[i]:offsets[i + 1]``.
+    labels : ndarray of shape (n_nodes,)
+        Each node's place in ``vocabulary``.
+    vocabulary : ndarray of str
+        Constituent labels, tags and words; for arguments, their texts.
+    spans : ndarray of shape (n_nodes, 2)
+        Each node's characters in its graph's text, or -1 where unknown.
+    edges : ndarray of shape (n_edges, 2)
+        Source and target, counted within their graph.
+    edge_types : ndarray of shape (n_edges,)
+    features : ndarray of shape (n_rows, width)
+        One row for each leaf of a tree, or for each argument.
+    texts : ndarray of shape (n,)
+    node_data, context : dict of ndarray
+        Further columns, with a row for each node and for each graph.
+    fingerprint : dict of str
+        Names the parser and the encoder that made the graphs.
+
+    Examples
+    --------
+    >>> from nltk import Tree
+    >>> graphs = Graphs.from_trees([Tree.fromstring("(NP (D a) (N dog))")] * 3)
+    >>> graphs[[0, 2]].shape, graphs.parents[:5].tolist()
+    ((2,), [-1, 0, 1, 0, 3])
+    """
+
+    kind: str
+    node_offsets: NDArray[np.int64]
+    labels: NDArray[np.int32]
+    vocabulary: NDArray[np.object_]
+    spans: NDArray[np.int32]
+    edge_offsets: NDArray[np.int64]
+    edges: NDArray[np.int32]
+    edge_types: NDArray[np.int8]
+    feature_offsets: NDArray[np.int64]
+    features: NDArray[np.float16]
+    texts: NDArray[np.object_]
+    node_data: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    context: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    fingerprint: Mapping[str, str] = field(default_factory=dict)
+
+    ndim = 1
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of graphs, as a 1-tuple."""
+        return (len(self),)
+
+    @property
+    def n_nodes(self) -> NDArray[np.int64]:
+        """The size of each graph."""
+        return np.diff(self.node_offsets)
+
+    @property
+    def edge_index(self) -> NDArray[np.int64]:
+        """Sources and targets, counted over all nodes, with shape (2, n_edges)."""
+        shift = np.repeat(self.node_offsets[:-1], np.diff(self.edge_offsets))
+        return np.ascontiguousarray(self.edges.T + shift)
+
+    @property
+    def parents(self) -> NDArray[np.int64]:
+        """Each tree node's parent, counted over all nodes; -1 for a root."""
+        parents = np.full(len(self.labels), -1, dtype=np.int64)
+        sources, targets = self.edge_index
+        parents[targets] = sources
+        return parents
+
+    @property
+    def is_leaf(self) -> NDArray[np.bool_]:
+        """Which tree nodes are words."""
+        return np.bincount(self.edge_index[0], minlength=len(self.labels)) == 0
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __iter__(self) -> Iterator["Graph"]:
+        return (Graph(self, position) for position in range(len(self)))
+
+    def __repr__(self) -> str:
+        return (
+            f"Graphs({len(self)} {self.kind}, {len(self.labels)} nodes, "
+            f"{self.features.shape[1]} features)"
+        )
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.object_]:
+        if dtype is not None and np.dtype(dtype) != object:
+            raise TypeError("Graphs are not a matrix of numbers; give them to a skarg estimator.")
+        return object_array(list(self))
+
+    @overload
+    def __getitem__(self, key: int) -> "Graph": ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, key: slice | ArrayLike) -> "Graphs": ...
+    def __getitem__(self, key: Any) -> "Graph | Graphs":
+        rows = np.arange(len(self))[key]
+        if rows.ndim == 0:
+            return Graph(self, int(rows))
+        if rows.ndim > 1:
+            raise IndexError("Graphs has one dimension; use to_column() for shape (n, 1).")
+        nodes, node_offsets = gather_ranges(self.node_offsets, rows)
+        edges, edge_offsets = gather_ranges(self.edge_offsets, rows)
+        featured, feature_offsets = gather_ranges(self.feature_offsets, rows)
+        return Graphs(
+            kind=self.kind,
+            node_offsets=node_offsets,
+            labels=self.labels[nodes],
+            vocabulary=self.vocabulary,
+            spans=self.spans[nodes],
+            edge_offsets=edge_offsets,
+            edges=self.edges[edges],
+            edge_types=self.edge_types[edges],
+            feature_offsets=feature_offsets,
+            features=self.features[featured],
+            texts=self.texts[rows],
+            node_data={name: column[nodes] for name, column in self.node_data.items()},
+            context={name: column[rows] for name, column in self.context.items()},
+            fingerprint=self.fingerprint,
+        )
+
+    def to_column(self) -> NDArray[np.object_]:
+        """Return an array of shape (n, 1), as ``ColumnTransformer`` wants; estimators take it."""
+        return np.asarray(self)[:, None]
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Graphs"]) -> "Graphs":
+        """Join graphs that the same transformer made."""
+        if not parts:
+            raise ValueError("There are no Graphs to concatenate.")
+        first = parts[0]
+        for position, part in enumerate(parts):
+            if part._layout() != first._layout():
+                raise ValueError(
+                    f"Graphs {position} and 0 come from different transformers: "
+                    f"{part._layout()} against {first._layout()}."
+                )
+        index: dict[str, int] = {}
+        labels = []
+        for part in parts:
+            used, codes = np.unique(part.labels, return_inverse=True)
+            places = [index.setdefault(label, len(index)) for label in part.vocabulary[used]]
+            labels.append(np.array(places, dtype=np.int32)[codes])
+        arrays = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in ("spans", "edges", "edge_types", "features", "texts")
+        }
+        for name in ("node_offsets", "edge_offsets", "feature_offsets"):
+            arrays[name] = offsets_of(np.concatenate([np.diff(getattr(p, name)) for p in parts]))
+        return cls(
+            kind=first.kind,
+            labels=np.concatenate(labels),
+            vocabulary=object_array(list(index)),
+            node_data={k: np.concatenate([p.node_data[k] for p in parts]) for k in first.node_data},
+            context={k: np.concatenate([p.context[k] for p in parts]) for k in first.context},
+            fingerprint=first.fingerprint,
+            **arrays,
+        )
+
+    def _layout(self) -> tuple[object, ...]:
+        columns = sorted([*self.node_data, *self.context])
+        return self.kind, dict(self.fingerprint), self.features.shape[1], columns
+
+    @classmethod
+    def from_trees(
+        cls, trees: Iterable["Tree"], texts: Sequence[str | None] | None = None
+    ) -> "Graphs":
+        """Pack ``nltk.Tree`` objects, without features.
+
+        ``texts`` are the sentences that ``spans`` point into; by default, the words with spaces.
+        """
+        from skarg.structures._trees import pack_trees
+
+        return cls(**pack_trees(trees, texts))
+
+    def to_trees(self) -> list["Tree"]:
+        """Rebuild the ``nltk.Tree`` objects."""
+        from skarg.structures._trees import build_tree
+
+        if self.kind != "trees":
+            raise ValueError(f"These graphs hold {self.kind}, not trees.")
+        labels, parents, is_leaf = self.vocabulary[self.labels], self.parents, self.is_leaf
+        return [
+            build_tree(labels[start:end], parents[start:end] - start, is_leaf[start:end])
+            for start, end in zip(self.node_offsets[:-1], self.node_offsets[1:], strict=True)
+        ]
+
+    def to_pyg(self) -> list["Data"]:
+        """Convert to PyTorch Geometric; ``x`` is zero for a tree's inner nodes."""
+        from skarg.structures._pyg import to_data
+
+        return [to_data(self[[position]]) for position in range(len(self))]
+
+    @classmethod
+    def from_pyg(cls, data: Iterable["Data"]) -> "Graphs":
+        """Pack ``Data`` objects of the form that :meth:`to_pyg` gives."""
+        from skarg.structures._pyg import from_data
+
+        return cls.concatenate([from_data(graph, position) for position, graph in enumerate(data)])
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """One element of :class:`Graphs`. Estimators take lists and arrays of these too."""
+
+    graphs: Graphs
+    position: int
+
+    def __repr__(self) -> str:
+        return f"Graph({self.graphs.texts[self.position]!r})"

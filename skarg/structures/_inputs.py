@@ -1,0 +1,75 @@
+"""Checking what users pass as ``X``."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from skarg.structures._graphs import Graph, Graphs
+
+_TRANSFORMERS = {"trees": "TreeGraphTransformer", "arguments": "ArgumentGraphTransformer"}
+
+
+def as_rows(X: Any, expected: str) -> list[Any]:
+    """Return the samples of a list, array, Series or one-column table; ``expected`` names them."""
+    if isinstance(X, str | bytes):
+        raise TypeError(f"X is a single string; expected a list of {expected}. Pass [text].")
+    if isinstance(X, list) and hasattr(X, "label"):
+        raise TypeError(f"X is a single tree; expected a list of {expected}. Pass [tree].")
+    if hasattr(X, "tocsr") or isinstance(X, Mapping | Set) or not isinstance(X, Iterable):
+        what = "sparse matrix" if hasattr(X, "tocsr") else type(X).__name__
+        raise TypeError(f"X is a {what}; expected a list of {expected}.")
+    if hasattr(X, "columns"):
+        if "text" in list(X.columns):
+            return list(X["text"])
+        if len(X.columns) != 1:
+            raise ValueError(
+                f"X has the columns {list(X.columns)}, but none named 'text'. "
+                "Rename the column that holds the text, or pass only that column."
+            )
+        X = X.to_numpy()
+    if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
+        X = X[:, 0]
+    return list(X)
+
+
+def as_graphs(X: Any, kind: str, owner: str) -> Graphs:
+    """Return ``X`` as ``Graphs`` of the given kind, or tell ``owner``'s user how to get there."""
+    advice = f"Put {_TRANSFORMERS[kind]}() before it: make_pipeline({_TRANSFORMERS[kind]}(), ...)."
+    if isinstance(X, str):
+        raise TypeError(f"{owner} takes Graphs, not a single string of raw text. {advice}")
+    if not isinstance(X, Graphs):
+        rows = as_rows(X, "graphs")
+        if rows and all(isinstance(row, Graph) for row in rows):
+            X = _regroup(rows)
+        elif kind == "trees" and (not rows or _is_tree(rows[0])):
+            X = Graphs.from_trees(rows)
+        else:
+            found = type(rows[0]).__name__ if rows else "an empty list"
+            found = "raw text" if found in ("str", "str_", "list") else found
+            raise TypeError(f"{owner} takes Graphs, not {found}. {advice}")
+    if X.kind != kind:
+        raise TypeError(f"{owner} takes graphs of {kind}, but these hold {X.kind}. {advice}")
+    return X  # type: ignore[no-any-return]
+
+
+def check_fingerprint(fitted: Mapping[str, str], graphs: Graphs, owner: str) -> None:
+    """Refuse graphs from another parser or encoder than those that ``owner`` was fitted on."""
+    for part, expected in fitted.items():
+        found = graphs.fingerprint.get(part, expected)
+        if found != expected:
+            raise ValueError(
+                f"{owner} was fitted on graphs whose {part} was {expected!r}, but these come from "
+                f"{found!r}. Transform with the same settings as in fit, or fit again."
+            )
+
+
+def _is_tree(row: Any) -> bool:
+    return isinstance(row, list) and hasattr(row, "label")
+
+
+def _regroup(rows: list[Graph]) -> Graphs:
+    source = rows[0].graphs
+    if all(row.graphs is source for row in rows):
+        return source[np.array([row.position for row in rows])]
+    return Graphs.concatenate([row.graphs[[row.position]] for row in rows])

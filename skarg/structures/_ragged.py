@@ -1,0 +1,26 @@
+"""Rows of unequal length, kept in flat arrays with offsets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def offsets_of(lengths: ArrayLike) -> NDArray[np.int64]:
+    """Return where each row starts, and then where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def gather_ranges(
+    offsets: NDArray[np.int64], rows: NDArray[np.integer[Any]]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the flat positions that ``rows`` own, and the offsets of those rows once gathered."""
+    lengths = offsets[rows + 1] - offsets[rows]
+    gathered = offsets_of(lengths)
+    return np.arange(gathered[-1]) + np.repeat(offsets[rows] - gathered[:-1], lengths), gathered
+
+
+def object_array(items: Sequence[Any]) -> NDArray[np.object_]:
+    """Return a 1-D array, even of items that ``np.array`` would stack."""
+    return np.fromiter(items, dtype=object, count=len(items))
