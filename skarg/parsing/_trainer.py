@@ -1,0 +1,201 @@
+"""Training a parser on treebanks."""
+
+import io
+import os
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+from nltk import Tree
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from tqdm.auto import tqdm
+
+from skarg._files import write_atomically
+from skarg.parsing._model_file import save_network
+from skarg.parsing._network import ParserNetwork
+from skarg.parsing._pretrained import network_from_bert
+from skarg.parsing._spans import SpanTree
+from skarg.parsing._subwords import MAX_SUBWORDS
+
+_MAX_WORDS = 100
+_MIN_CHAIN_SHARE = 2e-5
+_BATCH_SUBWORDS = 800
+_HEAD_RATE = 1.5e-3
+_MASKED_SHARE = 0.03
+_STEPS_PER_CHECKPOINT = 200
+_ENCODER_PARTS = ("positions", "norm", "layers")
+
+
+def train_parser(
+    treebanks: Sequence[Sequence[Tree]],
+    path: str | os.PathLike[str],
+    *,
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2",
+    n_words: int = 3_600_000,
+    learning_rate: float = 3e-4,
+    random_state: int = 0,
+    verbose: bool = True,
+) -> None:
+    """Train a model for :class:`skarg.ConstituencyParser` and write it to ``path``.
+
+    A checkpoint is kept in ``<path>.checkpoint``; the same call resumes from it.
+
+    Parameters
+    ----------
+    treebanks : list of lists of nltk.Tree
+        Groups of trees without traces or function tags. Each group supplies an equal share of the
+        words, whatever its size. Sentences of over 100 words are not trained on.
+    path : path-like
+        The model file to write.
+    encoder : str
+        An uncased BERT to fine-tune, by Hugging Face name or folder.
+    n_words : int
+        How many words to train on, repeats included.
+    learning_rate : float
+        The encoder's peak rate.
+    random_state : int
+        Seeds the order of the data, the new weights and dropout.
+    verbose : bool
+        Show a progress bar.
+    """
+    groups = [[SpanTree.from_tree(tree) for tree in trees] for trees in treebanks]
+    groups = [[tree for tree in group if len(tree.words) <= _MAX_WORDS] for group in groups]
+    if not groups or not all(groups):
+        raise ValueError(f"Each treebank needs a sentence of at most {_MAX_WORDS} words.")
+    checkpoint = Path(f"{path}.checkpoint")
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(random_state)
+        network = network_from_bert(encoder, *_label_sets(groups)).train()
+        batches = _plan_batches(groups, n_words, network, random.Random(random_state))
+        optimizer = _optimizer(network, learning_rate)
+        done = 0
+        if checkpoint.exists():
+            state = torch.load(checkpoint, weights_only=True)
+            if state["plan"] != [len(batches), learning_rate, random_state]:
+                raise ValueError(f"{checkpoint} is from other data or settings; delete it.")
+            network.load_state_dict(state["network"])
+            optimizer.load_state_dict(state["optimizer"])
+            torch.set_rng_state(state["generator"])
+            done = state["done"]
+        steps = range(done, len(batches))
+        with tqdm(steps, "Training", len(batches), initial=done, disable=not verbose) as progress:
+            for step in progress:
+                for group in optimizer.param_groups:
+                    group["lr"] = group["peak"] * _schedule(step / len(batches))
+                loss = _loss(network, batches[step])
+                optimizer.zero_grad()
+                loss.backward()
+                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
+                optimizer.step()
+                progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+                if (step + 1) % _STEPS_PER_CHECKPOINT == 0:
+                    buffer = io.BytesIO()
+                    state = {
+                        "plan": [len(batches), learning_rate, random_state],
+                        "network": network.state_dict(),
+                        "optimizer": optimizer.state_dict(),
+                        "generator": torch.get_rng_state(),
+                        "done": step + 1,
+                    }
+                    torch.save(state, buffer)
+                    write_atomically(checkpoint, buffer.getvalue())
+                    save_network(network, path)
+    save_network(network, path)
+    checkpoint.unlink(missing_ok=True)
+
+
+def _label_sets(groups: list[list[SpanTree]]) -> tuple[list[str], list[list[str]]]:
+    trees = [tree for group in groups for tree in group]
+    counts = Counter(chain for tree in trees for chain in tree.spans.values())
+    common = {chain for chain, n in counts.items() if n >= _MIN_CHAIN_SHARE * counts.total()}
+    tags = sorted({tag for tree in trees for tag in tree.tags})
+    return tags, [[], *map(list, sorted(common))]
+
+
+def _optimizer(network: ParserNetwork, learning_rate: float) -> torch.optim.Optimizer:
+    encoder: list[Tensor] = []
+    heads: list[Tensor] = []
+    for name, weight in network.named_parameters():
+        if weight.requires_grad:
+            (encoder if name.startswith(_ENCODER_PARTS) else heads).append(weight)
+    groups = [{"params": encoder, "peak": learning_rate}, {"params": heads, "peak": _HEAD_RATE}]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+
+
+def _schedule(progress: float, warm_up: float = 0.03) -> float:
+    return min((progress + 1e-4) / warm_up, (1 - progress) / (1 - warm_up))
+
+
+def _plan_batches(
+    groups: list[list[SpanTree]], n_words: int, network: ParserNetwork, rng: random.Random
+) -> list[list[SpanTree]]:
+    """Draw all batches up front, each of similar lengths, so that a run can resume anywhere."""
+    streams = [_endless(group, rng) for group in groups]
+    drawn = [0] * len(groups)
+    batches: list[list[SpanTree]] = []
+    while sum(drawn) < n_words:
+        pool: list[tuple[int, SpanTree]] = []
+        while len(pool) < 2000 and sum(drawn) < n_words:
+            source = drawn.index(min(drawn))
+            tree = _as_component(next(streams[source]), rng)
+            drawn[source] += len(tree.words)
+            pool.append((network.subwords.count(tree.words), tree))
+        buckets: list[list[SpanTree]] = [[]]
+        for length, tree in sorted(pool, key=lambda entry: entry[0]):
+            if length > MAX_SUBWORDS:
+                break
+            if (len(buckets[-1]) + 1) * (length + 2) > _BATCH_SUBWORDS:
+                buckets.append([])
+            buckets[-1].append(tree)
+        rng.shuffle(buckets)
+        batches += buckets
+    return batches
+
+
+def _endless(trees: list[SpanTree], rng: random.Random) -> Iterator[SpanTree]:
+    while True:
+        yield from rng.sample(trees, len(trees))
+
+
+def _as_component(tree: SpanTree, rng: random.Random) -> SpanTree:
+    """Sometimes cut a tree to look like an argument component: a bare clause, or no period."""
+    draw, length = rng.random(), len(tree.words)
+    if draw < 0.12 and length > 2 and tree.tags[-1] == ".":
+        return tree.slice(0, length - 1)
+    if draw > 0.8:
+        clauses = [
+            (start, end)
+            for (start, end), chain in tree.spans.items()
+            if chain[-1:] == ("S",) and 4 <= end - start < length
+            if any(tree.spans.get((start, mid), ())[:1] == ("NP",) for mid in range(start, end))
+        ]
+        if clauses:
+            start, end = rng.choice(clauses)
+            clause = tree.slice(start, end)
+            clause.spans[0, end - start] = ("S",)
+            return clause
+    return tree
+
+
+def _loss(network: ParserNetwork, trees: list[SpanTree]) -> Tensor:
+    batch = network.subwords.batch([tree.words for tree in trees])
+    masked = (torch.rand(batch.ids.shape) < _MASKED_SHARE) & (batch.shapes > 2)
+    scores = network(batch._replace(ids=batch.ids.masked_fill(masked, network.subwords.mask_id)))
+
+    tag_index = {tag: number for number, tag in enumerate(network.config.tags)}
+    chain_index = {tuple(chain): number for number, chain in enumerate(network.config.chains)}
+    tags = torch.tensor([tag_index[tag] for tree in trees for tag in tree.tags])
+    labels = torch.zeros(len(scores.spans), dtype=torch.long)
+    offset = 0
+    for tree in trees:
+        n = len(tree.words)
+        for (start, end), chain in tree.spans.items():
+            # A rare chain is taught as its innermost label; -100 is left out of the loss.
+            label = chain_index.get(chain, chain_index.get(chain[-1:], -100))
+            labels[offset + start * n - start * (start - 1) // 2 + end - 1 - start] = label
+        offset += n * (n + 1) // 2
+    span_loss = cross_entropy(scores.spans, labels, reduction="sum")
+    return (span_loss + 0.5 * cross_entropy(scores.tags, tags, reduction="sum")) / _BATCH_SUBWORDS
