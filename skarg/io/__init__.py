@@ -1,0 +1,5 @@
+"""Readers and writers of annotation formats, trees and tables."""
+
+from skarg.io._brat import read_brat
+
+__all__ = ["read_brat"]

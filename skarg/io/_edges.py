@@ -1,0 +1,53 @@
+"""Turning edges that name their ends into links, when an end may be another edge."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from skarg.structures import Link
+
+
+class Edge(NamedTuple):
+    """An edge as a file has it; ``joins`` marks a further premise of the edge that it is aimed at."""
+
+    place: str
+    id: str | None
+    source: str
+    target: str
+    label: str
+    attributes: dict[str, Any]
+    joins: bool = False
+
+
+def resolve_edges(edges: Sequence[Edge], units: Mapping[str, int]) -> list[Link]:
+    """Return one link for each edge; ``units`` maps the ids of components to their indices."""
+    index = {edge.id: k for k, edge in enumerate(edges)}
+    for edge in edges:
+        if edge.source not in units:
+            raise ValueError(f"{edge.place}: the link starts at {edge.source!r}, which is no unit.")
+        if edge.target not in units and edge.target not in index:
+            raise ValueError(
+                f"{edge.place}: the link ends at {edge.target!r}, which is not defined."
+            )
+    targets = {k: units[edge.target] for k, edge in enumerate(edges) if edge.target in units}
+    for first in range(len(edges)):
+        chain: dict[int, None] = {}
+        step = first
+        while step not in targets:
+            if step in chain:
+                raise ValueError(f"{edges[step].place}: the link is aimed at itself, in a circle.")
+            chain[step] = None
+            step = index[edges[step].target]
+        for k in reversed(chain):
+            targets[k] = targets[step] if edges[k].joins else units[edges[step].source]
+            step = k
+    return [
+        Link(
+            units[edge.source],
+            targets[k],
+            edge.label,
+            id=edge.id,
+            target_link=None if edge.target in units else index[edge.target],
+            attributes=edge.attributes,
+        )
+        for k, edge in enumerate(edges)
+    ]

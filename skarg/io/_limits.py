@@ -1,0 +1,18 @@
+"""The sizes past which readers refuse their input. All are far above real use."""
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_ARCHIVE_FILES = 200_000
+# nltk prints, copies and compares trees by recursion, which fails not far above this depth.
+MAX_TREE_DEPTH = 200
+MAX_SENTENCE_TOKENS = 10_000
+MAX_JSON_DEPTH = 50
+
+
+def check_size(n_bytes: int, name: object) -> None:
+    """Refuse a file that is larger than ``MAX_FILE_BYTES``."""
+    if n_bytes > MAX_FILE_BYTES:
+        raise ValueError(
+            f"{name} is larger than the limit of {MAX_FILE_BYTES:,} bytes for one file. "
+            "Split it into smaller files."
+        )
