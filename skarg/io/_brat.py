@@ -7,16 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from skarg.io._brat_offsets import Mention, Spans, locate
+from skarg.io._as_read import remember
+from skarg.io._brat_offsets import Mention, locate
 from skarg.io._edges import Edge, resolve_edges
 from skarg.io._inputs import InputFile, input_files, sibling
-from skarg.io._text import BOM, decode, split_lines
+from skarg.io._text import BOM, Spans, decode, split_lines
 from skarg.structures import Component, Document
 
 NOTES = "AnnotatorNotes"
 ROLES = ["Arg1", "Arg2"]
-# Kept on a document, outside its value, so that an unchanged one is written back byte for byte.
-AS_READ = "_brat_as_read"
 
 _ID = re.compile(r"[TRAM#][0-9]\S*(?=\s|$)|[TRAM#]\S*(?=\t)")
 _OFFSETS = r"[0-9]{1,15} +[0-9]{1,15}"
@@ -44,7 +43,7 @@ def read_brat(path: str | os.PathLike[str], *, encoding: str | None = None) -> l
     Returns
     -------
     list of Document
-        In the order of their file names. An ``id`` is the file's path in the folder, less the suffix.
+        In the order of their file names. An ``id`` is the path in the folder, less the suffix.
 
     Examples
     --------
@@ -62,12 +61,8 @@ def read_brat(path: str | os.PathLike[str], *, encoding: str | None = None) -> l
         if annotations is None:
             raise FileNotFoundError(f"{given} has no {given.stem}.ann beside it.")
         given = annotations
-    documents = []
-    for file in input_files(given, (".ann",), with_text=True):
-        document = parse_brat(file, encoding)
-        vars(document)[AS_READ] = file, encoding
-        documents.append(document)
-    return documents
+    files = input_files(given, (".ann",), with_text=True)
+    return [remember(file, parse_brat, encoding) for file in files]
 
 
 @dataclass
@@ -160,7 +155,7 @@ def _set_aside_relations_of_events(lines: _Lines, raw: list[str]) -> None:
 
 
 def _take_attributes(lines: _Lines, name: str) -> dict[str, dict[str, Any]]:
-    """Move attribute and note lines out of ``lines.others``, and return them by their owner's id."""
+    """Move attribute and note lines out of ``lines.others``; return them by their owner's id."""
     attributes: dict[str, dict[str, Any]] = {id: {} for id in (*lines.mentions, *lines.relations)}
     events = _defined(lines)
     for number, line in list(lines.others.items()):

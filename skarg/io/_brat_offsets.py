@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skarg.io._text import BOM
+from skarg.io._text import BOM, Spans
 
-Spans = list[tuple[int, int]]
 _SPACE = re.compile(r"\r\n|\s")
 _NO, _BUT_FOR_SPACES, _EXACTLY = 0, 1, 2
 

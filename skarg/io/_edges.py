@@ -7,7 +7,7 @@ from skarg.structures import Link
 
 
 class Edge(NamedTuple):
-    """An edge as a file has it; ``joins`` marks a further premise of the edge that it is aimed at."""
+    """An edge as a file has it; ``joins`` marks a further premise of the edge it is aimed at."""
 
     place: str
     id: str | None

@@ -18,7 +18,7 @@ _Listing = Mapping[str, Callable[[], bytes]]
 
 @dataclass(frozen=True)
 class InputFile:
-    """A file to read: ``name`` is for messages, ``id`` is its path in the folder less its suffix."""
+    """A file to read: ``name`` is for messages, ``id`` is its path in the folder, less suffix."""
 
     name: str
     id: str

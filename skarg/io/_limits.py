@@ -6,7 +6,7 @@ MAX_ARCHIVE_FILES = 200_000
 # nltk prints, copies and compares trees by recursion, which fails not far above this depth.
 MAX_TREE_DEPTH = 200
 MAX_SENTENCE_TOKENS = 10_000
-MAX_JSON_DEPTH = 50
+MAX_NESTING = 50  # of XML elements and JSON values
 
 
 def check_size(n_bytes: int, name: object) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skarg.io import _limits
 
+Spans = list[tuple[int, int]]
 BOM = "\ufeff"
 # UTF-32 first, since its little-endian mark starts with UTF-16's.
 _MARKS = {
@@ -72,6 +73,19 @@ def split_lines(text: str) -> list[str]:
         return text.split("\n")
     # CR CR LF is what CRLF becomes when it is written in text mode on Windows.
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def find_words(text: str, words: str, start: int = 0) -> tuple[int, int] | None:
+    """Return the first span of ``text[start:]`` that holds ``words``, however they are spaced."""
+    parts = words.split()
+    if not parts:
+        return start, start
+    # Trying the next few characters first keeps a walk through a long text linear.
+    at = text.find(words, start, start + len(words) + 10)
+    if at >= 0:
+        return at, at + len(words)
+    found = re.compile(r"\s++".join(map(re.escape, parts))).search(text, start)
+    return found.span() if found else None
 
 
 def _unmarked_utf16(content: bytes) -> str | None:
