@@ -1,0 +1,110 @@
+"""From annotated documents to the Bunch that every loader returns."""
+
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from skarg.datasets._context import COLUMNS, context_rows
+from skarg.structures import Document
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from sklearn.utils import Bunch
+
+# Of a document's attributes, those that say nothing of its annotation.
+_SHARED = ("topic", "prompt", "split")
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a parameter that is not one of ``choices``."""
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_options(subset: str, subsets: Collection[str], task: str, labels: str) -> None:
+    """Check the options that the loaders of argument graphs share, before any download."""
+    check_choice("subset", subset, subsets)
+    check_choice("task", task, ("components", "links"))
+    check_choice("labels", labels, ("paper", "original"))
+
+
+def check_complete(found: int, expected: int, what: str, folder: Path) -> None:
+    """Warn of a copy that is not the whole release, since its scores compare with no others."""
+    if found != expected:
+        warnings.warn(
+            f"{folder} holds {found:,} {what}, but the published corpus has {expected:,}.",
+            stacklevel=3,
+        )
+
+
+def relabel(document: Document, scheme: Mapping[str, str]) -> Document:
+    """Return ``document`` with the labels of its components and links mapped by ``scheme``."""
+    for part in (*document.components, *document.links):
+        if part.label not in scheme:
+            raise ValueError(
+                f"Document {document.id} has the label {part.label!r}; expected one of "
+                f"{sorted(scheme)}. Pass labels='original' to keep labels as they are."
+            )
+    return replace(
+        document,
+        components=[replace(unit, label=scheme[unit.label]) for unit in document.components],
+        links=[replace(link, label=scheme[link.label]) for link in document.links],
+    )
+
+
+def graph_bunch(documents: list[Document], task: str, description: str) -> "Bunch":
+    """Return one sample a component, or with ``task="links"`` one a document."""
+    import pandas as pd
+
+    shared = [name for name in _SHARED if any(name in doc.attributes for doc in documents)]
+    rows = []
+    for document in documents:
+        about = {"document": document.id} | {k: document.attributes.get(k, "") for k in shared}
+        if task == "links":
+            rows.append({"text": document.text} | about)
+            continue
+        units = document.components
+        context = context_rows(document.text, [(unit.start, unit.end) for unit in units])
+        for unit, row in zip(units, context, strict=True):
+            rows.append({"text": unit.text, "label": unit.label} | about | row)
+    if task == "components":
+        frame = pd.DataFrame(rows, columns=["text", "label", "document", *shared, *COLUMNS])
+        return sentence_bunch(frame, "document", documents, description)
+    # np.array would build one 3-D array if all the sizes happened to agree.
+    target = np.empty(len(documents), dtype=object)
+    for row_number, document in enumerate(documents):
+        target[row_number] = document.link_matrix()
+    frame = pd.DataFrame(rows, columns=["text", "document", *shared])
+    return _bunch(list(documents), target, frame, "document", documents, description)
+
+
+def sentence_bunch(
+    frame: "pd.DataFrame", groups: str, documents: list[Document], description: str
+) -> "Bunch":
+    """Return the rows of ``frame`` as samples, grouped by its column ``groups``."""
+    target = np.array(frame["label"].tolist(), dtype=str)
+    return _bunch(frame["text"].tolist(), target, frame, groups, documents, description)
+
+
+def _bunch(
+    data: Sequence[Any],
+    target: Any,
+    frame: "pd.DataFrame",
+    groups: str,
+    documents: list[Document],
+    description: str,
+) -> "Bunch":
+    from sklearn.utils import Bunch
+
+    return Bunch(
+        data=data,
+        target=target,
+        groups=np.array(frame[groups].tolist(), dtype=object),
+        frame=frame,
+        documents=documents,
+        DESCR=description,
+    )

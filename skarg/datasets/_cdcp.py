@@ -1,0 +1,120 @@
+"""The Cornell eRulemaking Corpus."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skarg.datasets._archives import is_litter
+from skarg.datasets._bunch import check_choice, check_complete, check_options, graph_bunch
+from skarg.datasets._catalog import CORPORA
+from skarg.datasets._locate import StrPath, locate
+from skarg.io._text import read_text
+from skarg.structures import Component, Document, Link
+
+if TYPE_CHECKING:
+    from sklearn.utils import Bunch
+
+_SIZES = {"train": 581, "test": 150}
+_SUFFIX = ".ann.json"
+
+
+def load_cdcp(
+    subset: str = "all",
+    path: StrPath | None = None,
+    *,
+    transitive: bool = False,
+    task: str = "components",
+    labels: str = "paper",
+) -> "Bunch":
+    """Load CDCP: public comments on debt collection rules, with propositions and links.
+
+    Parameters
+    ----------
+    subset : {"all", "train", "test"}, default="all"
+        The official split.
+    path : str or path-like, optional
+        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``, and
+        then downloaded.
+    transitive : bool, default=False
+        Add a link from a to c wherever a chain of links leads there, as published work does. It
+        has the label of the chain's first link, and the attribute ``inferred``.
+    task : {"components", "links"}, default="components"
+        Whether a sample is a component's text with its label, or a document with its link matrix.
+    labels : {"paper", "original"}, default="paper"
+        Both give fact, policy, reference, testimony and value, and the links reason and evidence.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        With ``data``, ``target``, ``groups`` (document ids), ``frame``, ``documents`` and
+        ``DESCR``, as described under `load_sample`.
+    """
+    check_options(subset, ["all", *_SIZES], task, labels)
+    check_choice("transitive", transitive, (False, True))
+    corpus = CORPORA["cdcp"]
+    documents = []
+    for split in _SIZES if subset == "all" else [subset]:
+        _, folder = locate(corpus, path, f"{split}/*{_SUFFIX}")
+        files = sorted(file for file in folder.glob(f"*{_SUFFIX}") if not is_litter(file.name))
+        check_complete(len(files), _SIZES[split], "comments", folder)
+        documents += [_read_comment(file, split, transitive) for file in files]
+    return graph_bunch(documents, task, corpus.describe())
+
+
+def _read_comment(file: Path, split: str, transitive: bool) -> Document:
+    name = file.name.removesuffix(_SUFFIX)
+    text, content = read_text(file.with_name(f"{name}.txt")), read_text(file)
+    try:
+        record = json.loads(content)
+        components = _components(record, text)
+        links = _links(record, len(components))
+        links += _inferred(links) if transitive else []
+        return Document(text, components, links, id=name, attributes={"split": split})
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"it lacks the key {error}" if isinstance(error, KeyError) else error
+        raise ValueError(f"{file} is not a CDCP annotation: {cause}") from error
+
+
+def _components(record: dict[str, Any], text: str) -> list[Component]:
+    offsets, labels, urls = record["prop_offsets"], record["prop_labels"], record.get("url") or {}
+    if len(offsets) != len(labels):
+        raise ValueError(f"it has {len(offsets)} spans but {len(labels)} labels.")
+    components = []
+    for index, ((start, end), label) in enumerate(zip(offsets, labels, strict=True)):
+        if not 0 <= start <= end <= len(text):
+            raise ValueError(f"the span {start}-{end} lies outside the {len(text)} characters.")
+        # Most spans include the space that precedes them.
+        words = text[start:end]
+        start += len(words) - len(words.lstrip())
+        about = {"url": urls[str(index)]} if str(index) in urls else {}
+        components.append(Component(start, start + len(words.strip()), label, attributes=about))
+    return components
+
+
+def _links(record: dict[str, Any], size: int) -> list[Link]:
+    found = []
+    for label in ("reason", "evidence"):
+        for (first, last), target in record[f"{label}s"] or []:
+            if not 0 <= first <= last < size:
+                raise ValueError(f"a link starts at {first}-{last}, among {size} propositions.")
+            found += [(source, target, label) for source in range(first, last + 1)]
+    return [Link(*link) for link in dict.fromkeys(found)]
+
+
+def _inferred(links: list[Link]) -> list[Link]:
+    outgoing = defaultdict(list)
+    for link in links:
+        outgoing[link.source].append(link)
+    inferred = []
+    for source, direct in outgoing.items():
+        reached, queue = {source, *(link.target for link in direct)}, list(direct)
+        for link in queue:
+            for step in outgoing.get(link.target, []):
+                if step.target not in reached:
+                    reached.add(step.target)
+                    queue.append(
+                        Link(source, step.target, link.label, attributes={"inferred": True})
+                    )
+        inferred += queue[len(direct) :]
+    return inferred

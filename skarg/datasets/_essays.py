@@ -1,0 +1,111 @@
+"""Argument Annotated Essays, versions 1 and 2."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skarg.datasets._bunch import check_choice, check_complete, check_options, graph_bunch, relabel
+from skarg.datasets._catalog import CORPORA
+from skarg.datasets._locate import StrPath, advice, find, locate
+from skarg.io import read_brat
+from skarg.io._text import read_bytes, split_lines
+
+if TYPE_CHECKING:
+    from sklearn.utils import Bunch
+
+SCHEME = {
+    "MajorClaim": "claim",
+    "Claim": "claim",
+    "Premise": "premise",
+    "supports": "supports",
+    "attacks": "attacks",
+}
+_VERSIONS = {
+    1: ("persuasive_essays_v1", "essay[0-9][0-9].ann", 90),
+    2: ("persuasive_essays", "essay[0-9][0-9][0-9].ann", 402),
+}
+_SPLITS = "train-test-split.csv"
+
+
+def load_essays(
+    subset: str = "all",
+    path: StrPath | None = None,
+    *,
+    version: int = 2,
+    task: str = "components",
+    labels: str = "paper",
+) -> "Bunch":
+    """Load the Persuasive Essays, whose licence allows research use only.
+
+    Parameters
+    ----------
+    subset : {"all", "train", "test"}, default="all"
+        The official split. Version 1 has none.
+    path : str or path-like, optional
+        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``, and
+        then downloaded.
+    version : {1, 2}, default=2
+        The 90 essays of 2014, or the 402 of 2017.
+    task : {"components", "links"}, default="components"
+        Whether a sample is a component's text with its label, or a document with its link matrix.
+    labels : {"paper", "original"}, default="paper"
+        "paper" gives claim (major claims included) and premise. "original" gives MajorClaim,
+        Claim and Premise. Links are supports or attacks in both.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        With ``data``, ``target``, ``groups`` (document ids), ``frame``, ``documents`` and
+        ``DESCR``, as described under `load_sample`.
+    """
+    check_options(subset, ("all", "train", "test"), task, labels)
+    check_choice("version", version, _VERSIONS)
+    if version == 1 and subset != "all":
+        raise ValueError(
+            "Version 1 has no official split. Pass subset='all', and split by its groups."
+        )
+    name, pattern, size = _VERSIONS[version]
+    corpus = CORPORA[name]
+    place, folder = locate(corpus, path, pattern)
+    columns = {}
+    for column, file_name in (("split", _SPLITS), ("prompt", "prompts.csv")):
+        if version == 2 and (file := _companion(place, file_name)):
+            columns[column] = _by_essay(file)
+    if subset != "all" and "split" not in columns:
+        raise FileNotFoundError(
+            f"subset={subset!r} needs {_SPLITS}, which is not in or beside {place}. "
+            f"Pass subset='all', or use the whole release. {advice(corpus)}"
+        )
+    essays = read_brat(folder)
+    check_complete(len(essays), size, "essays", folder)
+    documents = []
+    for essay in essays:
+        about = {"topic": split_lines(essay.text)[0].strip(" \t\ufeff")}
+        about |= {column: values.get(str(essay.id), "") for column, values in columns.items()}
+        if "split" in about:
+            about["split"] = about["split"].lower()
+            if about["split"] not in ("train", "test"):
+                raise ValueError(f"{_SPLITS} of {place} puts {essay.id} in neither TRAIN nor TEST.")
+        if subset in ("all", about.get("split")):
+            essay = replace(essay, attributes=about)
+            documents.append(relabel(essay, SCHEME) if labels == "paper" else essay)
+    return graph_bunch(documents, task, corpus.describe())
+
+
+def _companion(place: Path, name: str) -> Path | None:
+    """Find a file of the release, which lies beside ``place`` if that is only the brat project."""
+    if folder := find(place, name):
+        return folder / name
+    return place.parent / name if (place.parent / name).is_file() else None
+
+
+def _by_essay(file: Path) -> dict[str, str]:
+    content = read_bytes(file)
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        # The release's prompts were saved on a classic Mac.
+        text = content.decode("mac_roman")
+    rows = csv.reader((f"{line}\n" for line in split_lines(text)), delimiter=";")
+    return {row[0].removesuffix(".txt"): " ".join(";".join(row[1:]).split()) for row in rows if row}

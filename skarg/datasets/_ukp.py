@@ -1,0 +1,80 @@
+"""The UKP Sentential Argument Mining Corpus."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skarg.datasets._archives import is_litter
+from skarg.datasets._bunch import check_choice, check_complete, sentence_bunch
+from skarg.datasets._catalog import CORPORA
+from skarg.datasets._locate import StrPath, locate
+from skarg.datasets._rows import read_rows
+from skarg.structures import Component, Document
+
+if TYPE_CHECKING:
+    from sklearn.utils import Bunch
+
+_SCHEME = {
+    "Argument_for": "argument",
+    "Argument_against": "argument",
+    "NoArgument": "non-argument",
+}
+_SPLITS = {"train": "train", "val": "dev", "test": "test"}
+_COLUMNS = ["text", "label", "document", "topic", "split", "url"]
+
+
+def load_ukp(subset: str = "all", path: StrPath | None = None, *, labels: str = "paper") -> "Bunch":
+    """Load UKP Sentential: web sentences on eight topics, each an argument or not.
+
+    Its text may not be passed on, so it is never downloaded. Get it from its authors.
+
+    Parameters
+    ----------
+    subset : {"all", "train", "dev", "test"}, default="all"
+        The official split, which cuts across every topic. "val", its own name, means "dev".
+    path : str or path-like, optional
+        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``.
+    labels : {"paper", "original"}, default="paper"
+        "paper" gives argument and non-argument. "original" gives Argument_for, Argument_against
+        and NoArgument.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        As described under `load_sample`, with one sample and one document a sentence.
+        ``groups`` holds the topics, and ``frame`` has ``topic``, ``split`` and ``url``.
+    """
+    import pandas as pd
+
+    subset = "dev" if subset == "val" else subset
+    check_choice("subset", subset, ["all", *_SPLITS.values()])
+    check_choice("labels", labels, ("paper", "original"))
+    corpus = CORPORA["ukp_sentential"]
+    _, folder = locate(corpus, path, "abortion.tsv")
+    files = sorted(file for file in folder.glob("*.tsv") if not is_litter(file.name))
+    found = [row for file in files for row in _read_topic(file)]
+    check_complete(len(found), 25_487, "sentences", folder)
+    rows, documents = [], []
+    for text, original, name, topic, split, url in found:
+        if subset in ("all", split):
+            label = _SCHEME[original] if labels == "paper" else original
+            rows.append((text, label, name, topic, split, url))
+            units = [] if original == "NoArgument" else [Component(0, len(text), label)]
+            about = {"topic": topic, "split": split, "url": url}
+            documents.append(Document(text, units, id=name, attributes=about))
+    frame = pd.DataFrame(rows, columns=_COLUMNS)
+    return sentence_bunch(frame, "topic", documents, corpus.describe())
+
+
+def _read_topic(file: Path) -> Iterator[tuple[str, ...]]:
+    rows = read_rows(file, ["sentence", "annotation", "topic", "set", "retrievedUrl"])
+    for line, (text, label, topic, split, url) in rows:
+        place = f"{file}, line {line}"
+        if text == "-":
+            raise ValueError(
+                f"{place} has '-' for a sentence: this is the release without its text. Fill it "
+                "in with the release's completion pipeline, or ask the authors for the full files."
+            )
+        check_choice(f"{place}: the annotation", label, _SCHEME)
+        check_choice(f"{place}: the set", split, _SPLITS)
+        yield text, label, f"{file.stem}-{line - 1}", topic, _SPLITS[split], url
