@@ -1,0 +1,165 @@
+"""CSV and TSV: working out the separator and the quoting, and cutting text into rows."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from skarg.io._table_header import HEADER_WINDOW, Grid, Layout, Row, check_size, to_grid
+
+_SEPARATORS = ("\t", ",", ";", "|")
+_SEP_LINE = re.compile(r'"?sep=([^\n])"?[,;\t ]*(?=\n)', re.IGNORECASE)
+_QUOTED = re.compile(r' *+"((?:[^"]++|"")*+)" *+')
+# Spreadsheets run cells that start like this; a leading apostrophe keeps them text.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
+
+
+class _QuoteError(ValueError):
+    """A field opens with a quote but is not a quoted field."""
+
+
+def parse_delimited(
+    content: str, layout: Layout, source: str, usual: str, sep: str | None, quoted: bool | None
+) -> Grid:
+    """Read text with LF line ends; ``usual`` is the separator that its extension promises."""
+    if declared := _SEP_LINE.match(content):
+        sep, content = sep or declared[1], content[declared.end() :]
+    sep = sep or _find_separator(content, layout, source, usual)
+    check_size(content.count(sep) + content.count("\n"), source)
+    if quoted is None:
+        rows = _rows_of_either_quoting(content, sep, layout, source)
+    else:
+        rows = list(_rows(content, sep, quoted, source))
+    for row in rows:
+        row.cells[:] = [
+            cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+            for cell in row.cells
+        ]
+    return to_grid(rows, layout, source, "line")
+
+
+def format_delimited(names: Sequence[str], rows: Iterable[Sequence[object]], sep: str) -> str:
+    """Return a header and rows as text that ``parse_delimited`` reads in one way only."""
+    body = "".join(sep.join(map(_field, row)) + "\n" for row in rows)
+    head = [_field(name) for name in names]
+    if '"' in body:
+        # A quoted header tells readers that quotes below it are not part of the text.
+        head = [name if name.startswith('"') else f'"{name}"' for name in head]
+    return sep.join(head) + "\n" + body
+
+
+def _field(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    if _FORMULA.match(value):
+        value = f"'{value}"
+    return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+
+
+def _rows(content: str, sep: str, quoted: bool, source: str) -> Iterator[Row]:
+    # The csv module caps fields through a global setting, and refuses spaces after a quote.
+    bare = re.compile(f"[^{re.escape(sep)}\n]*")
+    position, line = 0, 1
+    while position < len(content):
+        start, end = position, content.find("\n", position)
+        end = len(content) if end < 0 else end
+        if quoted and content.find('"', start, end) >= 0:
+            cells, end = _quoted_row(content, start, sep, bare, f"{source}, line {line}")
+        else:
+            cells = content[start:end].split(sep)
+        if any(cell.strip() for cell in cells):
+            yield Row(line, cells)
+        line += 1 + content.count("\n", start, end)
+        position = end + 1
+
+
+def _quoted_row(
+    content: str, position: int, sep: str, bare: re.Pattern[str], place: str
+) -> tuple[list[str], int]:
+    cells = []
+    while True:
+        field = _QUOTED.match(content, position)
+        if field and content[field.end() : field.end() + 1] in (sep, "\n", ""):
+            cells.append(field[1].replace('""', '"'))
+        else:
+            field = bare.match(content, position)
+            assert field is not None
+            if field[0].lstrip(" ").startswith('"'):
+                raise _QuoteError(
+                    f"{place}: the quote that opens {field[0][:40]!r} does not close at the end "
+                    "of a field. Double the quotes inside quoted cells, or pass quoted=False if "
+                    "quotes in this file are plain text."
+                )
+            cells.append(field[0])
+        if content[field.end() : field.end() + 1] != sep:
+            return cells, field.end()
+        position = field.end() + 1
+
+
+def _find_separator(content: str, layout: Layout, source: str, usual: str) -> str:
+    """Prefer a separator under which there is a header, then one that gives even rows."""
+    scores = {}
+    for sep in dict.fromkeys((usual, *_SEPARATORS)):
+        try:
+            rows = list(islice(_rows(content, sep, True, source), 2 * HEADER_WINDOW))
+        except _QuoteError:
+            rows = list(islice(_rows(content, sep, False, source), 2 * HEADER_WINDOW))
+            rows = [Row(row.line, [cell.strip(' "') for cell in row.cells]) for row in rows]
+        if not rows:
+            continue
+        index = layout.find_header(rows)
+        below = rows[index or 0 :]
+        width = len(below[0].cells) if index is not None else len(rows[-1].cells)
+        even = sum(len(row.cells) == width for row in below) / len(below)
+        scores[sep] = (index is not None, width > 1, even * (width > 1))
+    best = max(scores, key=scores.__getitem__, default=usual)
+    # With no names to go by, commas in a list of sentences must not pass for columns.
+    if layout.header is False and layout.text in (None, 0) and layout.label is None:
+        return usual
+    return best
+
+
+def _rows_of_either_quoting(content: str, sep: str, layout: Layout, source: str) -> list[Row]:
+    plain = list(_rows(content, sep, False, source))
+    if not any(cell.lstrip(" ").startswith('"') for row in plain for cell in row.cells):
+        return plain
+    index = layout.find_header(plain)
+    below = plain[index or 0 :]
+    width = len(below[0].cells)
+    plain_fits = index is not None and all(len(row.cells) == width for row in below)
+    cells = [cell.strip() for row in below for cell in row.cells if '"' in cell]
+    wrapped = [cell for cell in cells if _QUOTED.fullmatch(cell)]
+    doubled = any('""' in cell for cell in wrapped)
+    try:
+        rows = list(_rows(content, sep, True, source))
+    except _QuoteError:
+        opened_only = all(cell.count('"') == 1 for cell in cells if cell.startswith('"'))
+        if plain_fits and (sep == "\t" or not (doubled or opened_only)):
+            return plain
+        raise
+    quoted_header = layout.header is not False and below[0].cells[0].lstrip().startswith('"')
+    if not plain_fits or quoted_header:
+        return rows
+    if len(rows) != len(plain):
+        # Quotes would join lines, yet each line has all its fields.
+        if sep == "\t" and width > 1:
+            return plain
+        if sep != "\t" and width == 1:
+            return rows
+        line = next(a.line for a, b in zip(plain, [*rows, None], strict=False) if _joined(a, b))
+        raise ValueError(
+            f"{source}, line {line}: the file has {len(rows)} rows if quotes enclose cells, and "
+            f"{len(plain)} if they are plain text. Pass quoted=True or quoted=False."
+        )
+    if sep != "\t" or doubled:
+        return rows
+    # A program that quotes leaves no stray quote, and quotes whole columns or cells that need it.
+    needless = [cell for cell in wrapped if not _NEEDS_QUOTES.search(cell[1:-1])]
+    body = below[1:] or below
+    whole_column = any(all(row.cells[i].startswith('"') for row in body) for i in range(width))
+    quoting = len(wrapped) == len(cells) and (not needless or (whole_column and len(body) > 1))
+    return rows if quoting else plain
+
+
+def _joined(plain: Row, quoted: Row | None) -> bool:
+    return quoted is None or plain.line != quoted.line or any("\n" in c for c in quoted.cells)
