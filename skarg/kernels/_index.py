@@ -1,0 +1,84 @@
+"""Inverted indexes from what a node must match to the distinct subtrees that match it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skarg.kernels._forest import Forest
+from skarg.kernels._loops import Index, Nodes, intern
+from skarg.structures._ragged import gather_ranges, offsets_of
+
+
+class Corpus(NamedTuple):
+    """Trees ready for one kernel; equal subtrees have equal numbers in ``subtrees``."""
+
+    nodes: Nodes
+    subtrees: NDArray[np.int64]
+
+
+def prepare(forest: Forest, kernel: str) -> Corpus:
+    """Give each node the key that another must share with it for their pair to score."""
+    labels, parents, offsets = (
+        # Fresh arrays, as numba would compile again for read-only ones.
+        np.array(array, dtype=np.int64)
+        for array in (forest.labels, forest.parents, forest.offsets)
+    )
+    n_labels = len(forest.vocabulary)
+    subtrees = labels.copy()
+    intern(subtrees, subtrees, parents, n_labels)
+    is_word = subtrees < n_labels
+    if kernel == "ptk":
+        return Corpus(_nodes(offsets, parents, labels), subtrees)
+    keys = subtrees
+    if kernel == "sstk":
+        keys = labels.copy()
+        intern(keys, 2 * labels + is_word, parents, n_labels)
+    # Words are no nodes in these kernels; their parents' keys already hold them.
+    kept = ~is_word
+    places = offsets_of(kept)
+    parents = np.where(parents < 0, -1, places[parents])[kept]
+    return Corpus(_nodes(places[offsets], parents, keys[kept]), subtrees[kept])
+
+
+def build_index(corpus: Corpus, trees: NDArray[np.int64], blocks: NDArray[np.int64]) -> Index:
+    """Index ``trees``; block ``b`` holds ``trees[blocks[b]:blocks[b + 1]]``."""
+    nodes, offsets = gather_ranges(corpus.nodes.offsets, trees)
+    column = np.repeat(np.arange(len(trees)), np.diff(offsets))
+    block = np.repeat(np.arange(len(blocks) - 1), np.diff(offsets[blocks]))
+    keys, subtrees = corpus.nodes.keys[nodes], corpus.subtrees[nodes]
+
+    _, first, inverse = np.unique(
+        block * (subtrees.max() + 1) + subtrees, return_index=True, return_inverse=True
+    )
+    order = np.lexsort((first, block[first] * (keys.max() + 1) + keys[first]))
+    first = first[order]
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
+    entry = rank[inverse]
+
+    slots, child_offsets = gather_ranges(corpus.nodes.child_offsets, nodes[first])
+    owners = np.repeat(np.arange(len(first)), np.diff(child_offsets))
+    children = entry[corpus.nodes.children[slots] + (first - nodes[first])[owners]]
+    postings = np.argsort(entry)
+    return Index(
+        column_offsets=blocks,
+        entry_offsets=offsets_of(np.bincount(block[first])),
+        keys=keys[first],
+        first_columns=column[first],
+        child_offsets=child_offsets,
+        children=children.astype(np.uint32),
+        owners=owners.astype(np.uint32),
+        posting_offsets=offsets_of(np.bincount(entry)),
+        posting_entries=entry[postings].astype(np.uint32),
+        posting_columns=(column - blocks[block])[postings].astype(np.uint32),
+    )
+
+
+def _nodes(
+    offsets: NDArray[np.int64], parents: NDArray[np.int64], keys: NDArray[np.int64]
+) -> Nodes:
+    n_roots = len(offsets) - 1
+    children = np.argsort(parents, kind="stable")[n_roots:]
+    child_offsets = offsets_of(np.bincount(parents[children], minlength=len(parents)))
+    return Nodes(offsets, keys, child_offsets, children)
