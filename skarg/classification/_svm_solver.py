@@ -1,0 +1,89 @@
+"""Fitting and calibrating support vector machines on a Gram matrix."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.svm import SVC
+
+_Floats = NDArray[np.float64]
+
+_N_FOLDS = 5
+# Priors for calibration: they keep it near the plain machine while samples are few, and finite when
+# all are classed right. At this slope, a sample on the margin of two classes gets 0.88.
+_USUAL_SLOPE = 2.0
+_SHIFT_VARIANCE = 0.1
+# The margin of a class whose samples all have zero weight. Finite, as metrics refuse infinity.
+_NEVER = -1e9
+
+
+def fit_machines(
+    gram: _Floats, codes: NDArray[np.intp], weights: _Floats, n_classes: int, C: float
+) -> tuple[_Floats, _Floats]:
+    """Return dual coefficients (n_machines, n_samples) and intercepts; two classes need one."""
+    positives = [1] if n_classes == 2 else range(n_classes)
+    coef, intercept = np.zeros((len(positives), len(codes))), np.full(len(positives), _NEVER)
+    for machine, positive in enumerate(positives):
+        if positive in codes:
+            # The seed is unused, but without one SVC advances NumPy's global generator.
+            svc = SVC(kernel="precomputed", C=C, random_state=0)
+            svc.fit(gram, codes == positive, sample_weight=weights)
+            coef[machine, svc.support_] = svc.dual_coef_[0]
+            intercept[machine] = svc.intercept_[0]
+    return coef, intercept
+
+
+def as_logits(margins: _Floats) -> _Floats:
+    """Return a column for each class, given one for each machine."""
+    return np.hstack([np.zeros_like(margins), margins]) if margins.shape[1] == 1 else margins
+
+
+def calibrate(
+    gram: _Floats, codes: NDArray[np.intp], weights: _Floats, n_classes: int, C: float
+) -> tuple[float, _Floats]:
+    """Return the slope, and each machine's shift, of ``softmax(slope * (margins + shifts))``.
+
+    Both are fitted to held-out margins. Samples must be sorted by class and shuffled within it,
+    as they are dealt to the folds in turn.
+    """
+    slope, shifts = _USUAL_SLOPE, np.zeros(n_classes)
+    # A class's only member stays in every training set, so nothing is learnt about that class.
+    tested = np.flatnonzero(np.bincount(codes) > 1)
+    if len(tested) > 1:
+        held_out = np.isin(codes, tested)
+        folds = np.arange(len(codes)) % _N_FOLDS
+        logits = np.zeros((len(codes), n_classes))
+        for fold in np.unique(folds[held_out]):
+            test = held_out & (folds == fold)
+            train = ~test
+            coef, intercept = fit_machines(
+                gram[np.ix_(train, train)], codes[train], weights[train], n_classes, C
+            )
+            logits[test] = as_logits(gram[np.ix_(test, train)] @ coef.T + intercept)
+        slope, shifts[tested] = _fit_softmax(
+            logits[np.ix_(held_out, tested)], codes[held_out, None] == tested, weights[held_out]
+        )
+    return slope, np.diff(shifts) if n_classes == 2 else shifts
+
+
+def _fit_softmax(
+    logits: _Floats, truth: NDArray[np.bool_], weights: _Floats
+) -> tuple[float, _Floats]:
+    """Return the likeliest slope and shifts; fitting its logarithm keeps the slope positive."""
+    weights = weights / weights.mean()
+
+    def loss_and_gradient(point: _Floats) -> tuple[float, _Floats]:
+        stretch, shifts = point[0], point[1:]
+        slope = _USUAL_SLOPE * np.exp(stretch)
+        scores = slope * (logits + shifts)
+        log_p = log_softmax(scores, axis=1)
+        errors = weights[:, None] * (np.exp(log_p) - truth)
+        loss = (stretch**2 + shifts @ shifts / _SHIFT_VARIANCE) / 2 - weights @ log_p[truth]
+        by_stretch = stretch + (errors * scores).sum()
+        by_shifts = shifts / _SHIFT_VARIANCE + slope * errors.sum(axis=0)
+        return loss, np.append(by_stretch, by_shifts)
+
+    start = np.zeros(1 + logits.shape[1])
+    bounds = [(-7, 7)] + [(None, None)] * logits.shape[1]
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return float(_USUAL_SLOPE * np.exp(best[0])), best[1:]
