@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
@@ -70,9 +71,9 @@ def parse_arggraph(file: InputFile, encoding: str | None) -> Document:
     ]
     links = resolve_edges(edges, {id: i for i, id in enumerate(grounds)})
     cuts = [span for span in spans.values() if span[0] < span[1]]
-    pieces = {span for c in components for span in c.spans or [(c.start, c.end)]}
+    evident = set(edu_spans(text, components, []))
     kept: dict[str, Any] = {
-        "edus": [] if pieces.issuperset(cuts) else [list(span) for span in cuts],
+        "edus": [] if evident.issuperset(cuts) else [list(span) for span in cuts],
         "elements": [tostring(e, "unicode").strip() for e in root if e.tag not in _REQUIRED],
     }
     kept = {name: value for name, value in kept.items() if value}
@@ -85,6 +86,17 @@ def parse_arggraph(file: InputFile, encoding: str | None) -> Document:
         attributes=_attributes(root, "id"),
         extras={"arggraph": kept} if kept else {},
     )
+
+
+def edu_spans(text: str, components: Sequence[Component], more: Spans) -> Spans:
+    """Cut the whole text at the ends of every component, and of the spans in ``more``."""
+    spans = [span for c in components for span in c.spans or [(c.start, c.end)]] + more
+    cuts = sorted({0, len(text), *(min(cut, len(text)) for span in spans for cut in span)})
+    trimmed = [
+        (end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip()))
+        for start, end in pairwise(cuts)
+    ]
+    return [(start, end) for start, end in trimmed if start < end]
 
 
 def _attributes(element: Element, *known: str) -> dict[str, Any]:

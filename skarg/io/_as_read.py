@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 
 from skarg.io._inputs import InputFile
 from skarg.structures import Document
@@ -29,4 +28,4 @@ def recall(document: Document, parse: Parser) -> InputFile | None:
             again = parse(file, "utf-8")
     except ValueError:
         return None
-    return file if replace(again, id=document.id) == document else None
+    return file if again == document else None

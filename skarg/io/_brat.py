@@ -15,6 +15,8 @@ from skarg.io._text import BOM, Spans, decode, split_lines
 from skarg.structures import Component, Document
 
 NOTES = "AnnotatorNotes"
+# The type of note that holds the wording of a unit with no place in the text.
+IMPLICIT = "Implicit"
 ROLES = ["Arg1", "Arg2"]
 
 _ID = re.compile(r"[TRAM#][0-9]\S*(?=\s|$)|[TRAM#]\S*(?=\t)")
@@ -22,7 +24,7 @@ _OFFSETS = r"[0-9]{1,15} +[0-9]{1,15}"
 _SPAN_LIST = rf"({_OFFSETS}(?: *; *{_OFFSETS})*+)"
 _TEXT_BOUND = re.compile(rf"(\S+)\s+{_SPAN_LIST}(?: *\t| |$)(.*)")
 _RELATION = re.compile(r"(\S+)\s+([^\s:]+):(\S+)\s+([^\s:]+):(\S+)\s*")
-_NOTE = re.compile(rf"{NOTES} +(\S+)\t(.*)")
+_NOTE = re.compile(rf"({NOTES}|{IMPLICIT}) +(\S+)(?:\s(.*))?")
 
 
 def read_brat(path: str | os.PathLike[str], *, encoding: str | None = None) -> list[Document]:
@@ -163,7 +165,7 @@ def _take_attributes(lines: _Lines, name: str) -> dict[str, dict[str, Any]]:
             continue
         rest = line[found.end() :].lstrip()
         if line[0] == "#" and (note := _NOTE.fullmatch(rest)):
-            key, owner, value = NOTES, note[1], note[2]
+            key, owner, value = note[1], note[2], note[3] or ""
         elif line[0] in "AM" and len(words := rest.rstrip().split(None, 2)) > 1:
             key, owner, value = words[0], words[1], words[2] if words[2:] else True
             if owner not in attributes and owner not in events:
@@ -190,4 +192,8 @@ def _component(
             pieces.append((start, end))
     filled = [(start, end) for start, end in pieces if start < end]
     start, end = (filled or pieces)[0][0], (filled or pieces[:1])[-1][1]
-    return Component(start, end, label, id=id, spans=filled, attributes=attributes)
+    has_wording = start == end and isinstance(attributes.get(IMPLICIT), str)
+    implicit = attributes.pop(IMPLICIT) if has_wording else None
+    return Component(
+        start, end, label, id=id, spans=filled, implicit=implicit, attributes=attributes
+    )

@@ -6,6 +6,8 @@ MAX_ARCHIVE_FILES = 200_000
 # nltk prints, copies and compares trees by recursion, which fails not far above this depth.
 MAX_TREE_DEPTH = 200
 MAX_SENTENCE_TOKENS = 10_000
+# An AIF node with many premises and many conclusions stands for a link between each pair.
+MAX_LINKS_OF_A_NODE = 1_000
 MAX_NESTING = 50  # of XML elements and JSON values
 
 
