@@ -17,13 +17,14 @@ _NEVER_FINAL = _words(
 )
 # These end a sentence only before a word that commonly opens one.
 _ABBREVIATIONS = _words(
-    "al etc inc ltd co corp bros jr sr st mt ft dept univ assn ave blvd rd govt ph.d ca cit ibid "
+    "al etc inc ltd co corp bros jr sr st mt ft dept univ assn ave blvd rd govt ph.d d.phil ca "
     "jan feb apr jun jul aug sep sept oct nov dec gen gov sen rep rev lt col sgt capt maj cmdr "
-    "adm pres hon fr ms supp suppl spp sp ed eds usw"
+    "adm pres hon fr ms supp suppl spp sp ed eds cit ibid usw"
 )
 # Ordinary words too, so they are abbreviations only before a number or a label such as S1.
 _BEFORE_NUMBER = _words(
-    "no nos nr fig figs eq eqs ref refs tab vol vols p pp ch chap sec sect art para mar est min max"
+    "no nos nr fig figs eq eqs ref refs tab vol vols p pp ch chap chr sec sect art para mar est "
+    "ext tel min max"
 )
 _OPENERS = _words(
     "a after all also although an and another as at because before both but by despite each even "
@@ -44,7 +45,7 @@ _STOP = re.compile(
 )
 _NEXT_WORD = re.compile(r"\s*+[\"'“‘„«(\[¿¡]*+(\w*+)(\.?)")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
-_LABEL = re.compile(r"[A-Z]?\d|[IVX]+$")
+_LABEL = re.compile(r"[A-Z]{0,3}\d|[IVX]+$")
 _MIN_WRAP, _MAX_WRAP = 30, 130
 
 
