@@ -55,7 +55,7 @@ def building(folder: Path) -> Iterator[Path]:
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """Unpack ``archive`` into ``folder``, and each ``name.zip`` inside it into ``name``."""
+    """Unpack ``archive`` into ``folder``, and each zip inside it into a folder beside that zip."""
     _unpack(archive, folder, archive.name, _Used(), 1)
 
 
@@ -100,13 +100,12 @@ def _unpack(archive: Path, folder: Path, name: str, used: _Used, depth: int) -> 
                 with file.open(member) as source, target.open("xb") as copy:
                     shutil.copyfileobj(source, copy)
             except (FileExistsError, NotADirectoryError):
-                # An archive may ship a nested one both packed and unpacked.
-                if depth == 1:
-                    raise ValueError(f"{name} holds {member.filename!r} twice.") from None
+                raise ValueError(f"{name} holds {member.filename!r} twice.") from None
             if path.suffix.lower() == ".zip":
                 nested.append(target)
     for inner in nested:
-        _unpack(inner, inner.with_suffix(""), f"{inner.name} in {name}", used, depth + 1)
+        beside = inner.with_name(f"{inner.name}.unpacked")
+        _unpack(inner, beside, f"{inner.name} in {name}", used, depth + 1)
 
 
 def _checked_members(

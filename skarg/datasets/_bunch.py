@@ -43,10 +43,10 @@ def check_complete(found: int, expected: int, what: str, folder: Path) -> None:
 
 def relabel(document: Document, scheme: Mapping[str, str]) -> Document:
     """Return ``document`` with the labels of its components and links mapped by ``scheme``."""
-    for part in (*document.components, *document.links):
-        if part.label not in scheme:
+    for label in [unit.label for unit in document.components] + [k.label for k in document.links]:
+        if label not in scheme:
             raise ValueError(
-                f"Document {document.id} has the label {part.label!r}; expected one of "
+                f"Document {document.id} has the label {label!r}; expected one of "
                 f"{sorted(scheme)}. Pass labels='original' to keep labels as they are."
             )
     return replace(

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from sklearn.utils import Bunch
 
 _SPLITS = {"train and test": "train_test", "held-out": "held_out"}
-_WORD = re.compile(r"\w")
+# A word, but not a citation marker, which evidence often cuts off as "[REF".
+_WORD = re.compile(r"\b(?!REF\b)\w")
 
 
 @dataclass
@@ -115,10 +116,12 @@ def _read_topics(folder: Path) -> dict[str, _Topic]:
 def _annotated_articles(name: str, topic: _Topic, folder: Path) -> list[Document]:
     wanted = [("claim", words) for words in dict.fromkeys(topic.claims.values())]
     wanted += [("evidence", words) for words in topic.evidence]
-    documents, located = [], set()
+    documents = []
+    located: set[tuple[str, str]] = set()
     for id, title in topic.articles:
         text = read_text(folder / f"clean_{id}.txt", "utf-8")
-        components, indices = [], defaultdict(list)
+        components: list[Component] = []
+        indices = defaultdict(list)
         for label, words, start, end in _occurrences(text, wanted):
             types = " ".join(t for _, t in topic.evidence[words]) if label == "evidence" else ""
             about = {"types": sorted(set(re.findall(r"\w+", types)))} if types else {}
