@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["read_table", "write_table"]
 
-_JSON_START = re.compile(r'\s*\[?\s*\{\s*"(?:[^"\\\n]|\\.)*+"\s*:')
+_JSON_START = re.compile(r'\s*+\[?\s*+\{\s*"(?:[^"\\\n]|\\.)*+"\s*:')
 _FENCED = re.compile(r"(\s*+)```\w* *(\n.*\n)```\s*", re.DOTALL)
 
 

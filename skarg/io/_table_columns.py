@@ -19,6 +19,7 @@ _COMMA_NUMBER = re.compile(r"-?[0-9]+,[0-9]+")
 _IDENTIFIER = re.compile(r"(?:.*[ _-])?(?:id|document|doc|group|hash)")
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
 _SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#N/A"}
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．－", "0123456789.-")
 _SPACES = str.maketrans("\xa0\u202f", "  ")
 
 
@@ -128,6 +129,8 @@ def _label_key(label: str) -> str:
 
 def _numbers(cells: list[str]) -> list[Any] | None:
     """Return the cells as numbers, or None if one of them is neither a number nor empty."""
+    if not all(map(str.isascii, cells)):
+        cells = [cell.translate(_FULL_WIDTH) for cell in cells]
     if all(_INTEGER.fullmatch(cell) for cell in cells if cell):
         return [int(cell) if cell else None for cell in cells]
     if not all(_NUMBER.fullmatch(cell) and abs(float(cell)) < 1e308 for cell in cells if cell):

@@ -30,11 +30,9 @@ def parse_delimited(
         rows = _rows_of_either_quoting(content, sep, layout, source)
     else:
         rows = list(_rows(content, sep, quoted, source))
-    for row in rows:
-        row.cells[:] = [
-            cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-            for cell in row.cells
-        ]
+    # Guards are written under a quoted header; elsewhere '-ism' keeps its apostrophe.
+    if content.startswith('"'):
+        rows = [Row(row.line, list(map(_unguarded, row.cells))) for row in rows]
     return to_grid(rows, layout, source, "line")
 
 
@@ -42,7 +40,7 @@ def format_delimited(names: Sequence[str], rows: Iterable[Sequence[object]], sep
     """Return a header and rows as text that ``parse_delimited`` reads in one way only."""
     body = "".join(sep.join(map(_field, row)) + "\n" for row in rows)
     head = [_field(name) for name in names]
-    if '"' in body:
+    if '"' in body or any('"' in name for name in head):
         # A quoted header tells readers that quotes below it are not part of the text.
         head = [name if name.startswith('"') else f'"{name}"' for name in head]
     return sep.join(head) + "\n" + body
@@ -51,9 +49,14 @@ def format_delimited(names: Sequence[str], rows: Iterable[Sequence[object]], sep
 def _field(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value)
-    if _FORMULA.match(value):
-        value = f"'{value}"
-    return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+    guard = "'" if _FORMULA.match(value) else ""
+    if guard or _NEEDS_QUOTES.search(value):
+        return '"' + guard + value.replace('"', '""') + '"'
+    return value
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _rows(content: str, sep: str, quoted: bool, source: str) -> Iterator[Row]:
@@ -98,6 +101,9 @@ def _quoted_row(
 
 def _find_separator(content: str, layout: Layout, source: str, usual: str) -> str:
     """Prefer a separator under which there is a header, then one that gives even rows."""
+    # With no names to go by, commas in a list of sentences must not pass for columns.
+    if usual == "\t" and layout == Layout(text=0, label=None, header=False):
+        return usual
     scores = {}
     for sep in dict.fromkeys((usual, *_SEPARATORS)):
         try:
@@ -112,11 +118,7 @@ def _find_separator(content: str, layout: Layout, source: str, usual: str) -> st
         width = len(below[0].cells) if index is not None else len(rows[-1].cells)
         even = sum(len(row.cells) == width for row in below) / len(below)
         scores[sep] = (index is not None, width > 1, even * (width > 1))
-    best = max(scores, key=scores.__getitem__, default=usual)
-    # With no names to go by, commas in a list of sentences must not pass for columns.
-    if layout.header is False and layout.text in (None, 0) and layout.label is None:
-        return usual
-    return best
+    return max(scores, key=scores.__getitem__, default=usual)
 
 
 def _rows_of_either_quoting(content: str, sep: str, layout: Layout, source: str) -> list[Row]:

@@ -1,0 +1,353 @@
+import csv
+import datetime
+import io
+import json
+import random
+import unicodedata
+import warnings
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from skarg.io import _table_header, _table_xlsx
+from skarg.io._table import read_table, write_table
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+CLEAN = {
+    "text": ["We must act, and soon.", '"Delay" costs €5; it’s a café rule.', "NA", "null", "007"],
+    "label": ["claim", "premise", "premise", "claim", "NA"],
+    "code": ["007", "8", "9", "10", "11"],
+    "position": [1, 2, 3, 4, 5],
+}
+ROWS = [list(CLEAN), *map(list, zip(*CLEAN.values(), strict=True))]
+RECORDS = [dict(zip(CLEAN, row, strict=True)) for row in ROWS[1:]]
+FORMATS = ["csv", "tsv", "xlsx", "jsonl"]
+
+
+def delimited(rows, **options):
+    buffer = io.StringIO()
+    csv.writer(buffer, **{"lineterminator": "\n"} | options).writerows(rows)
+    return buffer.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_content(content, suffix="csv", **options):
+        file = tmp_path / f"table.{suffix}"
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        table = read_table(file, **options)
+        return table.astype(object).where(table.notna(), None).to_dict("list")
+
+    return read_content
+
+
+LAYOUTS = {
+    "clean": ROWS,
+    "header spelling": [[" Sentence", "LABEL ", "Code", "Position"], *ROWS[1:]],
+    "title": [["Sentences"], *ROWS],
+    "details": [["Survey, spring"], ["By", "me"], [], *ROWS],
+    "blank rows": [[], *ROWS[:2], [], [" "], ["", "", "", ""], *ROWS[2:], ["", ""]],
+    "blank columns": [["", *row, ""] for row in ROWS],
+    "reversed": [row[::-1] for row in ROWS],
+    "joined files": [*ROWS[:3], ROWS[0], *ROWS[3:]],
+    "padded": [[f" {cell} " for cell in row] for row in ROWS],
+    "pasted": [
+        [unicodedata.normalize("NFD", str(c)).replace(" ", "\xa0") for c in r] for r in ROWS
+    ],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts_give_the_clean_table(read, layout):
+    for sep in ",;\t|":
+        for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL):
+            assert read(delimited(LAYOUTS[layout], delimiter=sep, quoting=quoting)) == CLEAN
+    assert read(workbook(notes=[["Read me"]], data=LAYOUTS[layout]), "XLSX") == CLEAN
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_encodings_and_line_ends(read, encoding, newline):
+    assert read(delimited(ROWS, lineterminator=newline).encode(encoding)) == CLEAN
+    lines = newline.join(json.dumps(record, ensure_ascii=False) for record in RECORDS)
+    assert read(lines.encode(encoding), "jsonl") == CLEAN
+
+
+def test_legacy_encodings(read):
+    with pytest.warns(UserWarning, match="Windows-1252"):
+        assert read(delimited(ROWS).encode("cp1252")) == CLEAN
+    russian = "text\nНадо действовать\n".encode("cp1251")
+    with pytest.raises(ValueError, match=r"line 2.*encoding="):
+        read(russian)
+    assert read(russian, encoding="cp1251") == {"text": ["Надо действовать"]}
+
+
+@pytest.mark.parametrize(
+    ("content", "suffix"),
+    [
+        ("".join("\t".join(map(str, row)) + "\n" for row in ROWS), "tsv"),
+        ("sep=^\n" + delimited(ROWS, delimiter="^"), "csv"),
+        (f"```csv\n{delimited(ROWS)}```\n", "txt"),
+        (delimited(ROWS, quoting=csv.QUOTE_ALL).replace('","', '" , "'), "csv"),
+        (json.dumps(RECORDS, indent=2), "json"),
+        (",\n\n".join(map(json.dumps, RECORDS)), "txt"),
+        (workbook(data=ROWS), "csv"),
+    ],
+    ids=["unquoted", "sep line", "fence", "spaces", "array", "commas", "misnamed"],
+)
+def test_other_ways_of_saving(read, content, suffix):
+    assert read(content, suffix) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Open', "middle", 'close"'],
+        ['"Never closed', "next"],
+        ['"A whole quotation."', "plain"],
+        ['"Yes, now."', 'He said "no".'],
+        ["'-ism' is a suffix", "a\x0bb\u2028c\x85d"],
+    ],
+)
+def test_unquoted_tsv_keeps_every_row_and_quote(read, texts):
+    assert read("label\ttext\n" + "".join(f"x\t{t}\n" for t in texts), "tsv")["text"] == texts
+
+
+def test_quoting_that_cannot_be_told_is_settled_by_an_option(read):
+    content = 'text\n"One\nTwo"\n'
+    with pytest.raises(ValueError, match=r"line 2.*quoted=True or quoted=False"):
+        read(content, "tsv")
+    assert read(content, "tsv", quoted=True) == {"text": ["One\nTwo"]}
+    assert read(content, "tsv", quoted=False) == {"text": ['"One', 'Two"']}
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "texts"),
+    [
+        ("body,tag\na,b\n", r"\['body', 'tag'\].*text=", {"text": "Body"}, ["a"]),
+        ("a,x\nb,y\n", "header=False", {"header": False, "text": 0}, ["a", "b"]),
+        ("text,Text\na,b\n", "text=0.*text=1", {"text": 1}, ["b"]),
+        ("text\nNow, or never\n", "line 2 has 2 fields.*sep=", {"sep": "\t"}, ["Now, or never"]),
+        ("text,n\na,1\n,1\n", "line 3.*skip_empty=True", {"skip_empty": True}, ["a"]),
+        ("a,b\nc,d\ntext,e\nf,g\n", "header=3", {"header": 3}, ["f"]),
+        ('n,text\n1,"cut\n', "line 2.*quoted=False", {"quoted": False}, ['"cut']),
+    ],
+)
+def test_the_error_names_the_option_that_settles_it(read, content, message, options, texts):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+    assert read(content, **options)["text"] == texts
+
+
+@pytest.mark.parametrize(
+    ("content", "suffix", "options", "message"),
+    [
+        ("", "csv", {}, "is empty"),
+        ("\n", "jsonl", {}, "is empty"),
+        ("text,label\n", "csv", {}, "no row with any text"),
+        ('text,label,\n"a\nb",x,\nc, d,x\n', "csv", {}, "line 4 has 3 fields"),
+        ("text\na\n", "csv", {"label": "tag"}, "no column named 'tag'"),
+        ("text\na\n", "csv", {"label": "text"}, "same column"),
+        ("text\na\n", "csv", {"text": 3}, "columns 0 to 0"),
+        ("text\na\n", "csv", {"header": 0}, "counted from 1"),
+        ("text\na\n", "csv", {"header": 9}, "past the end"),
+        ("text\na\n", "csv", {"sep": "::"}, "one character"),
+        ("text\na\n", "csv", {"sheet": 0}, "sheet= does not apply"),
+        ('{"text": "a"}\n{"text": "b', "jsonl", {}, "line 2 is not a JSON record"),
+        ('{"text": "a", "Text": "b"}', "jsonl", {}, "key 'text' twice"),
+        ('{"text": "a"}\n"b"', "jsonl", {}, "line 2.*expected an object"),
+        ('{"text": "\\ud83d"}', "jsonl", {}, "surrogate"),
+        pytest.param('{"text":' + "[" * 100_000, "jsonl", {}, "nested too deeply", id="deep"),
+        (b"\xd0\xcf\x11\xe0", "xls", {}, r"old \.xls"),
+        pytest.param(workbook(a=ROWS)[:900], "xlsx", {}, "cannot be read as", id="cut"),
+        pytest.param(workbook(a=ROWS), "xlsx", {"sheet": "b"}, r"sheets are \['a'\]", id="sheet"),
+        pytest.param(workbook(a=[["text"], ["=B1"]]), "xlsx", {}, "A2 holds a formula", id="f"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(read, content, suffix, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, suffix, **options)
+
+
+def test_label_spellings_are_merged_aloud(read):
+    labels = ["Major Claim", "majorclaim", "majorclaim ", "MAJORCLAIM.", "ｍajorclaim", "premise"]
+    content = delimited([["text", "label"], *(["a", label] for label in labels)])
+    with pytest.warns(UserWarning, match="lines 2, 5, 6: .*'Major Claim' as 'majorclaim'"):
+        assert read(content)["label"] == ["majorclaim"] * 5 + ["premise"]
+    assert read(content, merge_labels=False)["label"] == [label.strip() for label in labels]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "values"),
+    [
+        ("label", ["1", "0.0", "１"], [1, 0, 1]),
+        ("label", ["01", "1"], ["01", "1"]),
+        ("n", ["1", "", "1.2E+1"], [1, None, 12]),
+        ("n", ["0.5", "-2"], [0.5, -2.0]),
+        ("n", ["0,5", "2"], [0.5, 2.0]),
+        ("n", ["9007199254740993", ""], [9007199254740993, None]),
+        ("n", ["1" * 30, "2"], ["1" * 30, "2"]),
+        ("n", ["1e999", "2"], ["1e999", "2"]),
+        ("document", ["1.1", "1.10"], ["1.1", "1.10"]),
+    ],
+)
+def test_numbers(read, name, cells, values):
+    found = read(f"text;{name}\n" + "".join(f"1;{cell}\n" for cell in cells))
+    assert found["text"] == ["1"] * len(cells)
+    assert [(value, type(value)) for value in found[name]] == [(v, type(v)) for v in values]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "column", "values"),
+    [
+        ("text;n\na;1\nb;2\nc;n/a\n", "line 4: 'n/a' is not a plain", "n", ["1", "2", "n/a"]),
+        ("text;n\na;1,234\n", "'1,234' is not a plain number", "n", ["1,234"]),
+        ("text;label\na;x\nb;\n", "line 3: the label is empty", "label", ["x", None]),
+        ("text;n\na;1\nb\n", "line 3: fewer than 2 fields", "n", [1, None]),
+        ("text;n\na;1\nTotal;1\n", "line 3 looks like a row of totals", "n", [1, 1]),
+        ("text\n#NAME?\n", "line 2: the text is the spreadsheet error", "text", ["#NAME?"]),
+    ],
+)
+def test_doubtful_cells_are_kept_with_a_warning(read, content, message, column, values):
+    with pytest.warns(UserWarning, match=message):
+        assert read(content)[column] == values
+
+
+def test_no_column_is_lost_to_a_missing_or_clashing_name(read):
+    found = read(",text,body,n,n\n0,a,b,1,2\n", text="body")
+    assert found == {"text": ["b"], "column_0": [0], "text_1": ["a"], "n": [1], "n_4": [2]}
+
+
+def test_a_plain_list_of_sentences_keeps_its_commas(read):
+    assert read("Yes, now.\nNo, later.", "txt", header=False, text=0) == {
+        "text": ["Yes, now.", "No, later."]
+    }
+
+
+def test_workbooks(read):
+    content = workbook(train=[["text"], ["a"]], test=[["text"], ["b"]])
+    with pytest.raises(ValueError, match=r"\['train', 'test'\].*sheet="):
+        read(content, "xlsx")
+    assert read(content, "xlsx", sheet="test") == read(content, "xlsx", sheet=1) == {"text": ["b"]}
+    book = openpyxl.Workbook()
+    book.active.append(["text", "day", "done"])
+    book.active.append([7, datetime.date(2020, 1, 2), True])
+    book.active["A2"].number_format = "000"
+    book.save(buffer := io.BytesIO())
+    assert read(buffer.getvalue()) == {"text": ["007"], "day": ["2020-01-02"], "done": ["true"]}
+
+
+def test_limits(read, monkeypatch):
+    assert read(f'text\n"{"a," * 200_000}"\n') == {"text": ["a," * 200_000]}
+    monkeypatch.setattr(_table_header, "MAX_CELLS", 10)
+    for content in (delimited(ROWS), json.dumps(RECORDS), workbook(a=ROWS)):
+        with pytest.raises(ValueError, match="limit of 10 cells"):
+            read(content)
+    monkeypatch.setattr(_table_xlsx, "MAX_WORKBOOK_BYTES", 100)
+    with pytest.raises(ValueError, match="the limit is 100"):
+        read(workbook(a=ROWS))
+
+
+def random_texts(rng, size):
+    pieces = [*'""\',;|\t\n =+-@é😀\\\x0b\u2028{[', "word", "NA", "007", "_x000D_", "sep="]
+    texts = ("".join(rng.choices(pieces, k=rng.randint(1, 6))).strip() for _ in range(size))
+    return [text or "word" for text in texts]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_written_tables_read_back(tmp_path, suffix):
+    rng, file = random.Random(0), tmp_path / f"table.{suffix}"
+    for _ in range(20 if suffix == "xlsx" else 150):
+        size = rng.randint(1, 5)
+        columns = {
+            "text": random_texts(rng, size),
+            "label": rng.choices(["claim", "-", "NA"], k=size),
+            "score": [rng.randrange(-99, 99) + 0.5 for _ in range(size)],
+        }
+        table = pd.DataFrame(columns).iloc[:, : rng.randint(1, 3)]
+        write_table(table, file)
+        pd.testing.assert_frame_equal(read_table(file), table)
+
+
+def test_the_csv_modules_output_is_read_exactly_or_refused(read):
+    rng, refused = random.Random(1), 0
+    for _ in range(300):
+        texts = random_texts(rng, 4)
+        rows = [["label", "text"], *(["x", text] for text in texts)]
+        try:
+            found = read(delimited(rows, delimiter=rng.choice(",;\t")))
+        except ValueError:
+            refused += 1
+        else:
+            assert found["text"] == texts
+    assert refused <= 3
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
+def test_damaged_files_give_a_table_or_an_error_that_names_them(read, suffix):
+    rng = random.Random(2)
+    whole = delimited(ROWS, delimiter="\t" if suffix == "tsv" else ",")
+    whole = "\n".join(map(json.dumps, RECORDS)) if suffix == "jsonl" else whole
+    for _ in range(200):
+        content = whole
+        for piece in random_texts(rng, 2):
+            at = rng.randrange(len(content))
+            content = content[:at] + piece + content[at + rng.randrange(9) :]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                named = all(read(content, suffix)["text"])
+        except ValueError as error:
+            named = f"table.{suffix}" in str(error)
+        assert named, content
+
+
+def test_formulas_stay_text(tmp_path):
+    texts = ["=1+1", "+1", "-1", "@a", " =1", "\t=1"]
+    table = pd.DataFrame({"text": texts, "=n": -1})
+    write_table(table, tmp_path / "a.csv")
+    with (tmp_path / "a.csv").open(newline="") as file:
+        assert list(csv.reader(file)) == [["text", "'=n"], *([f"'{t}", "-1"] for t in texts)]
+    write_table(table, tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(t, "s") for t in texts]
+    assert (sheet["B1"].data_type, sheet["B2"].value) == ("s", -1)
+
+
+def test_writing_missing_nested_and_numpy_values(tmp_path):
+    columns = {"text": ["a", "b"], "p": [np.float32(0.5), np.nan], "v": [np.arange(2), None]}
+    write_table(pd.DataFrame(columns, pd.Index([3, 4], name="row")), tmp_path / "a.jsonl")
+    assert list(map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())) == [
+        {"row": 3, "text": "a", "p": 0.5, "v": [0, 1]},
+        {"row": 4, "text": "b", "p": None, "v": None},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("table", "name", "options", "message"),
+    [
+        (pd.DataFrame({"text": ["a" * 40_000]}), "a.xlsx", {}, "Row 2, column 'text' has 40,000"),
+        (pd.DataFrame({"text": ["é"]}), "a.csv", {"encoding": "ascii"}, "Line 2 .* 'é'"),
+        (pd.DataFrame([[1, 2]], columns=["n", "n"]), "a.jsonl", {}, "more than one column"),
+        (pd.DataFrame({"text": ["a"]}), "a.xls", {}, "must end in one of"),
+    ],
+)
+def test_a_refused_write_keeps_the_old_file(tmp_path, table, name, options, message):
+    (tmp_path / name).write_text("old")
+    with pytest.raises(ValueError, match=message):
+        write_table(table, tmp_path / name, **options)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
