@@ -32,6 +32,7 @@ class _Block:
 
     id: str | None = None
     text: str | None = None
+    text_line: int = 0
     rows: list[_Row] = field(default_factory=list)
 
 
@@ -113,6 +114,8 @@ def _is_comment(line: str, fields: list[str], tag_column: int) -> bool:
         return False
     if "\t" in line:
         return fields[0].startswith("# ")
+    if len(fields) == 2 and fields[0].strip("#"):
+        return False
     tagged = len(fields) > max(tag_column, -tag_column) and parse_tag(fields[tag_column])
     return not tagged or "=" in fields
 
@@ -138,7 +141,7 @@ def _blocks(lines: list[str], name: str, tag_column: int) -> list[_Block]:
                 raise ValueError(
                     f"{name}, line {number}: expected one JSON string, after a '# newdoc' line."
                 )
-            blocks[-1].text = values[0]
+            blocks[-1].text, blocks[-1].text_line = values[0], number
         elif not _is_comment(line, fields, tag_column):
             is_first = len(blocks) == 1 and not blocks[0].rows
             if not (is_first and len(fields) > 1 and fields[-1].lower() in _HEADINGS):
@@ -203,7 +206,15 @@ def _place(block: _Block, name: str, column: int) -> tuple[str, Spans]:
                 )
         cursor = start + len(token)
         spans.append((start, cursor))
-    return "".join(pieces) if block.text is None else block.text, spans
+    if block.text is None:
+        return "".join(pieces), spans
+    if rest := block.text[cursor:].strip():
+        raise ValueError(
+            f"{name}, line {block.rows[-1].line if block.rows else block.text_line}: the tokens "
+            f"end, but the original text goes on {rest[:30]!r}. If the file is whole and the "
+            "tokens were edited, delete the '# original_text' line."
+        )
+    return block.text, spans
 
 
 def _runs(rows: list[_Row], name: str, column: int) -> list[tuple[int, int, Tag]]:

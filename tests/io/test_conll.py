@@ -1,0 +1,124 @@
+import pytest
+
+from skarg.io import read_conll, write_conll
+from skarg.structures import Component, Document, Link
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+EGER = (
+    "1\tAct\t_\t_\tB-Claim:For\n"
+    "2\tnow\t_\t_\tI-Claim:For\n"
+    "3\t:\t_\t_\tO\n"
+    "4\tdelay\t_\t_\tB-Premise:-1:Support\n"
+    "5\tcosts\t_\t_\tI-Premise:-1:Support\n"
+    "\n"
+)
+PARTS = [Component(0, 7, "Claim", attributes={"Stance": "For"}), Component(10, 21, "Premise")]
+DOCUMENT = Document("Act now : delay costs", PARTS, [Link(1, 0, "Support")], id="a")
+
+
+def read(folder, content, **options):
+    (folder / "a.conll").write_bytes(content.encode())
+    return read_conll(folder / "a.conll", **options)
+
+
+def found(document):
+    return [(component.text, component.label) for component in document.components]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        EGER,
+        EGER.replace("\t_\t_", ""),
+        EGER.replace("\t", "  ").rstrip(),
+        "\ufeff\n" + EGER.replace("\n", "\t\r\n"),
+        "# a comment\nid\ttoken\tx\ty\tLabel\n" + EGER,
+    ],
+)
+def test_eger_files(tmp_path, content):
+    assert read(tmp_path, content) == [DOCUMENT]
+
+
+def test_absolute_offsets_count_tokens(tmp_path):
+    assert read(tmp_path, EGER.replace(":-1:", ":1:"), offsets="absolute") == [DOCUMENT]
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "B-C I-C B-C B-P O",
+        "I-C I-C B-C I-P O",
+        "B-C E-C S-C S-P O",
+        "B-C L-C U-C U-P O",
+        "C-B C-I C-B P-B O",
+    ],
+)
+def test_tag_schemes(tmp_path, tags):
+    tokens = ["#", "#tag", "3", '"', "#"]
+    content = "".join(f"{token} {tag}\n" for token, tag in zip(tokens, tags.split(), strict=True))
+    (document,) = read(tmp_path, content)
+    assert document.text == '# #tag 3 " #'
+    assert found(document) == [("# #tag", "C"), ("3", "C"), ('"', "P")]
+
+
+def test_blank_lines_end_documents_unless_these_are_marked(tmp_path):
+    body = "Act B-C\n\nNow B-P\n\n"
+    assert [(d.id, d.text) for d in read(tmp_path, body)] == [("a-1", "Act"), ("a-2", "Now")]
+    assert [d.text for d in read(tmp_path, f"-DOCSTART- O\n\n{body}" * 2)] == ["Act\nNow"] * 2
+    assert [(d.id, d.text) for d in read(tmp_path, f"# newdoc id = x\n{body}")] == [
+        ("x", "Act\nNow")
+    ]
+
+
+def test_other_columns(tmp_path):
+    content = "Act VB B-Claim B-VP\n"
+    with pytest.warns(UserWarning, match="left out the others"):
+        assert found(read(tmp_path, content)[0]) == [("Act", "VP")]
+    assert found(read(tmp_path, content, columns=(0, 2))[0]) == [("Act", "Claim")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a O\nb Claim", "'Claim' is not a tag"),
+        ("a O\n#b Claim", "'Claim' is not a tag"),
+        ("a O\nb", "expected a token and a tag"),
+        ("a O\nb c O", "found 3 columns, but line 1 has 2"),
+        ("a B-C\nb B-P:-2:S", "offset -2 leads to no component"),
+        ("a B-P:0:S\nb I-P:0:A", "disagrees"),
+        ("# newdoc\n# original_text = a", "not valid JSON"),
+    ],
+)
+def test_errors_name_file_and_line(tmp_path, content, message):
+    with pytest.raises(ValueError, match=rf"a\.conll, line 2.*{message}"):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("tokens", ["a O\nc O\n", "a O\n"])
+def test_tokens_must_agree_with_the_original_text(tmp_path, tokens):
+    with pytest.raises(ValueError, match="delete the '# original_text' line"):
+        read(tmp_path, '# newdoc\n# original_text = "a b"\n' + tokens)
+
+
+def test_styles(tmp_path):
+    write_conll([DOCUMENT], tmp_path / "a.conll", style="eger")
+    assert (tmp_path / "a.conll").read_text() == EGER
+    with pytest.warns(UserWarning, match=r"links \(in 1 document\).*'Stance'"):
+        write_conll([DOCUMENT], tmp_path, style="bio")
+    expected = "Act\tB-Claim\nnow\tI-Claim\n:\tO\ndelay\tB-Premise\ncosts\tI-Premise\n\n"
+    assert (tmp_path / "a.conll").read_text() == expected
+
+
+def test_tokens_keep_words_whole(tmp_path):
+    with pytest.warns(UserWarning, match="the text's spacing"):
+        write_conll([Document("It's 3.5%, नमस्ते.")], tmp_path / "a.conll", style="bio")
+    assert read_conll(tmp_path)[0].text == "It's 3.5 % , नमस्ते ."
+
+
+def test_offsets_skip_a_component_that_cannot_be_written(tmp_path):
+    parts = [Component(0, 3, "A"), Component(2, 3, "inner"), Component(4, 5, "B")]
+    document = Document("a b c", parts, [Link(2, 0, "s"), Link(1, 0, "s")])
+    with pytest.warns(UserWarning, match="links.*overlapping"):
+        write_conll([document], tmp_path / "a.conll")
+    assert (tmp_path / "a.conll").read_text().endswith("1\ta\tB-A\n2\tb\tI-A\n3\tc\tB-B:-1:s\n\n")
