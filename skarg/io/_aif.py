@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -27,6 +28,7 @@ SCHEMES = {
 OWN = "skarg"
 NODE_KEYS = ("nodeID", "type", "text", OWN)
 PROPOSITION = "proposition"
+_TYPES = {"I", "L", "TA", "YA", *SCHEMES}
 _EDGE_KEYS = ("edgeID", "fromID", "toID", OWN)
 _LABELS = {
     "CA": r"ca$|con$|und$|reb$|.*(attack|against|conflict|contradict|oppos|rebut|refut|undercut)",
@@ -79,11 +81,19 @@ def parse_aif(file: InputFile, encoding: str | None) -> Document:
     body = top[key] if top and key else top
     if not (isinstance(top, dict) and isinstance(body, dict) and "nodes" in body):
         raise ValueError(f"{file.name}: expected one JSON object with 'nodes', or with 'AIF'.")
-    beside = file.text_file and decode(file.text_file.content, file.text_file.name, encoding)
+    source = file.text_file
+    beside = decode(source.content, source.name, encoding) if source else None
     try:
-        return _document(top, body, key, beside, file.id)
+        document = _document(top, body, key, beside, file.id)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{file.name}: {error}") from None
+    if unknown := sorted({str(node["type"]) for node in body["nodes"] or []} - _TYPES):
+        warnings.warn(
+            f"{file.name}: {unknown} are not AIF node types, so those nodes are neither components "
+            "nor links. They are kept in extras['aif'].",
+            stacklevel=2,
+        )
+    return document
 
 
 @dataclass
@@ -105,13 +115,18 @@ def _records(body: _Json, key: str, required: tuple[str, ...]) -> list[_Json]:
     for i, record in enumerate(records):
         for name in required:
             if not isinstance(record, dict) or not isinstance(record.get(name), str | int):
-                raise ValueError(f"item {i} of {key!r} has no {name!r}: {str(record)[:100]}")
+                raise ValueError(
+                    f"item {i} of {key!r} has no {name!r} that is a string or an integer: "
+                    f"{str(record)[:100]}"
+                )
     return records
 
 
 def _graph(body: _Json) -> _Graph:
     graph = _Graph({}, defaultdict(dict), defaultdict(dict))
     for node in _records(body, "nodes", ("nodeID", "type")):
+        if (type := str(node["type"]).strip().upper()) in _TYPES:
+            node["type"] = type
         if graph.nodes.setdefault(str(node["nodeID"]), node) != node:
             raise ValueError(f"two nodes have the id {node['nodeID']!r}.")
         if node["type"] == "I" and not isinstance(node.get("text"), str):
@@ -193,7 +208,7 @@ def _component(
     node = graph.nodes[id]
     own, wording = _own(node), node["text"]
     attributes = {key: value for key, value in node.items() if key not in NODE_KEYS}
-    common = {"id": id, "attributes": attributes, "probability": own.get("probability")}
+    common: _Json = {"id": id, "attributes": attributes, "probability": own.get("probability")}
     label = own.get("label", "I")
     spans = _recorded_spans(own, text)
     if own.get("implicit") or (spans and spans[0][0] == spans[-1][1]):

@@ -2,8 +2,13 @@
 
 import html
 import re
+from array import array
 from collections import defaultdict
-from itertools import takewhile
+from collections.abc import Iterator
+from itertools import compress, count, islice, takewhile
+
+import numpy as np
+from numpy.typing import NDArray
 
 from skarg.io._text import Spans
 
@@ -12,6 +17,8 @@ _TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9]*+)((?:[\s/][^<>]*+)?)>")
 _ID = re.compile(r"""\sid\s*=\s*["']?([^"'\s]+)""")
 _HIGHLIGHTED = '<span class="highlighted"'
 _MAX_TRIES = 100
+_WINDOW = 8
+_WEIGHTS = np.array([pow(1_000_003, i, 2**32) for i in range(_WINDOW)], dtype=np.uint32)
 
 
 def from_html(markup: str) -> tuple[str, dict[str, Spans]]:
@@ -72,8 +79,11 @@ class Finder:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._positions = [i for i, character in enumerate(text) if character.isalnum()]
+        self._positions = array("q", compress(count(), map(str.isalnum, text)))
         self._letters = _letters(text)
+        hashes = _window_hashes(self._letters)
+        self._starts = hashes.argsort(kind="stable")
+        self._hashes = hashes[self._starts]
         self._cursor = 0
         self._used: set[tuple[int, int]] = set()
 
@@ -97,11 +107,8 @@ class Finder:
 
     def _find(self, wanted: str) -> tuple[int, int] | None:
         used = None
-        for origin in (self._cursor, 0) if wanted else ():
-            at = origin - 1
-            for _ in range(_MAX_TRIES):
-                if (at := self._letters.find(wanted, at + 1)) < 0:
-                    break
+        for origin in dict.fromkeys([self._cursor, 0]) if wanted else ():
+            for at in islice(self._occurrences(wanted, origin), _MAX_TRIES):
                 span = self._positions[at], self._positions[at + len(wanted) - 1] + 1
                 if any(self._splits_a_word(position) for position in span):
                     continue
@@ -112,10 +119,32 @@ class Finder:
                 used = span
         return used
 
+    def _occurrences(self, wanted: str, origin: int) -> Iterator[int]:
+        if len(wanted) < _WINDOW:
+            while (at := self._letters.find(wanted, origin)) >= 0:
+                yield at
+                origin = at + 1
+            return
+        # Scanning the text for each proposition would be quadratic; look up its rarest window.
+        hashes = _window_hashes(wanted)
+        first, last = self._hashes.searchsorted(hashes), self._hashes.searchsorted(hashes, "right")
+        shift = int((last - first).argmin())
+        starts = self._starts[first[shift] : last[shift]]
+        for start in starts[starts.searchsorted(origin + shift) :]:
+            if self._letters.startswith(wanted, start - shift):
+                yield int(start) - shift
+
     def _splits_a_word(self, position: int) -> bool:
         around = self._text[max(position - 1, 0) : position + 1]
         # Scripts that are written without spaces have no case.
         return len(around) == 2 and all(c.isdigit() or c.lower() != c.upper() for c in around)
+
+
+def _window_hashes(letters: str) -> NDArray[np.uint32]:
+    codes = np.frombuffer(letters.encode("utf-32-le"), dtype="<u4")
+    if len(codes) < _WINDOW:
+        return np.zeros(0, dtype=np.uint32)
+    return np.convolve(codes, _WEIGHTS, mode="valid")
 
 
 def _is_mark(character: str) -> bool:

@@ -119,7 +119,9 @@ def _heads(document: Document) -> list[int]:
 
 def _links(document: Document, units: list[str], ids: list[str]) -> tuple[list[_Json], list[_Json]]:
     heads = _heads(document)
-    nodes, edges, further_premises = [], [], []
+    nodes: list[_Json] = []
+    edges: list[_Json] = []
+    further_premises: list[_Json] = []
     for k, link in enumerate(document.links):
         own = _filled(label=link.label, index=k, probability=link.probability)
         premise = {"fromID": units[link.source], "toID": ids[heads[k]], OWN: own}

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element, tostring
 from skarg.io._as_read import remember
 from skarg.io._edges import Edge, resolve_edges
 from skarg.io._inputs import InputFile, input_files
+from skarg.io._labels import check_labels
 from skarg.io._text import Spans, decode, find_words
 from skarg.io._xml import parse_xml
 from skarg.structures import Component, Document
@@ -48,7 +49,7 @@ def read_arggraph(path: str | os.PathLike[str], *, encoding: str | None = None) 
         In the order of their file names. An ``id`` is the graph's own, after any subfolders.
     """
     files = input_files(path, (".xml",), with_text=True)
-    return [remember(file, parse_arggraph, encoding) for file in files]
+    return check_labels([remember(file, parse_arggraph, encoding) for file in files], path)
 
 
 def parse_arggraph(file: InputFile, encoding: str | None) -> Document:

@@ -11,6 +11,7 @@ from skarg.io._as_read import remember
 from skarg.io._brat_offsets import Mention, locate
 from skarg.io._edges import Edge, resolve_edges
 from skarg.io._inputs import InputFile, input_files, sibling
+from skarg.io._labels import check_labels
 from skarg.io._text import BOM, Spans, decode, split_lines
 from skarg.structures import Component, Document
 
@@ -20,7 +21,7 @@ IMPLICIT = "Implicit"
 ROLES = ["Arg1", "Arg2"]
 
 _ID = re.compile(r"[TRAM#][0-9]\S*(?=\s|$)|[TRAM#]\S*(?=\t)")
-_OFFSETS = r"[0-9]{1,15} +[0-9]{1,15}"
+_OFFSETS = r"[0-9]{1,15}[ \xa0]+[0-9]{1,15}"
 _SPAN_LIST = rf"({_OFFSETS}(?: *; *{_OFFSETS})*+)"
 _TEXT_BOUND = re.compile(rf"(\S+)\s+{_SPAN_LIST}(?: *\t| |$)(.*)")
 _RELATION = re.compile(r"(\S+)\s+([^\s:]+):(\S+)\s+([^\s:]+):(\S+)\s*")
@@ -64,7 +65,7 @@ def read_brat(path: str | os.PathLike[str], *, encoding: str | None = None) -> l
             raise FileNotFoundError(f"{given} has no {given.stem}.ann beside it.")
         given = annotations
     files = input_files(given, (".ann",), with_text=True)
-    return [remember(file, parse_brat, encoding) for file in files]
+    return check_labels([remember(file, parse_brat, encoding) for file in files], path)
 
 
 @dataclass
@@ -141,13 +142,14 @@ def _sort_lines(raw: list[str], name: str) -> _Lines:
     return lines
 
 
-def _defined(lines: _Lines) -> set[str]:
-    return {line.split(None, 1)[0] for line in lines.others.values()}
+def _event_ids(lines: _Lines) -> set[str]:
+    """Return the ids of the plain lines that others may refer to: not attributes or notes."""
+    return {line.split(None, 1)[0] for line in lines.others.values() if line[0] not in "AM#"}
 
 
 def _set_aside_relations_of_events(lines: _Lines, raw: list[str]) -> None:
     """Keep as plain lines the relations that have an event at one end, or start at a relation."""
-    events = _defined(lines)
+    events = _event_ids(lines)
     for id, (number, (_, role, first, _, second)) in list(lines.relations.items()):
         source = second if role == ROLES[1] else first
         if first in events or second in events or source in lines.relations:
@@ -159,7 +161,7 @@ def _set_aside_relations_of_events(lines: _Lines, raw: list[str]) -> None:
 def _take_attributes(lines: _Lines, name: str) -> dict[str, dict[str, Any]]:
     """Move attribute and note lines out of ``lines.others``; return them by their owner's id."""
     attributes: dict[str, dict[str, Any]] = {id: {} for id in (*lines.mentions, *lines.relations)}
-    events = _defined(lines)
+    events = _event_ids(lines)
     for number, line in list(lines.others.items()):
         if not (found := _ID.match(line)):
             continue

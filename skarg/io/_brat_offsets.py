@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from skarg.io._text import BOM, Spans
 
 _SPACE = re.compile(r"\r\n|\s")
-_NO, _BUT_FOR_SPACES, _EXACTLY = 0, 1, 2
+_NO, _LOOSELY, _EXACTLY = 0, 1, 2
 
 
 class Mention(NamedTuple):
@@ -64,7 +65,8 @@ def _match(text: str, spans: Spans, quote: str) -> int:
     found = " ".join(text[start:end] for start, end in spans)
     if found in (quote, quote.rstrip("\t")) or _SPACE.sub(" ", found) == _SPACE.sub(" ", quote):
         return _EXACTLY
-    return _BUT_FOR_SPACES if found.split() == quote.split() else _NO
+    same = normalize("NFC", found).split() == normalize("NFC", quote).split()
+    return _LOOSELY if same else _NO
 
 
 def _countings(text: str) -> Iterator[NDArray[np.int64]]:

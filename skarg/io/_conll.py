@@ -9,6 +9,7 @@ from typing import NamedTuple
 from skarg.io._conll_tags import STANCE, Tag, parse_tag
 from skarg.io._inputs import input_files
 from skarg.io._json import json_values
+from skarg.io._labels import check_labels
 from skarg.io._text import BOM, Spans, decode, split_lines
 from skarg.structures import Component, Document, Link
 
@@ -88,7 +89,7 @@ def read_conll(
     for file in input_files(path, _SUFFIXES):
         text = decode(file.content, file.name, encoding)
         documents += parse_conll(text, file.name, file.id, offsets == "absolute", columns)
-    return documents
+    return check_labels(documents, path)
 
 
 def parse_conll(
@@ -188,7 +189,9 @@ def _columns(rows: list[_Row], name: str, given: tuple[int, int] | None) -> tupl
 
 def _place(block: _Block, name: str, column: int) -> tuple[str, Spans]:
     """Return the text, and each token's span in it."""
-    pieces, spans, cursor = [], [], 0
+    pieces: list[str] = []
+    spans: Spans = []
+    cursor = 0
     for row in block.rows:
         token = row.fields[column]
         if not token:

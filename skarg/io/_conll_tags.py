@@ -42,7 +42,7 @@ def parse_tag(tag: str) -> Tag | None:
     if not label or len(rest) % 2 or not all(map(_OFFSET.fullmatch, rest[::2])):
         return None
     links = tuple(zip(map(int, rest[::2]), map(unquote, rest[1::2]), strict=True))
-    return Tag(position in "BSU", position in "ESLU", unquote(label), stance, links)
+    return Tag(position in "BSU", position in "ESLU", unquote(label), stance or None, links)
 
 
 def tag_body(label: str, stance: str | None, links: Sequence[tuple[int, str]]) -> str:

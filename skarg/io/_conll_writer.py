@@ -12,7 +12,7 @@ from skarg.io._conll_tags import STANCE, tag_body
 from skarg.io._json import to_json
 from skarg.io._losses import losses
 from skarg.io._outputs import as_documents, targets, warn_of, writing
-from skarg.io._text import decode
+from skarg.io._text import decode, split_lines
 from skarg.structures import Document
 
 _ROWS = {
@@ -87,7 +87,7 @@ def _render(document: Document, style: str) -> str:
 
     lines = []
     if style == "full":
-        id = " ".join((document.id or "").split())
+        id = " ".join(split_lines(document.id or "")).strip()
         lines.append(f"# newdoc id = {id}" if id else "# newdoc")
         lines.append(f"# original_text = {to_json(document.text)}")
     bodies = _tag_bodies(document, style)

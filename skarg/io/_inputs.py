@@ -47,7 +47,7 @@ def input_files(
             raise ValueError(f"{root} is not a readable zip archive: {error}") from None
     else:
         text = sibling(root, ".txt") if with_text else None
-        text_file = text and InputFile(str(text), text.stem, read_bytes(text))
+        text_file = InputFile(str(text), text.stem, read_bytes(text)) if text else None
         yield InputFile(str(root), root.stem, read_bytes(root), text_file)
 
 

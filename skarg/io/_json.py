@@ -30,7 +30,8 @@ def json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
             begun = "" if error.lineno == line else f" The value began on line {line}."
             raise ValueError(
                 f"{name}, line {error.lineno}, column {error.colno}: not valid JSON: "
-                f"{error.msg}.{begun}"
+                f"{error.msg}, at {text[error.pos : error.pos + 20]!r}.{begun} JSON allows no "
+                "comments, code fences or commas after the last item."
             ) from None
         except RecursionError:
             raise ValueError(

@@ -8,6 +8,7 @@ from typing import Any
 from skarg._files import write_atomically
 from skarg.io._inputs import input_files
 from skarg.io._json import json_values, to_json
+from skarg.io._labels import check_labels
 from skarg.io._outputs import as_documents, single_file, writing
 from skarg.io._text import decode
 from skarg.structures import Component, Document, Link
@@ -46,7 +47,7 @@ def read_jsonl(path: str | os.PathLike[str], *, encoding: str | None = None) -> 
                 except (TypeError, ValueError) as error:
                     item = f", item {i}" if isinstance(value, list) else ""
                     raise ValueError(f"{file.name}, line {line}{item}: {error}") from None
-    return documents
+    return check_labels(documents, path)
 
 
 def write_jsonl(documents: Iterable[Document], path: str | os.PathLike[str]) -> None:
@@ -100,14 +101,16 @@ def _arguments(record: object, kind: Any, name: str, also: str = "") -> dict[str
     for key in known[: _REQUIRED[kind]]:
         if record.get(key) is None:
             raise ValueError(f"{name} has no {key!r}.")
-    return {key: value for key, value in record.items() if key != also and value is not None}
+    given = {key: value for key, value in record.items() if key != also and value is not None}
+    # pandas and spreadsheets write 12 as 12.0.
+    return given | {k: int(v) for k, v in given.items() if type(v) is float and v.is_integer()}
 
 
 def _document(record: Any) -> Document:
     version = record.get("version", _VERSION) if isinstance(record, dict) else _VERSION
     if version != _VERSION:
         raise ValueError(
-            f"the format version is {version!r}, but this release of skarg reads {_VERSION}."
+            f"the format version is {version!r}, but this release reads only the number {_VERSION}."
         )
     arguments = _arguments(record, Document, "the document", "version")
     if type(arguments.get("id")) is int:

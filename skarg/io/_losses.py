@@ -49,8 +49,9 @@ def _facts(document: Document) -> Iterator[_Fact]:
         yield "component labels", component.label
         if component.implicit is not None:
             yield "the wording of implicit components", component.implicit
-        else:
-            yield "exact offsets", (component.start, component.end)
+        elif not component.text.strip():
+            yield "empty components", component.start
+        yield "exact offsets", (component.start, component.end)
         if component.spans:
             yield "discontinuous spans", tuple(component.spans)
         yield from _details(component, "component")
@@ -75,4 +76,4 @@ def _comparable(value: object) -> Hashable:
     try:
         return to_json(value)
     except ValueError:
-        return type(value), repr(value)
+        return type(value).__name__, repr(value)

@@ -42,7 +42,7 @@ def unique_ids(
 ) -> list[str]:
     """Keep each id that is valid and not yet used, and number the others after ``prefix``."""
     used = {*taken, *wanted}
-    fresh = (id for n in count(1) if (id := f"{prefix}{n}") not in used)
+    fresh = (new for n in count(1) if (new := f"{prefix}{n}") not in used)
     ids: dict[str, None] = {}
     for id in wanted:
         ids[id if id and id not in ids and re.fullmatch(valid, id) else next(fresh)] = None
@@ -56,7 +56,7 @@ def text_file(text: str) -> bytes:
 
 def as_it_came(file: InputFile) -> Rendered:
     """Return the bytes that a document was read from."""
-    return file.content, file.text_file and file.text_file.content
+    return file.content, file.text_file.content if file.text_file else None
 
 
 @contextmanager

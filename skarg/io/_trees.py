@@ -143,6 +143,7 @@ def _parse(
                     below = []
                 if not function_tags and (category := _CATEGORY.match(label)):
                     label = category[0]
+                label = escape_word(label) if label.endswith("\\") else label
                 if not labels:
                     yield first, Tree(label, below)
                 elif not label:

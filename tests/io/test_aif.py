@@ -95,6 +95,12 @@ def test_xaif_highlights_place_the_components(tmp_path, text):
     assert document.links == [Link(0, 1, "support", id="4")]
 
 
+def test_node_types_spelled_otherwise(tmp_path):
+    assert read(tmp_path, json.dumps(AIFDB).replace('"RA"', '" ra"')) == read(tmp_path, AIFDB)
+    with pytest.warns(UserWarning, match=r"\['RA\.'\] are not AIF node types"):
+        assert read(tmp_path, json.dumps(AIFDB).replace('"RA"', '"RA."')).links == []
+
+
 def shape(value):
     body = value.get("AIF", value)
     nodes = sorted((str(node["nodeID"]), node["type"], node["text"]) for node in body["nodes"])

@@ -116,6 +116,16 @@ def test_round_trip(tmp_path):
     assert tags == ["edu"] * 6 + ["joint"] + ["adu"] * 4 + ["edge"] * 9 + ["note"]
 
 
+def test_an_implicit_unit_that_moves_is_reported(tmp_path):
+    with pytest.warns(UserWarning, match="exact offsets"):
+        write_arggraph([Document("a  b", [Component(2, 2, "pro", implicit="c")])], tmp_path)
+
+
+def test_an_empty_component_is_reported(tmp_path):
+    with pytest.warns(UserWarning, match="empty components"):
+        write_arggraph([Document("", [Component(0, 0, "pro")])], tmp_path)
+
+
 def test_a_control_character_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"document 'd' as arggraph XML: .*U\+0007"):
         write_arggraph([Document("a\ab", [Component(0, 3, "pro")], id="d")], tmp_path)

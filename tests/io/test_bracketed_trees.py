@@ -40,8 +40,8 @@ def test_unlabelled_inner_brackets_are_removed(tmp_path):
 
 
 def test_a_backslash_is_a_word(tmp_path):
-    (tree,) = read(tmp_path, "(S (SYM \\) (NN a))")
-    assert Tree.fromstring(str(tree)).leaves() == ["-BSL-", "a"]
+    (tree,) = read(tmp_path, "(S (SYM \\) (\\ a))")
+    assert Tree.fromstring(str(tree)).pos() == [("-BSL-", "SYM"), ("a", "-BSL-")]
 
 
 @pytest.mark.parametrize(

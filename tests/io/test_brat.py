@@ -91,6 +91,7 @@ def test_a_chance_match_does_not_beat_the_counting_of_the_file(tmp_path):
         lambda ann: ann.replace("Arg1:T2 Arg2:T1", "Arg2:T1 Arg1:T2").encode(),
         lambda ann: ann.rstrip().encode("utf-16"),
         lambda ann: ann.encode("utf-16-be"),
+        lambda ann: ann.replace("é", "e\u0301").replace(" ", "\xa0").encode(),
     ],
 )
 def test_other_ways_to_save_the_same_file(tmp_path, save):
@@ -122,6 +123,7 @@ def test_legacy_encodings(tmp_path):
         ("R1\tsupports Arg1:T1 Arg2:T9", "'T9', which is not defined"),
         ("R1\tsupports Arg1:T1 Arg2:R1", "aimed at itself"),
         ("R1\tsupports T1 T1", "expected 'R1<tab>"),
+        ("R1\tfor Arg1:T1 Arg2:A1\nA1\tSure T1", "'A1', which is not defined"),
         ("A1\tStance T9 For", "'T9' is not defined"),
     ],
 )

@@ -31,6 +31,7 @@ def found(document):
     [
         EGER,
         EGER.replace("\t_\t_", ""),
+        EGER.replace("Premise:", "Premise::"),
         EGER.replace("\t", "  ").rstrip(),
         "\ufeff\n" + EGER.replace("\n", "\t\r\n"),
         "# a comment\nid\ttoken\tx\ty\tLabel\n" + EGER,

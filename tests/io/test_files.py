@@ -106,6 +106,14 @@ def test_one_warning_names_what_is_lost(tmp_path, write):
     assert [warning.filename for warning in w] == [__file__]
 
 
+@pytest.mark.parametrize("format", ["arggraph", "brat", "conll", "jsonl"])
+def test_labels_that_look_alike_are_reported(tmp_path, format):
+    document = Document("a b", [Component(0, 1, "Claim"), Component(2, 3, "claim")])
+    getattr(io, f"write_{format}")([document], tmp_path / "out")
+    with pytest.warns(UserWarning, match="'Claim' and 'claim' look alike"):
+        getattr(io, f"read_{format}")(tmp_path / "out")
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     def fail(*_):
         raise OSError("disk full")

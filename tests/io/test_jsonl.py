@@ -42,8 +42,9 @@ def test_the_format_of_version_1(tmp_path):
         f"\ufeff{LINE}\r\n\r\n\ufeff{LINE}\r\n",
         json.dumps(RECORD, indent=2) * 2,
         json.dumps([RECORD, RECORD]),
+        json.dumps(json.loads(LINE, parse_int=float)) * 2,
     ],
-    ids=["plain", "windows", "indented", "array"],
+    ids=["plain", "windows", "indented", "array", "floats"],
 )
 def test_layouts(tmp_path, content):
     assert read(tmp_path, content) == [DOCUMENT, DOCUMENT]
