@@ -1,0 +1,182 @@
+"""One sentence's tree with its fragments."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from skarg.plotting._canvas import Canvas
+from skarg.plotting._models import final_step
+from skarg.plotting._style import one_line, require_matplotlib
+from skarg.plotting._trees import TreeDrawing, describe, draw_badge, flatten
+from skarg.structures import Fragment, Graphs
+from skarg.structures._inputs import as_graphs
+from skarg.training._checks import check_choice
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from nltk import Tree
+
+_MAX_UPRIGHT_WIDTH = 720
+_MIN_LEGEND_WIDTH = 260
+_NOTEBOOK_BACKENDS = ("inline", "ipympl", "widget", "nbagg", "notebook")
+
+
+class FragmentDisplay:
+    """A sentence's tree, with its fragments highlighted and their weights in a legend.
+
+    Each fragment has a number and a colour. Where fragments overlap, a node has a stripe and an
+    edge has a strand for each. In a notebook the display shows itself, without :meth:`plot`.
+
+    Parameters
+    ----------
+    tree : nltk.Tree
+    fragments : sequence of Fragment
+        One entry of ``TCGNNClassifier.extract_fragments``.
+    title : str, optional
+
+    Attributes
+    ----------
+    ax_ : matplotlib.axes.Axes
+    figure_ : matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from nltk import Tree
+    >>> from skarg import Fragment
+    >>> tree = Tree.fromstring("(S (NP (PRP We)) (VP (MD should) (VB act)))")
+    >>> modal = Fragment((4, 5, 6), Tree.fromstring("(VP (MD should))"), 1.2)
+    >>> display = FragmentDisplay(tree, [modal], title="claim")
+    """
+
+    def __init__(
+        self, tree: "Tree", fragments: Sequence[Fragment], *, title: str | None = None
+    ) -> None:
+        self.tree = tree
+        self.fragments = fragments
+        self.title = title
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        sentence: Any,
+        *,
+        threshold: float | None = None,
+        ax: "Axes | None" = None,
+        orientation: str = "auto",
+    ) -> Self:
+        """Draw the fragments behind one prediction, with the predicted class as the title.
+
+        Parameters
+        ----------
+        estimator : TCGNNClassifier, or a pipeline or search that ends in one
+        sentence : one sample of what ``estimator`` predicts from
+            A string, an ``nltk.Tree``, an element of ``Graphs``, or a DataFrame with one row.
+        threshold : float, optional
+            As in ``TCGNNClassifier.extract_fragments``.
+        ax, orientation
+            As in :meth:`plot`.
+
+        Returns
+        -------
+        FragmentDisplay
+        """
+        require_matplotlib()
+        from skarg.inspection._models import unwrap
+
+        final_step(estimator)
+        before, classifier = unwrap(estimator)
+        is_table = isinstance(sentence, Graphs) or hasattr(sentence, "columns")
+        X = sentence if is_table else [sentence]
+        if len(X) != 1:
+            raise ValueError(f"FragmentDisplay draws one sentence; got {len(X)}. Pass one row.")
+        if type(sentence) is list and any(" " in str(token).strip() for token in sentence):
+            raise ValueError("FragmentDisplay draws one sentence; got a list. Pass one element.")
+        X = X if before is None else before.transform(X)
+        graphs = as_graphs(X, "trees", type(classifier).__name__)
+        probabilities = classifier.predict_proba(graphs)[0]
+        label = classifier.classes_[probabilities.argmax()]
+        display = cls(
+            graphs.to_trees()[0],
+            classifier.extract_fragments(graphs, threshold=threshold)[0],
+            title=f"Predicted: {label} (probability {probabilities.max():.2f})",
+        )
+        return display.plot(ax, orientation=orientation)
+
+    def plot(self, ax: "Axes | None" = None, *, orientation: str = "auto") -> Self:
+        """Draw the tree.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The picture is scaled to fit it. By default a new figure gets the picture's size.
+        orientation : {"auto", "down", "right"}, default="auto"
+            Where the tree grows. "auto" is "down" unless that would be over ten inches wide.
+
+        Returns
+        -------
+        FragmentDisplay
+        """
+        self.ax_ = self._draw(orientation).show(ax)
+        self.figure_ = self.ax_.figure
+        self._orientation = orientation
+        return self
+
+    def _repr_svg_(self) -> str | None:
+        if hasattr(self, "figure_") and _shown_by_pyplot(self.figure_):
+            return None
+        return self._draw(getattr(self, "_orientation", "auto")).to_svg()
+
+    def _draw(self, orientation: str) -> Canvas:
+        canvas = Canvas()
+        check_choice("orientation", orientation, ("auto", "down", "right"))
+        sets = self._node_sets()
+        tree = TreeDrawing(canvas, self.tree, sets, aligned=True, sideways=orientation == "right")
+        if orientation == "auto" and tree.width > _MAX_UPRIGHT_WIDTH:
+            tree = TreeDrawing(canvas, self.tree, sets, aligned=True, sideways=True)
+        tree.draw(0, 0)
+        if self.title:
+            canvas.text(0, -14, one_line(self.title), size=10, weight="bold")
+        self._draw_legend(canvas, tree.height + 18, max(tree.width, _MIN_LEGEND_WIDTH))
+        return canvas
+
+    def _draw_legend(self, canvas: Canvas, y: float, width: float) -> None:
+        heading = "Fragments, with their weight for the prediction"
+        canvas.text(0, y, heading if len(self.fragments) else "No fragments", size=8, alpha=0.7)
+        weights = [f"{each.weight:+.2f}".replace("-", "−") for each in self.fragments]
+        column = 15 + max(map(canvas.width, weights), default=0)
+        for number, (fragment, weight) in enumerate(zip(self.fragments, weights, strict=True)):
+            y += 14
+            draw_badge(canvas, 5, y, number)
+            canvas.text(column, y, weight, align="right")
+            x = column + 8
+            if not fragment.valid:
+                x += canvas.text(x, y, "(not valid)") + 5
+            for line in canvas.wrap(describe(self.tree, fragment.nodes), width - x, 1):
+                canvas.text(x, y, line, style="italic")
+
+    def _node_sets(self) -> list[set[int]]:
+        if not (isinstance(self.tree, list) and hasattr(self.tree, "label")):
+            raise TypeError(f"tree must be one nltk.Tree; got {self.tree!r:.60}.")
+        size = len(flatten(self.tree)[0])
+        for number, fragment in enumerate(self.fragments):
+            if not isinstance(fragment, Fragment):
+                raise TypeError(
+                    f"fragments[{number}] is a {type(fragment).__name__}; expected a Fragment. "
+                    "extract_fragments gives a list for each sentence: pass one of those."
+                )
+            if outside := [node for node in fragment.nodes if not 0 <= node < size]:
+                raise ValueError(
+                    f"fragments[{number}] has the node {outside[0]}, but the tree has only {size} "
+                    "nodes. The fragments must come from the same sentence as the tree."
+                )
+        return [set(fragment.nodes) for fragment in self.fragments]
+
+
+def _shown_by_pyplot(figure: Any) -> bool:
+    """Tell whether the notebook shows ``figure`` anyway, as it does with pyplot's open figures."""
+    from matplotlib import get_backend
+    from matplotlib._pylab_helpers import Gcf
+
+    # Not by the figure's number, which pyplot gives out again.
+    is_open = figure.canvas.manager in Gcf.get_all_fig_managers()
+    return is_open and any(name in get_backend().lower() for name in _NOTEBOOK_BACKENDS)

@@ -1,0 +1,272 @@
+"""A search's scores over two parameters."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skarg.plotting._style import AS_TYPED, GREY, one_line, require_matplotlib
+from skarg.plotting._trials import read_search, read_study
+from skarg.training._checks import check_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GREEK = {"alpha": "α (alpha)", "delta": "δ (delta)"}
+_MAX_TICK_LENGTH = 30
+
+
+class SearchHeatmapDisplay:
+    """A heat map of the score over two parameters, by default α and δ.
+
+    A cell shows the best score among its trials, and the best cell is framed. One without a score
+    says "pruned" or "failed", or is blank if it was never tried.
+
+    Parameters
+    ----------
+    x_values, y_values : sequence of shape (n_trials,)
+        Each trial's values of the two parameters.
+    scores : array-like of shape (n_trials,)
+        NaN for a failed trial.
+    pruned : array-like of bool, of shape (n_trials,), optional
+        The trials that were stopped early. Their scores are ignored.
+    x_edges, y_edges : sequence of float, optional
+        The rising borders of a continuous parameter's cells. By default each value has its own.
+    x_name, y_name, score_name : str, default="alpha", "delta", "score"
+    greater_is_better : bool, default=True
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_rows, n_columns)
+        The cells' scores, bottom row first; NaN where there is none.
+    im_ : matplotlib.image.AxesImage
+    ax_ : matplotlib.axes.Axes
+    figure_ : matplotlib.figure.Figure
+    """
+
+    def __init__(
+        self,
+        x_values: Sequence[Any],
+        y_values: Sequence[Any],
+        scores: ArrayLike,
+        *,
+        pruned: ArrayLike | None = None,
+        x_edges: Sequence[float] | None = None,
+        y_edges: Sequence[float] | None = None,
+        x_name: str = "alpha",
+        y_name: str = "delta",
+        score_name: str = "score",
+        greater_is_better: bool = True,
+    ) -> None:
+        self.x_values = x_values
+        self.y_values = y_values
+        self.scores = scores
+        self.pruned = pruned
+        self.x_edges = x_edges
+        self.y_edges = y_edges
+        self.x_name = x_name
+        self.y_name = y_name
+        self.score_name = score_name
+        self.greater_is_better = greater_is_better
+
+    @classmethod
+    def from_search(
+        cls,
+        search: Any,
+        *,
+        x: str = "alpha",
+        y: str = "delta",
+        metric: str | None = None,
+        bins: int = 5,
+        ax: "Axes | None" = None,
+        cmap: Any = "viridis",
+    ) -> Self:
+        """Draw the mean test scores of a scikit-learn search.
+
+        Parameters
+        ----------
+        search : fitted GridSearchCV, or another search with ``cv_results_``
+            Candidates that do not set both parameters, such as other models, are left out.
+        x, y : str, default="alpha", "delta"
+            The parameters, with or without a pipeline's prefix.
+        metric : str, optional
+            One of several in ``scoring``; by default the one that ``refit`` names.
+        bins : int, default=5
+            The number of cells for a parameter that was drawn from a distribution.
+        ax, cmap
+            As in :meth:`plot`.
+
+        Returns
+        -------
+        SearchHeatmapDisplay
+        """
+        check_number("bins", bins, 1, integer=True)
+        return cls(**read_search(search, x, y, metric, bins)).plot(ax, cmap=cmap)
+
+    @classmethod
+    def from_study(
+        cls,
+        study: Any,
+        *,
+        x: str = "alpha",
+        y: str = "delta",
+        metric: int | str | None = None,
+        bins: int = 5,
+        ax: "Axes | None" = None,
+        cmap: Any = "viridis",
+    ) -> Self:
+        """Draw the finished trials of an Optuna study.
+
+        Parameters
+        ----------
+        study : optuna.Study
+            Trials that do not set both parameters are left out.
+        x, y : str, default="alpha", "delta"
+            The parameters, with or without a pipeline's prefix.
+        metric : int or str, optional
+            One of several objectives, by position or by name.
+        bins : int, default=5
+            The number of cells for a continuous range, or for one with over 12 values tried.
+        ax, cmap
+            As in :meth:`plot`.
+
+        Returns
+        -------
+        SearchHeatmapDisplay
+        """
+        check_number("bins", bins, 1, integer=True)
+        return cls(**read_study(study, x, y, metric, bins)).plot(ax, cmap=cmap)
+
+    def plot(self, ax: "Axes | None" = None, *, cmap: Any = "viridis") -> Self:
+        """Draw the heat map.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+        cmap : str or matplotlib.colors.Colormap, default="viridis"
+            Its upper end goes to the best score.
+
+        Returns
+        -------
+        SearchHeatmapDisplay
+        """
+        require_matplotlib()
+        from matplotlib import colormaps, pyplot
+
+        scores, pruned = self._checked_scores()
+        columns = _scale(self.x_values, self.x_edges, "x")
+        rows = _scale(self.y_values, self.y_edges, "y")
+        self.scores_ = np.full((rows.size, columns.size), np.nan)
+        keep_best = np.fmax if self.greater_is_better else np.fmin
+        keep_best.at(self.scores_, (rows.cells, columns.cells), scores)
+        colours = colormaps.get_cmap(cmap)
+        if ax is None:
+            margin = 2 + 0.08 * max(map(len, rows.labels))
+            size = margin + max(0.7 * columns.size, 2.2), 1 + max(0.5 * rows.size, 2.2)
+            ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+        self.im_ = ax.imshow(
+            self.scores_,
+            cmap=colours if self.greater_is_better else colours.reversed(),
+            origin="lower",
+            aspect="auto",
+            interpolation="nearest",
+        )
+        bar = ax.figure.colorbar(self.im_, ax=ax)
+        bar.set_label(one_line(self.score_name).replace(" (best", "\n(best"), **AS_TYPED)
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+        slant = slant if max(map(len, columns.labels)) > 7 else {}
+        ax.set_xticks(columns.ticks, columns.labels, **slant, **AS_TYPED)
+        ax.set_yticks(rows.ticks, rows.labels, **AS_TYPED)
+        ax.set_xlabel(_GREEK.get(self.x_name, one_line(self.x_name)), **AS_TYPED)
+        ax.set_ylabel(_GREEK.get(self.y_name, one_line(self.y_name)), **AS_TYPED)
+        ax.grid(False)
+        # Without borders, neighbours with equal scores would merge.
+        for draw, n_cells in ((ax.axvline, columns.size), (ax.axhline, rows.size)):
+            for border in range(1, n_cells):
+                draw(border - 0.5, color=ax.get_facecolor(), linewidth=1)
+        self._write_cells(ax, rows.cells, columns.cells, pruned)
+        self._frame_best(ax)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    def _checked_scores(self) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        scores = np.asarray(self.scores, dtype=float)
+        pruned = np.asarray(np.zeros_like(scores) if self.pruned is None else self.pruned, bool)
+        shapes = [(len(self.x_values),), (len(self.y_values),), scores.shape, pruned.shape]
+        if len(set(shapes)) > 1:
+            raise ValueError(
+                "x_values, y_values, scores and pruned need one entry for each trial; "
+                f"their shapes are {shapes}."
+            )
+        scored = np.isfinite(scores) & ~pruned
+        if not scored.any():
+            raise ValueError(
+                f"There is no score to draw: of {len(scores)} trials with both parameters, "
+                f"{pruned.sum()} were pruned and {(~pruned).sum()} failed."
+            )
+        return np.where(scored, scores, np.nan), pruned
+
+    def _write_cells(
+        self, ax: "Axes", rows: NDArray[np.intp], columns: NDArray[np.intp], pruned: NDArray[Any]
+    ) -> None:
+        binned = self.x_edges is not None or self.y_edges is not None
+        for row, column in sorted(set(zip(rows.tolist(), columns.tolist(), strict=True))):
+            score, inside = self.scores_[row, column], (rows == row) & (columns == column)
+            if np.isnan(score):
+                text, ink = "pruned" if pruned[inside].any() else "failed", GREY
+            else:
+                text = f"{score:.3f}" if 0.01 <= abs(score) < 10 or not score else f"{score:.3g}"
+                light = np.dot(self.im_.to_rgba(score)[:3], (0.299, 0.587, 0.114)) > 0.5
+                ink = "black" if light else "white"
+            if binned:
+                text += f"\nn = {inside.sum()}"
+            ax.text(column, row, text, ha="center", va="center", color=ink, fontsize="small")
+
+    def _frame_best(self, ax: "Axes") -> None:
+        from matplotlib.patches import Rectangle
+
+        best = (np.nanargmax if self.greater_is_better else np.nanargmin)(self.scores_)
+        row, column = divmod(int(best), self.scores_.shape[1])
+        look: dict[str, Any] = {"edgecolor": "#D62728", "linewidth": 2, "zorder": 3, "gid": "best"}
+        ax.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, clip_on=False, **look))
+
+
+class _Scale(NamedTuple):
+    cells: NDArray[np.intp]
+    size: int
+    ticks: NDArray[Any]
+    labels: list[str]
+
+
+def _scale(values: Sequence[Any], edges: Sequence[float] | None, axis: str) -> _Scale:
+    """Put each trial in a cell along one axis; cell ``i`` is centred on ``i``."""
+    if edges is not None:
+        numbers, size = np.asarray(values, dtype=float), len(edges) - 1
+        rising = size > 0 and (np.diff(edges) > 0).all()
+        if not rising or not ((edges[0] <= numbers) & (numbers <= edges[-1])).all():
+            raise ValueError(f"{axis}_edges must rise and enclose all {axis}_values; got {edges}.")
+        cells = np.minimum(np.searchsorted(edges, numbers, side="right") - 1, size - 1)
+        return _Scale(cells, size, np.arange(size + 1) - 0.5, _labels(list(edges)))
+    # Values such as lists and estimators can be neither hashed nor sorted.
+    keys = [value if isinstance(value, Real) else str(value) for value in values]
+    distinct: list[Any] = list(dict.fromkeys(keys))
+    distinct.sort(key=lambda key: np.inf if isinstance(key, str) else key)
+    cells = np.array([distinct.index(key) for key in keys])
+    return _Scale(cells, len(distinct), np.arange(len(distinct)), _labels(distinct))
+
+
+def _labels(values: list[Any]) -> list[str]:
+    """Name the values, with as few digits as tell them apart."""
+    for digits in range(3, 18):
+        labels = [
+            one_line(value) if isinstance(value, str | Integral) else f"{value:.{digits}g}"
+            for value in values
+        ]
+        if len(set(labels)) == len(labels):
+            break
+    return [
+        label if len(label) <= _MAX_TICK_LENGTH else label[: _MAX_TICK_LENGTH - 1] + "…"
+        for label in labels
+    ]

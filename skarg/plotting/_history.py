@@ -1,0 +1,207 @@
+"""Constraint violations and multipliers over training."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skarg.plotting._models import final_step
+from skarg.plotting._style import AS_TYPED, GREY, colour, one_line, require_matplotlib
+
+_MULTIPLIER = re.compile(r"lambda_(?P<key>(?P<name>.+?)(?:_(?P<layer>[1-9]\d*))?)")
+# A constraint keeps its colour from one model's picture to the next.
+_SERIES = {"contiguity": 0, "overlap": 1, "intensity": 2, "stk": 3, "sstk": 3, "out_degree": 0}
+_MARKERS = "os^Dv"
+
+
+class ConstraintHistoryDisplay:
+    """Each constraint's violation, above its multiplier, by epoch; a column for each layer.
+
+    Parameters
+    ----------
+    history : sequence of dict
+        An estimator's ``history_``: for each epoch and constraint ``lambda_<name>``,
+        ``train_<name>`` and, if there was a validation set, ``valid_<name>``.
+    best_epoch : int, optional
+        The epoch to mark, from 1.
+    tolerance : float, optional
+        The violation to mark: above it, a multiplier grows.
+
+    Attributes
+    ----------
+    axes_ : ndarray of matplotlib.axes.Axes, of shape (2, n_layers)
+        Violations in the first row, multipliers in the second.
+    ax_ : matplotlib.axes.Axes
+        ``axes_[0, 0]``.
+    figure_ : matplotlib.figure.Figure
+    """
+
+    def __init__(
+        self,
+        history: Sequence[Mapping[str, Any]],
+        *,
+        best_epoch: int | None = None,
+        tolerance: float | None = None,
+    ) -> None:
+        self.history = history
+        self.best_epoch = best_epoch
+        self.tolerance = tolerance
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
+        """Draw how a fitted model's training went.
+
+        Parameters
+        ----------
+        estimator : TCGNNClassifier or GCNLinkPredictor, or a pipeline or search that ends in one
+        ax
+            As in :meth:`plot`.
+
+        Returns
+        -------
+        ConstraintHistoryDisplay
+        """
+        require_matplotlib()
+        model = final_step(estimator)
+        if not hasattr(model, "multipliers_"):
+            raise TypeError(
+                "Expected a TCGNNClassifier or a GCNLinkPredictor, or a pipeline or search that "
+                f"ends in one; got {type(model).__name__}."
+            )
+        ascends = getattr(model, "constraint_weights", None) is None and model.dual_rate > 0
+        tolerance = model.tolerance if ascends else None
+        return cls(model.history_, best_epoch=model.best_epoch_, tolerance=tolerance).plot(ax)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the curves.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, or array of them of shape (2, n_layers), optional
+            A single subplot is divided into the panels. By default they get a new figure.
+
+        Returns
+        -------
+        ConstraintHistoryDisplay
+        """
+        require_matplotlib()
+        rows = list(self.history)
+        layers = _constraints(rows)
+        self.axes_ = _panels(ax, len(layers))
+        self.ax_ = self.axes_[0, 0]
+        self.figure_ = self.ax_.figure
+        series = dict(_SERIES)
+        legend: dict[str, Any] = {}
+        for (layer, keys), (upper, lower) in zip(layers.items(), self.axes_.T, strict=True):
+            for name, key in keys.items():
+                number = series.setdefault(name, len(series))
+                legend[one_line(name)] = _draw_curves(upper, lower, rows, key, number)
+            marks = self._finish_column(upper, lower, len(rows))
+            if len(layers) > 1:
+                upper.set_title(f"Pooling layer {layer}", fontsize="medium")
+        self.axes_[0, 0].set_ylabel("Mean violation")
+        self.axes_[1, 0].set_ylabel("Multiplier λ")
+        if any(f"valid_{key}" in rows[0] for keys in layers.values() for key in keys.values()):
+            legend |= _split_keys()
+        _draw_legend(self.axes_[0, -1], legend | marks, outside=ax is None)
+        return self
+
+    def _finish_column(self, upper: Any, lower: Any, n_epochs: int) -> dict[str, Any]:
+        """Draw the marks and the scales, and return the marks by their names in the legend."""
+        from matplotlib.ticker import MaxNLocator
+
+        marks = {}
+        if self.tolerance is not None:
+            look = {"color": GREY, "linewidth": 1, "linestyle": ":", "gid": "tolerance"}
+            marks["tolerance"] = upper.axhline(self.tolerance, **look)
+        for panel in (upper, lower):
+            if self.best_epoch is not None:
+                look = {"color": GREY, "linewidth": 5, "alpha": 0.3, "zorder": 0, "gid": "best"}
+                marks[f"best epoch ({self.best_epoch})"] = panel.axvline(self.best_epoch, **look)
+            panel.set_xlim(0.5, n_epochs + 0.5)
+            panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+            top = panel.get_ylim()[1]
+            panel.set_ylim(-0.04 * top, top)
+            panel.spines[["top", "right"]].set_visible(False)
+        upper.tick_params(labelbottom=False)
+        lower.set_xlabel("Epoch")
+        return marks
+
+
+def _constraints(rows: list[Mapping[str, Any]]) -> dict[int, dict[str, str]]:
+    """Return, for each layer, its constraints' names and their keys in the history."""
+    if not rows or not all(isinstance(row, Mapping) for row in rows):
+        raise ValueError(
+            "history must hold a dict for each epoch, as an estimator's history_ does."
+        )
+    layers: dict[int, dict[str, str]] = {}
+    for match in filter(None, map(_MULTIPLIER.fullmatch, rows[0])):
+        layers.setdefault(int(match["layer"] or 1), {})[match["name"]] = match["key"]
+    if not layers:
+        raise ValueError(
+            "The model was trained under no constraint, so there is nothing to draw. "
+            "TCGNNClassifier needs a kernel, and GCNLinkPredictor needs one_outgoing=True."
+        )
+    return dict(sorted(layers.items()))
+
+
+def _panels(ax: Any, n_layers: int) -> NDArray[Any]:
+    if ax is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(figsize=(3.4 + 3 * n_layers, 4.4), layout="constrained")
+        return figure.subplots(2, n_layers, sharex=True, squeeze=False)
+    if np.ndim(ax) == 0 and ax.get_subplotspec() is not None:
+        first, *others = ax.get_subplotspec().subgridspec(2, n_layers)
+        ax.set_subplotspec(first)
+        ax = [ax, *map(ax.figure.add_subplot, others)]
+    if np.size(ax) != 2 * n_layers:
+        raise ValueError(
+            f"ax must be one subplot, or an array of axes of shape (2, {n_layers}); "
+            f"got {np.size(ax)} axes."
+        )
+    return np.array(ax, dtype=object).reshape(2, n_layers)
+
+
+def _draw_curves(
+    upper: Any, lower: Any, rows: list[Mapping[str, Any]], key: str, number: int
+) -> Any:
+    """Draw one constraint, and return its multiplier's line."""
+    epochs = np.arange(1, len(rows) + 1)
+    solid = {
+        "color": colour(number),
+        "marker": _MARKERS[number % len(_MARKERS)],
+        "markersize": 3.5,
+        "markevery": len(rows) // 25 + 1,
+    }
+    dashed = solid | {"linestyle": "--", "linewidth": 1, "markerfacecolor": "none"}
+    curves = (upper, "train", solid), (upper, "valid", dashed), (lower, "lambda", solid)
+    for panel, prefix, look in curves:
+        if (column := f"{prefix}_{key}") in rows[0]:
+            panel.plot(epochs, [row.get(column, np.nan) for row in rows], gid=column, **look)
+    return lower.lines[-1]
+
+
+def _split_keys() -> dict[str, Any]:
+    from matplotlib.lines import Line2D
+
+    return {
+        "training": Line2D([], [], color=GREY),
+        "validation": Line2D([], [], color=GREY, linestyle="--", linewidth=1),
+    }
+
+
+def _draw_legend(ax: Any, entries: dict[str, Any], outside: bool) -> None:
+    place: dict[str, Any]
+    if outside:
+        place = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "fontsize": "small"}
+    else:
+        # The caller's figure may have no room beside the axes, so make some above the curves.
+        place = {"loc": "upper center", "ncols": 4, "fontsize": "x-small", "columnspacing": 1}
+        ax.set_ylim(top=1.6 * ax.get_ylim()[1])
+    # The names are set afterwards, since matplotlib 3.9 drops those with a leading underscore.
+    legend = ax.legend(list(entries.values()), ["-"] * len(entries), frameon=False, **place)
+    for text, name in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=name, **AS_TYPED)

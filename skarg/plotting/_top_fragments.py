@@ -1,0 +1,157 @@
+"""The fragments that are typical of each class."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from skarg.plotting._canvas import Canvas
+from skarg.plotting._models import final_step
+from skarg.plotting._style import colour, one_line, require_matplotlib
+from skarg.plotting._trees import TreeDrawing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLUMNS = ("label", "tree", "count", "count_elsewhere")
+_ROW_WIDTH = 520
+_GAP = 16
+
+
+class TopFragmentsDisplay:
+    """Each class's top fragments as small trees, as in Figure 2 of Ruggeri, Lippi and Torroni.
+
+    Under a tree stands how many samples have it in this class, and how many in the others.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        From :func:`skarg.inspection.rank_fragments`. Its rows are drawn in their order.
+    classes : sequence, optional
+        The classes to draw, in order, even if they have no row. By default those in ``table``.
+
+    Attributes
+    ----------
+    ax_ : matplotlib.axes.Axes
+    figure_ : matplotlib.figure.Figure
+    """
+
+    def __init__(self, table: pd.DataFrame, *, classes: Sequence[Any] | None = None) -> None:
+        self.table = table
+        self.classes = classes
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any,
+        y: Any = None,
+        *,
+        top: int | None = 5,
+        ax: "Axes | None" = None,
+        **ranking: Any,
+    ) -> Self:
+        """Rank the fragments that a model finds in ``X``, and draw them.
+
+        Parameters
+        ----------
+        estimator : TCGNNClassifier, or a pipeline or search that ends in one
+        X : what ``estimator`` predicts from
+        y : array-like, optional
+            The samples' classes; by default the predicted ones.
+        top : int or None, default=5
+            How many fragments to draw for each class.
+        ax : matplotlib.axes.Axes, optional
+        **ranking
+            Passed to :func:`skarg.inspection.rank_fragments`, such as ``unique`` or ``max_depth``.
+
+        Returns
+        -------
+        TopFragmentsDisplay
+        """
+        require_matplotlib()
+        from skarg.inspection import rank_fragments
+
+        classifier = final_step(estimator)
+        table = rank_fragments(estimator, X, y, top=top, **ranking)
+        classes = classifier.classes_ if y is None else np.unique(y)
+        return cls(table, classes=classes.tolist()).plot(ax)
+
+    def plot(self, ax: "Axes | None" = None) -> Self:
+        """Draw the fragments.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The picture is scaled to fit it. By default a new figure gets the picture's size.
+
+        Returns
+        -------
+        TopFragmentsDisplay
+        """
+        canvas = Canvas()
+        classes = self._checked_classes()
+        blocks = [_rows(canvas, self.table[self.table["label"] == label]) for label in classes]
+        names = [one_line(label) for label in classes]
+        width = max(
+            [sum(cell.width for cell in row) for block in blocks for row in block]
+            + [canvas.width(name, 10, "bold") + _GAP for name in names]
+            + [200]
+        )
+        y = 0.0
+        for number, (name, block) in enumerate(zip(names, blocks, strict=True)):
+            canvas.box(0, y, width, 17, facecolor=colour(number), alpha=0.25)
+            canvas.text(6, y + 8.5, name, size=10, weight="bold")
+            y += 25
+            if not block:
+                canvas.text(6, y + 5, "No fragment is typical of this class.", alpha=0.7)
+                y += 22
+            for row in block:
+                y = _draw_row(canvas, row, y, width)
+        self.ax_ = canvas.show(ax)
+        self.figure_ = self.ax_.figure
+        return self
+
+    def _checked_classes(self) -> list[Any]:
+        if not isinstance(self.table, pd.DataFrame):
+            found = type(self.table).__name__
+            raise TypeError(f"table must be the DataFrame from rank_fragments; got a {found}.")
+        if missing := [name for name in _COLUMNS if name not in self.table]:
+            raise ValueError(f"table lacks the columns {missing}, which rank_fragments gives.")
+        classes = list(self.table["label"].unique() if self.classes is None else self.classes)
+        if not classes:
+            raise ValueError(
+                "There is no fragment to draw. Rank more samples, or lower min_count or max_depth."
+            )
+        return classes
+
+
+class _Cell:
+    def __init__(self, canvas: Canvas, tree: Any, count: int, elsewhere: int) -> None:
+        self.tree = TreeDrawing(canvas, tree)
+        self.caption = f"{count} here, {elsewhere} elsewhere"
+        self.width = max(self.tree.width, canvas.width(self.caption, 7.5)) + _GAP
+
+
+def _rows(canvas: Canvas, table: pd.DataFrame) -> list[list[_Cell]]:
+    rows: list[list[_Cell]] = []
+    for entry in zip(table["tree"], table["count"], table["count_elsewhere"], strict=True):
+        cell = _Cell(canvas, *entry)
+        if not rows or sum(each.width for each in rows[-1]) + cell.width > _ROW_WIDTH:
+            rows.append([])
+        rows[-1].append(cell)
+    return rows
+
+
+def _draw_row(canvas: Canvas, row: list[_Cell], top: float, width: float) -> float:
+    """Spread the cells over ``width``, and return where the next row starts."""
+    spare = (width - sum(cell.width for cell in row)) / len(row)
+    x, bottom = 0.0, top + max(cell.tree.height for cell in row)
+    for cell in row:
+        centre = x + (cell.width + spare) / 2
+        cell.tree.draw(centre - cell.tree.width / 2, top)
+        below = top + cell.tree.height + 10
+        canvas.text(centre, below, cell.caption, align="center", size=7.5, alpha=0.7)
+        x += cell.width + spare
+    return bottom + 30

@@ -1,0 +1,60 @@
+import pytest
+from matplotlib import pyplot
+from sklearn.dummy import DummyClassifier
+
+from skarg.plotting import ConstraintHistoryDisplay
+
+HISTORY = [{"train_overlap": 1 / epoch, "lambda_overlap": epoch} for epoch in (1, 2, 4)]
+
+
+def legend(display):
+    return [text.get_text() for text in display.axes_[0, -1].get_legend().get_texts()]
+
+
+def test_stacked_layers_get_a_column_each(tree_model, named):
+    display, model = ConstraintHistoryDisplay.from_estimator(tree_model), tree_model[-1]
+    assert display.axes_.shape == (2, 2)
+    for layer, suffix in enumerate(["", "_2"]):
+        upper, lower = display.axes_[:, layer]
+        for ax, prefix in [(upper, "train_"), (upper, "valid_"), (lower, "lambda_")]:
+            drawn = {key: list(line.get_ydata()) for key, line in named(ax, prefix).items()}
+            keys = [name + suffix for name in model.multipliers_[layer]]
+            assert drawn == {key: model.history_[:, prefix + key] for key in keys}
+            assert named(ax, "best")[""].get_xdata()[0] == model.best_epoch_
+        assert named(upper, "tolerance")[""].get_ydata()[0] == model.tolerance
+    marks = ["training", "validation", "tolerance", f"best epoch ({model.best_epoch_})"]
+    assert legend(display) == [*model.multipliers_[0], *marks]
+
+
+def test_the_link_constraint(link_model, named):
+    display = ConstraintHistoryDisplay.from_estimator(link_model)
+    line = named(display.axes_[1, 0], "lambda_")["out_degree"]
+    assert list(line.get_xdata()) == [1, 2]
+    assert list(line.get_ydata()) == link_model[-1].history_[:, "lambda_out_degree"]
+
+
+def test_one_subplot_is_divided_and_an_array_is_used_as_it_is():
+    figure, (ax, neighbour) = pyplot.subplots(1, 2)
+    display = ConstraintHistoryDisplay(HISTORY).plot(ax)
+    assert (display.ax_, display.figure_, legend(display)) == (ax, figure, ["overlap"])
+    upper, lower = (each.get_position() for each in display.axes_[:, 0])
+    assert lower.y1 < upper.y0
+    assert lower.x1 == upper.x1 < neighbour.get_position().x0
+    axes = pyplot.subplots(2)[1]
+    assert display.plot(axes).axes_[:, 0].tolist() == axes.tolist()
+    with pytest.raises(ValueError, match=r"shape \(2, 1\); got 3"):
+        display.plot(pyplot.subplots(3)[1])
+
+
+def test_names_are_drawn_as_typed(awkward, svg_texts):
+    display = ConstraintHistoryDisplay([{f"train_{awkward}": 0, f"lambda_{awkward}": 0}]).plot()
+    assert awkward in svg_texts(display.figure_)
+
+
+def test_models_without_constraints_are_refused():
+    with pytest.raises(ValueError, match="one_outgoing=True"):
+        ConstraintHistoryDisplay([{"train_loss": 1.0}]).plot()
+    with pytest.raises(ValueError, match="a dict for each epoch"):
+        ConstraintHistoryDisplay([]).plot()
+    with pytest.raises(TypeError, match="got DummyClassifier"):
+        ConstraintHistoryDisplay.from_estimator(DummyClassifier().fit([[0]], [0]))
