@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from skarg.features import ArgumentGraphTransformer, TreeGraphTransformer
     from skarg.linking import GCNLinkPredictor
     from skarg.parsing import ConstituencyParser
-    from skarg.structures import Component, Document, Graphs, Link
+    from skarg.structures import Component, Document, Fragment, Graphs, Link
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Component",
     "ConstituencyParser",
     "Document",
+    "Fragment",
     "GCNLinkPredictor",
     "Graphs",
     "Link",
@@ -30,6 +31,7 @@ _HOMES = {
     "Component": "structures",
     "ConstituencyParser": "parsing",
     "Document": "structures",
+    "Fragment": "structures",
     "GCNLinkPredictor": "linking",
     "Graphs": "structures",
     "Link": "structures",
@@ -37,7 +39,17 @@ _HOMES = {
     "TreeGraphTransformer": "features",
     "TreeKernelSVC": "classification",
 }
-_SUBPACKAGES = {*_HOMES.values(), "datasets", "io", "kernels", "metrics", "model_selection", "nn"}
+_SUBPACKAGES = {
+    *_HOMES.values(),
+    "datasets",
+    "inspection",
+    "io",
+    "kernels",
+    "metrics",
+    "model_selection",
+    "nn",
+    "plotting",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skarg.datasets._context import COLUMNS, context_rows
+from skarg.parsing._layout import COLUMNS, context_rows
 from skarg.structures import Document
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from skarg.datasets._bunch import check_choice, check_complete, sentence_bunch
 from skarg.datasets._catalog import CORPORA
-from skarg.datasets._context import COLUMNS, context_rows
 from skarg.datasets._locate import StrPath, advice, find, locate
 from skarg.datasets._rows import read_rows
 from skarg.io._text import read_text
+from skarg.parsing._layout import COLUMNS, context_rows
 from skarg.parsing._sentences import split_sentences
 from skarg.structures import Component, Document, Link
 

@@ -7,8 +7,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from skarg._cache import cache_folder
 from skarg.datasets._archives import building, holds, is_litter, unpack
 from skarg.datasets._catalog import Corpus
 from skarg.datasets._download import download
@@ -106,8 +105,7 @@ def _locate_unasked(corpus: Corpus, pattern: str, tried: list[Path]) -> tuple[Pa
 
 
 def _cache_folder() -> Path:
-    home = Path(os.environ.get("SKARG_CACHE") or user_cache_path("skarg"))
-    return home.expanduser().absolute() / "corpora"
+    return cache_folder() / "corpora"
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:

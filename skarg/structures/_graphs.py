@@ -116,7 +116,7 @@ class Graphs:
         return object_array(list(self))
 
     @overload
-    def __getitem__(self, key: int) -> "Graph": ...  # type: ignore[overload-overlap]
+    def __getitem__(self, key: int) -> "Graph": ...
     @overload
     def __getitem__(self, key: slice | ArrayLike) -> "Graphs": ...
     def __getitem__(self, key: Any) -> "Graph | Graphs":

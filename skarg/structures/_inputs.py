@@ -1,6 +1,6 @@
 """Checking what users pass as ``X``."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ def as_rows(X: Any, expected: str) -> list[Any]:
         raise TypeError(f"X is a single string; expected a list of {expected}. Pass [text].")
     if isinstance(X, list) and hasattr(X, "label"):
         raise TypeError(f"X is a single tree; expected a list of {expected}. Pass [tree].")
-    if hasattr(X, "tocsr") or isinstance(X, Mapping | Set) or not isinstance(X, Iterable):
+    if hasattr(X, "tocsr") or isinstance(X, Mapping | Set) or not np.iterable(X):
         what = "sparse matrix" if hasattr(X, "tocsr") else type(X).__name__
         raise TypeError(f"X is a {what}; expected a list of {expected}.")
     if hasattr(X, "columns"):
@@ -31,6 +31,18 @@ def as_rows(X: Any, expected: str) -> list[Any]:
     if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
         X = X[:, 0]
     return list(X)
+
+
+def check_text(text: Any, place: str) -> str:
+    """Return ``text`` if it is a non-blank string; ``place`` says where it stands."""
+    if isinstance(text, str):
+        if text.strip():
+            return str(text)
+        raise ValueError(f"{place} is blank. Remove it or fill in its text.")
+    is_nan = isinstance(text, float) and text != text
+    if text is None or is_nan or type(text).__name__ in ("NAType", "NaTType"):
+        raise ValueError(f"{place} is missing ({text!r}). Remove it or fill in its text.")
+    raise TypeError(f"{place} is {text!r:.60}, a {type(text).__name__}; expected a string.")
 
 
 def as_graphs(X: Any, kind: str, owner: str) -> Graphs:
@@ -50,14 +62,19 @@ def as_graphs(X: Any, kind: str, owner: str) -> Graphs:
             raise TypeError(f"{owner} takes Graphs, not {found}. {advice}")
     if X.kind != kind:
         raise TypeError(f"{owner} takes graphs of {kind}, but these hold {X.kind}. {advice}")
-    return X  # type: ignore[no-any-return]
+    return X
+
+
+def identity(fingerprint: str) -> str:
+    """Return a fingerprint's first word; the rest only names the model for the reader."""
+    return fingerprint.partition(" ")[0]
 
 
 def check_fingerprint(fitted: Mapping[str, str], graphs: Graphs, owner: str) -> None:
     """Refuse graphs from another parser or encoder than those that ``owner`` was fitted on."""
     for part, expected in fitted.items():
         found = graphs.fingerprint.get(part, expected)
-        if found != expected:
+        if identity(found) != identity(expected):
             raise ValueError(
                 f"{owner} was fitted on graphs whose {part} was {expected!r}, but these come from "
                 f"{found!r}. Transform with the same settings as in fit, or fit again."

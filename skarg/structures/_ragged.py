@@ -24,3 +24,13 @@ def gather_ranges(
 def object_array(items: Sequence[Any]) -> NDArray[np.object_]:
     """Return a 1-D array, even of items that ``np.array`` would stack."""
     return np.fromiter(items, dtype=object, count=len(items))
+
+
+def length_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
+    """Group rows of similar length, so that each group padded to its longest fits ``budget``."""
+    batches: list[list[int]] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if not batches or (len(batches[-1]) + 1) * lengths[row] > budget:
+            batches.append([])
+        batches[-1].append(row)
+    return batches

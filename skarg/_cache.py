@@ -1,0 +1,146 @@
+"""A per-text disk cache, bounded in size and safe across processes."""
+
+import hashlib
+import os
+import sqlite3
+import warnings
+import zlib
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from platformdirs import user_cache_path
+from tqdm.auto import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+CacheSetting = bool | str | os.PathLike[str]
+
+_DEFAULT_MEGABYTES = 4096
+_CHUNK = 256
+_SECONDS_BEFORE_PROGRESS = 2.0
+_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, checksum INTEGER, value BLOB)"
+
+
+def cached_map(
+    compute: Callable[[list[Item]], Sequence[bytes]],
+    items: Sequence[Item],
+    *,
+    namespace: str,
+    cache: CacheSetting,
+    description: str,
+    verbose: bool,
+) -> list[bytes]:
+    """Return ``compute``'s result for each item, computing each distinct item at most once.
+
+    Items are told apart by ``repr``, and ``namespace`` must name the model and its settings.
+    Results are stored chunk by chunk, so an interrupted run keeps its work.
+    """
+    names = [ascii((namespace, item)) for item in items]
+    keys = [hashlib.blake2b(name.encode(), digest_size=16).digest() for name in names]
+    store = _Store(cache)
+    results = store.read(list(dict.fromkeys(keys)))
+    missing = {key: row for row, key in enumerate(keys) if key not in results}
+    # Neighbours of similar length waste less on padding.
+    waiting = sorted(missing, key=lambda key: len(names[missing[key]]))
+    with progress_bar(len(waiting), description, verbose) as progress:
+        for start in range(0, len(waiting), _CHUNK):
+            chunk = waiting[start : start + _CHUNK]
+            fresh = dict(zip(chunk, compute([items[missing[key]] for key in chunk]), strict=True))
+            store.write(fresh)
+            results |= fresh
+            progress.update(len(chunk))
+    return [results[key] for key in keys]
+
+
+def cache_folder() -> Path:
+    """Return the folder that ``SKARG_CACHE`` names, or else the user's cache folder."""
+    return Path(os.environ.get("SKARG_CACHE") or user_cache_path("skarg")).expanduser().absolute()
+
+
+def progress_bar(total: int, description: str, verbose: bool, unit: str = "text") -> tqdm:
+    """Return a bar on standard error that appears only if the work turns out to be long."""
+    return tqdm(
+        total=total,
+        desc=description,
+        unit=unit,
+        disable=not verbose,
+        delay=_SECONDS_BEFORE_PROGRESS,
+        leave=False,
+    )
+
+
+class _Store:
+    """An SQLite file. Any fault in it costs time and a warning, never a result."""
+
+    def __init__(self, cache: CacheSetting) -> None:
+        self._file: Path | None = None
+        if not isinstance(cache, bool | str | os.PathLike):
+            raise ValueError(f"cache must be True, False or a folder; got {cache!r}.")
+        if cache is True:
+            cache = cache_folder()
+        if cache is not False:
+            self._file = Path(cache).expanduser() / "texts-1.sqlite"
+        megabytes = os.environ.get("SKARG_CACHE_MB") or str(_DEFAULT_MEGABYTES)
+        if not megabytes.isdecimal():
+            raise ValueError(f"SKARG_CACHE_MB must be a whole number; got {megabytes!r}.")
+        self._max_bytes = int(megabytes) * 2**20
+
+    def read(self, keys: list[bytes]) -> dict[bytes, bytes]:
+        def select(database: sqlite3.Connection) -> dict[bytes, bytes]:
+            found = {}
+            for start in range(0, len(keys), _CHUNK):
+                chunk = keys[start : start + _CHUNK]
+                marks = ",".join("?" * len(chunk))
+                rows = database.execute(f"SELECT * FROM entries WHERE key IN ({marks})", chunk)
+                for key, checksum, value in rows:
+                    if isinstance(value, bytes) and zlib.crc32(value) == checksum:
+                        found[key] = value
+            return found
+
+        return self._run(select) or {}
+
+    def write(self, entries: dict[bytes, bytes]) -> None:
+        def insert(database: sqlite3.Connection) -> None:
+            rows = [(key, zlib.crc32(value), value) for key, value in entries.items()]
+            database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", rows)
+            while _used_bytes(database) > self._max_bytes:
+                oldest = "SELECT rowid FROM entries ORDER BY rowid LIMIT 16"
+                if not database.execute(f"DELETE FROM entries WHERE rowid IN ({oldest})").rowcount:
+                    break
+
+        self._run(insert)
+
+    def _run(self, work: Callable[[sqlite3.Connection], Result]) -> Result | None:
+        if self._file is None:
+            return None
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self._file, timeout=60)) as database, database:
+                database.execute(_SCHEMA)
+                return work(database)
+        except (OSError, sqlite3.Error) as error:
+            problem = f"The cache {self._file} cannot be used: {error}."
+            if type(error) is sqlite3.DatabaseError and _remove(self._file):
+                remedy = "It was damaged and starts afresh."
+            else:
+                remedy = "Working without it; set SKARG_CACHE to a writable folder."
+                self._file = None
+            warnings.warn(f"{problem} {remedy}", stacklevel=2)
+            return None
+
+
+def _remove(file: Path) -> bool:
+    with suppress(OSError):
+        file.unlink(missing_ok=True)
+        return True
+    return False
+
+
+def _used_bytes(database: sqlite3.Connection) -> int:
+    pages, free, size = (
+        database.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return (pages - free) * size

@@ -1,0 +1,13 @@
+"""What the maker and the reader of argument graphs agree on."""
+
+EDGE_TYPES = ("previous", "next", "paragraph", "similar", "all")
+MAX_ARGUMENTS = 3_000
+
+
+def check_argument_count(count: int, document: str) -> None:
+    """Refuse a document whose pairs would not fit in memory."""
+    if count > MAX_ARGUMENTS:
+        raise ValueError(
+            f"There are {count:,} arguments in {document}; the limit is {MAX_ARGUMENTS:,}, since "
+            "every pair is scored. Split it into parts, such as sections or threads."
+        )
