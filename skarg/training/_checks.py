@@ -46,7 +46,7 @@ def sample_weights(
     sample_weight: Any, class_weight: Any, classes: NDArray[Any], codes: NDArray[np.intp]
 ) -> NDArray[np.float64]:
     """Return each sample's weight times its class's; at least two classes keep some weight."""
-    weights = _given_weights(sample_weight, len(codes))
+    weights = given_weights(sample_weight, len(codes))
     totals = np.bincount(codes, weights, len(classes))
     weights = weights * _class_weights(class_weight, classes.tolist(), totals)[codes]
     left = classes[np.unique(codes[weights > 0])].tolist()
@@ -138,7 +138,8 @@ def _of_one_type(labels: NDArray[np.object_]) -> NDArray[Any]:
     return labels if strings else np.array(labels.tolist())
 
 
-def _given_weights(sample_weight: Any, n_samples: int) -> NDArray[np.float64]:
+def given_weights(sample_weight: Any, n_samples: int) -> NDArray[np.float64]:
+    """Return ``sample_weight`` as checked numbers; ones if it is None."""
     try:
         weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=np.float64)
     except (TypeError, ValueError) as error:

@@ -1,0 +1,72 @@
+"""Assignments that are valid fragments going forward, and soft going backward."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.utils import softmax
+
+from skarg.nn._basics import segment_sum
+from skarg.structures._projection import best_fragments
+
+
+def project_onto_fragments(p: Tensor, edge_index: Tensor, kernel: str | None) -> Tensor:
+    """Replace each cluster of each tree by the valid fragment that is nearest to it.
+
+    Pooling ignores a cluster's scale, so nearest means to ``p / max p``: the fragment maximises
+    ``Σ (p − max p / 2)``. The result is exact and takes linear time; the gradient passes straight
+    through.
+
+    Parameters
+    ----------
+    p : Tensor of shape (n_nodes, k)
+        The assignment, over trees in pre-order.
+    edge_index : Tensor of shape (2, n_edges)
+        From parents to children.
+    kernel : {"stk", "sstk", "ptk"} or None
+        None is any connected set, as is "ptk". A fragment has at least two nodes.
+
+    Examples
+    --------
+    >>> path = torch.tensor([[0, 1, 2], [1, 2, 3]])
+    >>> project_onto_fragments(torch.tensor([[0.1], [0.9], [0.4], [0.8]]), path, "ptk").T
+    tensor([[0., 1., 1., 1.]])
+    """
+    parents = np.full(len(p), -1, dtype=np.int64)
+    parents[edge_index[1].cpu().numpy()] = edge_index[0].cpu().numpy()
+    values, is_root = p.detach().cpu().numpy(), parents < 0
+    peaks = np.maximum.reduceat(values, np.flatnonzero(is_root))[np.cumsum(is_root) - 1]
+    chosen = best_fragments(values - peaks / 2, parents, kernel)
+    return _straight_through(torch.from_numpy(chosen).to(p), p)
+
+
+def choose_among_fragments(logits: Tensor, members: Tensor, batch: Tensor) -> tuple[Tensor, Tensor]:
+    """Give each cluster one listed fragment of each tree (section 3.1 of Ruggeri et al.).
+
+    ``members`` has a column of fragment and node for each 1 in the paper's matrix ``T``, and
+    ``batch`` gives each node's tree. A fragment's top node comes first; it scores that node's logit
+    plus the mean of all its nodes'. Returns the assignment under a softmax over the fragments, and
+    that of the best fragment with the same gradient.
+    """
+    fragment, node = members
+    sizes = torch.bincount(fragment)
+    n_fragments, n_trees = len(sizes), int(batch[-1]) + 1
+    tree = batch.new_zeros(n_fragments).index_put((fragment,), batch[node])
+    scores = segment_sum(logits.index_select(0, node), fragment, n_fragments) / sizes[:, None]
+    scores = scores + logits.index_select(0, node[sizes.cumsum(0) - sizes])
+    shares = softmax(scores, tree, num_nodes=n_trees)
+
+    index = tree[:, None].expand_as(scores)
+    top = scores.new_full((n_trees, scores.shape[1]), -torch.inf)
+    top = top.scatter_reduce(0, index, scores.detach(), "amax")
+    places = torch.arange(n_fragments, device=logits.device)[:, None].expand_as(scores)
+    winners = torch.where(scores == top[tree], places, -1)
+    winner = index.new_full(top.shape, -1).scatter_reduce(0, index, winners, "amax")
+    soft, hard = (
+        segment_sum(weights.index_select(0, fragment), node, len(logits))
+        for weights in (shares, (places == winner[tree]).to(scores))
+    )
+    return soft, _straight_through(hard, soft)
+
+
+def _straight_through(hard: Tensor, soft: Tensor) -> Tensor:
+    return hard + (soft - soft.detach())

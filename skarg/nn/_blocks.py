@@ -1,0 +1,57 @@
+"""Message passing with a recurrent update."""
+
+import torch
+from torch import Tensor, nn
+from torch_geometric import nn as pyg
+from torch_geometric.nn.conv.gcn_conv import gcn_norm
+
+CONVOLUTIONS = ("gcn", "gat", "sage", "gin")
+
+
+class GraphBlock(nn.Module):
+    """Repeat ``H ← GRU(MLP(conv(A, H)), H)``, the block of Eq. 17 in Ruggeri et al.
+
+    Parameters
+    ----------
+    width : int
+        The size of a node's state.
+    convolution : {"gcn", "gat", "sage", "gin"}
+    n_steps : int
+        Rounds of message passing. They share their weights.
+    dense : bool
+        Take states of shape (n_graphs, k, width) and a weighted adjacency of shape
+        (n_graphs, k, k), as pooling gives, instead of (n_nodes, width) and an ``edge_index``.
+    """
+
+    def __init__(
+        self, width: int, convolution: str = "gcn", n_steps: int = 2, *, dense: bool = False
+    ) -> None:
+        super().__init__()
+        self.n_steps = n_steps
+        self.convolution = _convolution(convolution, width, dense)
+        self.message = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+        self.cell = nn.GRUCell(width, width)
+
+    def forward(self, x: Tensor, edges: Tensor) -> Tensor:
+        """Return the nodes' new states. Messages follow ``edges``, so list both directions."""
+        graph: tuple[Tensor, ...] = (edges,)
+        if isinstance(self.convolution, pyg.GCNConv):
+            graph = gcn_norm(edges, num_nodes=len(x), dtype=x.dtype)
+        for _ in range(self.n_steps):
+            message = self.message(self.convolution(x, *graph))
+            x = self.cell(message.flatten(0, -2), x.flatten(0, -2)).view_as(x)
+        return x
+
+
+def _convolution(name: str, width: int, dense: bool) -> torch.nn.Module:
+    if name == "gcn":
+        return (
+            pyg.DenseGCNConv(width, width) if dense else pyg.GCNConv(width, width, normalize=False)
+        )
+    if name == "gat":
+        return (pyg.DenseGATConv if dense else pyg.GATConv)(width, width)
+    if name == "sage":
+        return (pyg.DenseSAGEConv if dense else pyg.SAGEConv)(width, width)
+    if name == "gin":
+        return (pyg.DenseGINConv if dense else pyg.GINConv)(nn.Linear(width, width))
+    raise ValueError(f"convolution must be one of {CONVOLUTIONS}; got {name!r}.")

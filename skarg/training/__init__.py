@@ -1,0 +1,1 @@
+"""What the neural estimators share. Nothing here is public."""

@@ -1,0 +1,165 @@
+"""The skorch callbacks that every fit uses."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from skorch.callbacks import Callback
+from torch import Tensor
+
+from skarg._cache import progress_bar
+from skarg.training._data import Batch, Output, Step
+from skarg.training._net import StopTraining
+
+Scorer = Callable[[list[Step]], float]
+
+
+def history_key(name: str, layer: int) -> str:
+    """Name a constraint in the history: ``overlap`` in the first layer, then ``overlap_2``."""
+    return name if layer == 0 else f"{name}_{layer + 1}"
+
+
+class DualAscent(Callback):
+    """Steps the multipliers after each batch, and records them and the violations each epoch.
+
+    ``rate`` is per epoch, so it means the same on a corpus of any size.
+    """
+
+    def __init__(self, rate: float, tolerance: float) -> None:
+        self.rate = rate
+        self.tolerance = tolerance
+
+    def on_epoch_begin(self, net: Any, dataset_train: Any = None, **kwargs: Any) -> None:
+        self._n_train = len(dataset_train)
+        self._seen: dict[str, list[Tensor]] = {}
+
+    def on_batch_end(
+        self, net: Any, batch: tuple[Batch, Tensor], training: bool, y_pred: Output, **kwargs: Any
+    ) -> None:
+        for layer, violations in enumerate(y_pred.violations):
+            if training:
+                step = self.rate * len(batch[0]) / self._n_train
+                net.module_.multipliers[layer].ascend(violations, step, self.tolerance)
+            for name, values in violations.items():
+                key = f"{'train' if training else 'valid'}_{history_key(name, layer)}"
+                self._seen.setdefault(key, []).append(values.detach())
+
+    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+        for key, values in self._seen.items():
+            net.history.record(key, torch.cat(values).mean().item())
+        for layer, multipliers in enumerate(net.module_.multipliers):
+            for name, value in multipliers.as_dict().items():
+                net.history.record(f"lambda_{history_key(name, layer)}", value)
+
+
+class WeightAveraging(Callback):
+    """Validates, and ends with, a moving average of the weights over about the last ``epochs``.
+
+    The average is both more accurate and steadier than the last step, which matters when a small
+    validation set picks the epoch.
+    """
+
+    def __init__(self, epochs: float) -> None:
+        self.epochs = epochs
+
+    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
+        self._weights = [weight.data for weight in net.module_.parameters()]
+        self._spare = [weight.clone() for weight in self._weights]
+        self._steps, self._averaged = 0, False
+
+    def on_epoch_begin(self, net: Any, dataset_train: Any = None, **kwargs: Any) -> None:
+        self._window = self.epochs * max(len(dataset_train) / net.batch_size, 1)
+        self._use(averaged=False)
+
+    def on_batch_begin(self, net: Any, training: bool, **kwargs: Any) -> None:
+        self._use(averaged=not training)
+
+    def on_batch_end(self, net: Any, training: bool, **kwargs: Any) -> None:
+        if training:
+            self._steps += 1
+            # The window starts short, so that the random first weights are soon forgotten.
+            share = 1 / max(1, min(self._window, self._steps / 3))
+            for average, weight in zip(self._spare, self._weights, strict=True):
+                average.lerp_(weight, share)
+
+    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+        self._use(averaged=True)
+
+    def _use(self, averaged: bool) -> None:
+        if averaged != self._averaged:
+            self._averaged = averaged
+            for spare, weight in zip(self._spare, self._weights, strict=True):
+                held = weight.clone()
+                weight.copy_(spare)
+                spare.copy_(held)
+
+
+class BestEpoch(Callback):
+    """Scores each epoch on the validation set, and restores the best in the end.
+
+    An epoch's merit is its score less the amount by which its violations pass ``allowed``; the
+    score alone often picks an early epoch that ignores the constraints. The loss breaks ties.
+    """
+
+    def __init__(self, score: Scorer, allowed: float) -> None:
+        self.score = score
+        self.allowed = allowed
+
+    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
+        self._best: tuple[float, float] | None = None
+        self._steps: list[Step] = []
+        self.epoch_ = 0
+
+    def on_batch_end(
+        self, net: Any, batch: tuple[Batch, Tensor], training: bool, y_pred: Output, **kwargs: Any
+    ) -> None:
+        if not training:
+            self._steps.append(Step(y_pred, batch[1], batch[0]))
+
+    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+        row, score = net.history[-1], self.score(self._steps)
+        self._steps = []
+        excess = sum(
+            max(0.0, row[f"valid_{history_key(name, layer)}"] - self.allowed)
+            for layer, multipliers in enumerate(net.module_.multipliers)
+            for name in multipliers.names
+        )
+        merit = (score - excess, -row["valid_loss"])
+        improved = self._best is None or merit > self._best
+        net.history.record("valid_score", score)
+        net.history.record("valid_score_best", improved)
+        if improved:
+            self._best, self.epoch_ = merit, len(net.history)
+            self._state = {key: value.clone() for key, value in net.module_.state_dict().items()}
+
+    def on_train_end(self, net: Any, **kwargs: Any) -> None:
+        if self._best is not None:
+            net.module_.load_state_dict(self._state)
+
+
+class Patience(Callback):
+    """Stops once ``patience`` epochs have passed since the best. It runs after all the others."""
+
+    def __init__(self, best: BestEpoch, patience: int) -> None:
+        self.best = best
+        self.patience = patience
+
+    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+        if len(net.history) - self.best.epoch_ >= self.patience:
+            raise StopTraining
+
+
+class Progress(Callback):
+    """Shows a bar over the epochs."""
+
+    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
+        self.bar_ = progress_bar(net.max_epochs, "Training", True, unit="epoch")
+
+    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+        row = net.history[-1]
+        shown = {key: f"{row[key]:.3f}" for key in ("train_loss", "valid_score") if key in row}
+        self.bar_.set_postfix(shown, refresh=False)
+        self.bar_.update()
+
+    def on_train_end(self, net: Any, **kwargs: Any) -> None:
+        self.bar_.close()

@@ -1,0 +1,85 @@
+"""The skorch net: a Lagrangian loss, dual ascent, and a loop that Ctrl-C really interrupts."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+from skorch import NeuralNet
+from skorch.callbacks import EarlyStopping
+from torch import Tensor
+
+from skarg.training._data import Batch, Loader, Output, Samples, Step
+
+
+class StopTraining(Exception):
+    """Ends training in good order, where skorch would use ``KeyboardInterrupt``."""
+
+
+class LagrangianNet(NeuralNet):
+    """Trains a ``Network`` on its task loss plus its weighted constraint violations."""
+
+    def train_on(self, train: Samples, valid: Samples | None, seed: int) -> None:
+        """Run the epochs. Unlike skorch's ``fit``, this lets ``KeyboardInterrupt`` through."""
+        self._splits = (train, valid)
+        self._order = np.random.default_rng(seed)
+        try:
+            self.notify("on_train_begin", X=train, y=None)
+            with suppress(StopTraining):
+                self.fit_loop(train)
+            self.notify("on_train_end", X=train, y=None)
+        finally:
+            del self._splits, self._order
+
+    def notify(self, method_name: str, **cb_kwargs: Any) -> None:
+        """Call the callbacks, telling skorch's own early stopping from Ctrl-C."""
+        try:
+            super().notify(method_name, **cb_kwargs)
+        except KeyboardInterrupt:
+            stoppers = (each for _, each in self.callbacks_ if isinstance(each, EarlyStopping))
+            if any(stopper.misses_ == stopper.patience for stopper in stoppers):
+                raise StopTraining from None
+            raise
+
+    def get_split_datasets(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """Return the split that the estimator made."""
+        return self._splits
+
+    def get_iterator(self, dataset: Samples, training: bool = False) -> Loader:
+        """Return the batches of ``dataset``."""
+        return Loader(dataset, self.batch_size, self.device, self._order if training else None)
+
+    def infer(self, x: Batch, **fit_params: Any) -> Output:
+        """Run the network."""
+        return self.module_(x)
+
+    def get_loss(
+        self, y_pred: Output, y_true: Tensor, X: Any = None, training: bool = False
+    ) -> Tensor:
+        """Return the task loss; in training, with the penalties, whose scale moves with λ."""
+        loss = self.module_.task_loss(y_pred, y_true, X)
+        if training:
+            for multipliers, violations in zip(
+                self.module_.multipliers, y_pred.violations, strict=True
+            ):
+                loss = loss + multipliers(violations)
+        if not torch.isfinite(loss):
+            raise FloatingPointError(
+                f"The loss became {loss.item()} in epoch {len(self.history)}. Lower learning_rate "
+                "or dual_rate, and check that the features and weights are finite."
+            )
+        return loss
+
+    def predict(self, X: Samples) -> np.ndarray:
+        """Return class codes, which lets skorch's scoring callbacks work."""
+        logits = torch.cat([output.logits for output, _, _ in self.outputs(X)]).cpu()
+        return (logits.argmax(-1) if logits.ndim > 1 else (logits > 0).long()).numpy()
+
+    def outputs(self, samples: Samples) -> Iterator[Step]:
+        """Run the network on ``samples`` in order, without dropout or gradients."""
+        self.module_.eval()
+        for batch, targets in self.get_iterator(samples):
+            with torch.no_grad():
+                output = self.module_(batch)
+            yield Step(output, targets, batch)
