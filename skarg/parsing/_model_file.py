@@ -1,18 +1,58 @@
-"""Parser models on disk: safetensors, with matrices in int8 and one scale a row."""
+"""Parser models on disk: NumPy archives, with matrices in int8 and one scale a row."""
 
+import hashlib
+import io
 import json
 import os
+import zipfile
+import zlib
 from dataclasses import asdict
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from skarg._files import write_atomically
 from skarg.parsing._network import ParserConfig, ParserNetwork
+from skarg.training._random import seeded
 
+DEFAULT_MODEL = "skarg-en-1"
+BUNDLED_MODELS = {DEFAULT_MODEL: Path(__file__).parent / "models" / f"{DEFAULT_MODEL}.npz"}
 _FORMAT = "skarg-parser-1"
+
+
+class ParserModel:
+    """A model file, whose network is loaded only when some text is not in the cache."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            self.fingerprint = f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]} {path.stem}"
+
+    @cached_property
+    def network(self) -> ParserNetwork:
+        """The network, in float32 and ready for inference."""
+        return load_network(self._path)
+
+
+def find_model(model: str | os.PathLike[str]) -> ParserModel:
+    """Return a bundled model by its name, or another by its file."""
+    if isinstance(model, str | os.PathLike):
+        path = BUNDLED_MODELS.get(os.fspath(model)) or Path(model).expanduser()
+        if path.is_file():
+            return _open_model(path.resolve(), path.stat().st_mtime_ns)
+    raise ValueError(
+        f"The parser model {model!r} is neither a bundled one ({', '.join(BUNDLED_MODELS)}) nor a "
+        "file written by skarg.parsing.train_parser."
+    )
+
+
+@lru_cache(maxsize=2)
+def _open_model(path: Path, modified: int) -> ParserModel:
+    return ParserModel(path)
 
 
 def quantize(matrix: Tensor) -> tuple[Tensor, Tensor]:
@@ -23,34 +63,35 @@ def quantize(matrix: Tensor) -> tuple[Tensor, Tensor]:
 
 def save_network(network: ParserNetwork, path: str | os.PathLike[str]) -> None:
     """Write ``network`` to one file."""
-    tensors = {}
+    config = json.dumps(asdict(network.config)).encode()
+    arrays: dict[str, Any] = {_FORMAT: np.frombuffer(config, dtype=np.uint8)}
     for name, weight in network.state_dict().items():
         if weight.ndim == 2:
-            tensors[name], tensors[f"{name}.scale"] = quantize(weight)
+            arrays[name], arrays[f"{name}.scale"] = (part.numpy() for part in quantize(weight))
         else:
-            tensors[name] = weight.contiguous()
-    config = json.dumps(asdict(network.config), ensure_ascii=False, separators=(",", ":"))
-    write_atomically(path, save(tensors, metadata={_FORMAT: config}))
+            arrays[name] = weight.numpy()
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **arrays)
+    write_atomically(path, buffer.getvalue())
 
 
-def load_network(path: str | os.PathLike[str]) -> ParserNetwork:
-    """Read a network, in float32 and ready for inference."""
+def load_network(path: Path) -> ParserNetwork:
+    """Read what :func:`save_network` wrote."""
     try:
-        with safe_open(path, framework="pt") as file:
-            config = ParserConfig(**json.loads((file.metadata() or {})[_FORMAT]))
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, KeyError) as error:
+        with path.open("rb") as file:
+            arrays = dict(np.load(file, allow_pickle=False))
+        config = ParserConfig(**json.loads(arrays.pop(_FORMAT).tobytes()))
+    except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(
             f"{path} is not a whole parser model in the format {_FORMAT!r}. "
             "Give a file written by skarg.parsing.train_parser."
         ) from error
     weights = {
-        name: tensor * tensors[f"{name}.scale"] if tensor.dtype == torch.int8 else tensor.clone()
-        for name, tensor in tensors.items()
+        name: torch.from_numpy(array * arrays.get(f"{name}.scale", np.float32(1)))
+        for name, array in arrays.items()
         if not name.endswith(".scale")
     }
-    # Building on the meta device leaves the caller's random generator alone.
-    with torch.device("meta"):
+    with seeded(0):
         network = ParserNetwork(config)
     network.load_state_dict(weights, assign=True)
     return network.eval().requires_grad_(False)

@@ -1,5 +1,6 @@
 """Trees as labelled spans over their words."""
 
+import json
 from dataclasses import dataclass
 
 from nltk import Tree
@@ -59,6 +60,16 @@ class SpanTree:
                     open_nodes.append((node, span[1]))
             open_nodes[-1][0].append(Tree(tag, [escape_word(word)]))
         return root
+
+    def dump_structure(self) -> bytes:
+        """Serialise all but the words."""
+        return json.dumps([self.tags, list(self.spans.items())], separators=(",", ":")).encode()
+
+    @classmethod
+    def load_structure(cls, structure: bytes, words: list[str]) -> "SpanTree":
+        """Put ``words`` under what :meth:`dump_structure` gave."""
+        tags, spans = json.loads(structure)
+        return cls(words, tags, {(start, end): tuple(chain) for (start, end), chain in spans})
 
     def slice(self, start: int, end: int) -> "SpanTree":
         """Keep the words in ``[start, end)``, clipping the spans that reach past them."""

@@ -19,6 +19,8 @@ from skarg.parsing._network import ParserNetwork
 from skarg.parsing._pretrained import network_from_bert
 from skarg.parsing._spans import SpanTree
 from skarg.parsing._subwords import MAX_SUBWORDS
+from skarg.structures._ragged import length_batches
+from skarg.training._random import seeded
 
 _MAX_WORDS = 100
 _MIN_CHAIN_SHARE = 2e-5
@@ -66,8 +68,7 @@ def train_parser(
     if not groups or not all(groups):
         raise ValueError(f"Each treebank needs a sentence of at most {_MAX_WORDS} words.")
     checkpoint = Path(f"{path}.checkpoint")
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(random_state)
+    with seeded(random_state):
         network = network_from_bert(encoder, *_label_sets(groups)).train()
         batches = _plan_batches(groups, n_words, network, random.Random(random_state))
         optimizer = _optimizer(network, learning_rate)
@@ -143,13 +144,9 @@ def _plan_batches(
             tree = _as_component(next(streams[source]), rng)
             drawn[source] += len(tree.words)
             pool.append((network.subwords.count(tree.words), tree))
-        buckets: list[list[SpanTree]] = [[]]
-        for length, tree in sorted(pool, key=lambda entry: entry[0]):
-            if length > MAX_SUBWORDS:
-                break
-            if (len(buckets[-1]) + 1) * (length + 2) > _BATCH_SUBWORDS:
-                buckets.append([])
-            buckets[-1].append(tree)
+        pool = [(length, tree) for length, tree in pool if length <= MAX_SUBWORDS]
+        by_length = length_batches([length + 2 for length, _ in pool], _BATCH_SUBWORDS)
+        buckets = [[pool[row][1] for row in rows] for rows in by_length]
         rng.shuffle(buckets)
         batches += buckets
     return batches

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from nltk import Tree
 
+from skarg.io import read_trees
+
 _NOT_WORDS = {"-NONE-", "CODE", "SU"}
 _SPLICED = {"NML", "NX", "TITLE", "HEADING", "CAPTION", "CIT", "EDITED"}
 _BRACKET_TAGS = {"-LSB-": "-LRB-", "-RSB-": "-RRB-", "-LCB-": "-LRB-", "-RCB-": "-RRB-"}
@@ -70,9 +72,5 @@ def load_treebank(folder: str | os.PathLike[str], name: str, split: str) -> list
         files = []
     if not files:
         raise FileNotFoundError(f"No {split!r} files of the treebank {name!r} under {root}.")
-    trees = (normalize_tree(tree) for file in sorted(files) for tree in _read(file))
+    trees = (normalize_tree(tree) for file in sorted(files) for tree in read_trees(file))
     return [tree for tree in trees if tree is not None]
-
-
-def _read(file: Path) -> list[Tree]:
-    return list(Tree.fromstring(f"(FILE {file.read_text(encoding='utf-8')})"))

@@ -1,0 +1,56 @@
+"""Labelled bracket scores."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+
+from nltk import Tree
+
+from skarg.parsing._spans import SpanTree
+
+_PUNCTUATION_TAGS = {",", ":", ".", "``", "''"}
+
+
+def bracket_scores(
+    gold: Sequence[Tree], predicted: Sequence[Tree], *, punctuation: bool = False
+) -> dict[str, float]:
+    """Score trees over the same words by their labelled brackets, pooled over sentences.
+
+    ``ROOT`` and part-of-speech tags are not brackets. By default the conventions are EVALB's:
+    punctuation (by its gold tag) is removed first, and ``PRT`` equals ``ADVP``. With
+    ``punctuation=True`` neither holds.
+
+    Returns
+    -------
+    dict
+        ``precision``, ``recall``, ``f1`` and ``tagging`` (accuracy), from 0 to 1.
+    """
+    if len(gold) != len(predicted) or not gold:
+        raise ValueError(f"Got {len(gold)} gold and {len(predicted)} predicted trees.")
+    matched = n_gold = n_predicted = right_tags = n_words = 0
+    for row, pair in enumerate(zip(gold, predicted, strict=True)):
+        truth, guess = map(SpanTree.from_tree, pair)
+        if len(truth.words) != len(guess.words):
+            raise ValueError(f"The trees in row {row} differ in their number of words.")
+        counted = (punctuation or tag not in _PUNCTUATION_TAGS for tag in truth.tags)
+        places = list(accumulate(counted, initial=0))
+        wanted, found = (
+            Counter(
+                ("ADVP" if label == "PRT" and not punctuation else label, places[i], places[j])
+                for (i, j), chain in tree.spans.items()
+                for label in chain
+                if places[i] < places[j]
+            )
+            for tree in (truth, guess)
+        )
+        matched += (wanted & found).total()
+        n_gold += wanted.total()
+        n_predicted += found.total()
+        right_tags += sum(a == b for a, b in zip(truth.tags, guess.tags, strict=True))
+        n_words += len(truth.words)
+    return {
+        "precision": matched / max(n_predicted, 1),
+        "recall": matched / max(n_gold, 1),
+        "f1": 2 * matched / max(n_gold + n_predicted, 1),
+        "tagging": right_tags / n_words,
+    }
