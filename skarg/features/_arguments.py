@@ -1,0 +1,171 @@
+"""Sets of arguments to graphs of their embeddings."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skarg._cache import CacheSetting, cached_map
+from skarg.features._sentence_encoder import find_sentence_encoder
+from skarg.features._vectors import from_bytes, to_bytes
+from skarg.parsing._layout import context_rows
+from skarg.parsing._sentences import split_sentences
+from skarg.structures import Document, Graphs
+from skarg.structures._arguments import EDGE_TYPES, check_argument_count
+from skarg.structures._inputs import as_rows, check_text, identity
+from skarg.structures._link_matrices import describe_document
+from skarg.structures._ragged import object_array, offsets_of
+from skarg.structures._stateless import StatelessTransformer
+from skarg.training._checks import check_choice, check_number
+
+# In a long paragraph, or a plain list, joining all pairs would only blur them.
+_PARAGRAPH_REACH = 16
+_NUMBERS = ("paragraph", "paragraph_from_end", "sentence")
+_WORDS = ("preceding_words", "following_words")
+
+
+class ArgumentGraphTransformer(StatelessTransformer):
+    """Turn sets of arguments into graphs of their embeddings.
+
+    The edges carry messages in :class:`GCNLinkPredictor`. They come from the input alone: a
+    ``Document``'s links and labels are never read. A document may have up to 3,000 arguments.
+
+    Parameters
+    ----------
+    encoder : str or path-like, default="sentence-transformers/all-MiniLM-L6-v2"
+        A sentence-transformers or Hugging Face model, by name or folder. It is loaded on first
+        use and is not pickled.
+    edges : sequence of str, default=("order", "paragraph")
+        "order" joins each argument to the one before and the one after; "paragraph" to those in
+        its paragraph, up to 16 places away; "similar" to its nearest by cosine; "all" to all
+        others. A paragraph is a line of text, and a plain list is one paragraph.
+    n_neighbors : int, default=3
+        How many arguments "similar" picks.
+    cache : bool or path-like, default=True
+        Keep each text's vector on disk: in the given folder, or else in ``SKARG_CACHE`` or the
+        user's cache folder.
+    verbose : bool, default=True
+        Show a progress bar when the work takes more than two seconds.
+    """
+
+    def __init__(
+        self,
+        encoder: str | os.PathLike[str] = "sentence-transformers/all-MiniLM-L6-v2",
+        *,
+        edges: Sequence[str] = ("order", "paragraph"),
+        n_neighbors: int = 3,
+        cache: CacheSetting = True,
+        verbose: bool = True,
+    ) -> None:
+        self.encoder = encoder
+        self.edges = edges
+        self.n_neighbors = n_neighbors
+        self.cache = cache
+        self.verbose = verbose
+
+    def transform(self, X: Any) -> Graphs:
+        """Transform lists of strings, in their order, or ``Document`` objects."""
+        kinds = [self.edges] if isinstance(self.edges, str) else list(self.edges or ())
+        for kind in kinds:
+            check_choice("Each of edges", kind, ("order", "paragraph", "similar", "all"))
+        check_number("n_neighbors", self.n_neighbors, 1, integer=True)
+        rows = as_rows(X, "argument lists or Documents")
+        documents = [_read(row, position) for position, row in enumerate(rows)]
+        arguments = [argument for _, listed in documents for argument in listed]
+        texts = [argument["text"] for argument in arguments]
+        features, encoder = self._embed(texts)
+        offsets = offsets_of([len(listed) for _, listed in documents])
+        node_data: dict[str, NDArray[Any]] = {
+            name: np.array([a[name] for a in arguments], np.int32) for name in _NUMBERS
+        }
+        node_data |= {name: object_array([a[name] for a in arguments]) for name in _WORDS}
+        edges = [
+            _edges(kinds, node_data["paragraph"][a:b], features[a:b], self.n_neighbors)
+            for a, b in pairwise(offsets)
+        ]
+        joined = np.concatenate([np.zeros((0, 3), np.int32), *edges])
+        neighbours = f":{self.n_neighbors}" if "similar" in kinds else ""
+        return Graphs(
+            kind="arguments",
+            node_offsets=offsets,
+            labels=np.arange(len(texts), dtype=np.int32),
+            vocabulary=object_array(texts),
+            spans=np.array([(a["start"], a["end"]) for a in arguments], np.int32).reshape(-1, 2),
+            edge_offsets=offsets_of([len(part) for part in edges]),
+            edges=joined[:, :2].copy(),
+            edge_types=joined[:, 2].astype(np.int8),
+            feature_offsets=offsets,
+            features=features,
+            texts=object_array([text for text, _ in documents]),
+            node_data=node_data,
+            fingerprint={
+                "encoder": encoder,
+                "edges": ("+".join(sorted(set(kinds))) or "none") + neighbours,
+            },
+        )
+
+    def _embed(self, texts: list[str]) -> tuple[NDArray[np.float16], str]:
+        encoder = find_sentence_encoder(self.encoder)
+        vectors = cached_map(
+            lambda chunk: [to_bytes(vector) for vector in encoder.encode(chunk)],
+            texts or ["a"],  # Even an empty result needs the encoder's width.
+            namespace=f"arguments {identity(encoder.fingerprint)}",
+            cache=self.cache,
+            description="Encoding",
+            verbose=self.verbose,
+        )
+        return from_bytes(vectors, len(vectors))[: len(texts)], encoder.fingerprint
+
+
+def _read(row: Any, position: int) -> tuple[str, list[dict[str, Any]]]:
+    """Return a document's text, and what is known of each argument."""
+    name = describe_document(position, row)
+    if isinstance(row, str | bytes | Mapping | Set) or not isinstance(row, Document | Iterable):
+        raise TypeError(
+            f"X[{position}] is {row!r:.60}; expected a list of argument strings or a Document. "
+            "For one set of arguments, pass [arguments]."
+        )
+    texts = [part.text for part in row.components] if isinstance(row, Document) else list(row)
+    check_argument_count(len(texts), name)
+    texts = [check_text(text, f"Argument {i} of {name}") for i, text in enumerate(texts)]
+    if isinstance(row, Document):
+        text, sentences = row.text, split_sentences(row.text)
+        spans = [(part.start, part.end) for part in row.components]
+    else:
+        text = " ".join(each.replace("\n", " ").replace("\r", " ") for each in texts)
+        starts = offsets_of([len(each) + 1 for each in texts]).tolist()
+        spans = sentences = [(a, b - 1) for a, b in pairwise(starts)]
+    ends = [end for _, end in sentences]
+    return text, [
+        place | {"text": each, "sentence": np.searchsorted(ends, place["start"], "right")}
+        for each, place in zip(texts, context_rows(text, spans, sentences), strict=True)
+    ]
+
+
+def _edges(
+    kinds: list[str], paragraphs: NDArray[np.int32], vectors: NDArray[np.float16], n_neighbors: int
+) -> NDArray[np.int32]:
+    """Return rows of sender, receiver and edge type."""
+    places = np.arange(len(paragraphs), dtype=np.int32)
+    ahead = places[None, :] - places[:, None]
+    masks: dict[str, NDArray[np.bool_]] = {}
+    if "order" in kinds:
+        masks |= {"previous": ahead == 1, "next": ahead == -1}
+    if "paragraph" in kinds:
+        masks["paragraph"] = (paragraphs[:, None] == paragraphs) & (abs(ahead) <= _PARAGRAPH_REACH)
+    if "similar" in kinds:
+        unit = vectors.astype(np.float32)
+        unit /= np.linalg.norm(unit, axis=1, keepdims=True).clip(min=1e-12)
+        distance = np.where(ahead == 0, np.inf, -unit @ unit.T)
+        masks["similar"] = np.zeros(ahead.shape, dtype=bool)
+        masks["similar"][distance.argsort(axis=0, kind="stable")[:n_neighbors], places] = True
+    if "all" in kinds:
+        masks["all"] = ahead != 0
+    parts = [
+        np.insert(np.argwhere(mask & (ahead != 0)).astype(np.int32), 2, EDGE_TYPES.index(name), 1)
+        for name, mask in masks.items()
+    ]
+    return np.concatenate([np.zeros((0, 3), np.int32), *parts])

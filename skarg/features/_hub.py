@@ -1,0 +1,48 @@
+"""Loading Hugging Face models: once a process, from disk where possible, with clear errors."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from skarg.training._random import seeded
+
+
+def load_pretrained(name: str, load: Callable[[bool], Any], *, marker: str) -> Any:
+    """Call ``load(local_files_only)``, going online only if ``marker`` was never looked up."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        # Weights that a checkpoint lacks, such as an unused pooler, are drawn at random.
+        with seeded(0):
+            if Path(name).is_dir():
+                return load(True)
+            if try_to_load_from_cache(name, marker) is not None:
+                try:
+                    return load(True)
+                except OSError:
+                    pass  # Only part of the model is on disk.
+            return load(False)
+    except Exception as error:  # The hub's clients raise many unrelated types.
+        reason = str(error).strip().partition("\n")[0]
+        raise OSError(
+            f"The encoder {name!r} could not be loaded. Check the name and the network; or "
+            f"download the model elsewhere and pass its folder as encoder=. The cause: {reason}"
+        ) from error
+
+
+def folder_stamp(name: str) -> int:
+    """Return a number that changes when a model's folder is written to."""
+    files = Path(name).rglob("*") if Path(name).is_dir() else ()
+    return max((file.stat().st_mtime_ns for file in files if file.is_file()), default=0)
+
+
+def weights_fingerprint(model: torch.nn.Module, name: str, settings: str = "") -> str:
+    """Identify a model by its weights, so that it may move but not change."""
+    digest = hashlib.sha256(settings.encode())
+    for key, weight in model.named_parameters():
+        if "pooler" not in key:
+            digest.update(weight.detach().float().cpu().contiguous().numpy().data)
+    return f"{digest.hexdigest()[:16]} {Path(name).name}"

@@ -1,0 +1,179 @@
+"""Sentences to constituency-tree graphs."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from nltk import Tree
+from numpy.typing import NDArray
+
+from skarg._cache import CacheSetting, cached_map, progress_bar
+from skarg.features._vectors import from_bytes, to_bytes
+from skarg.features._word_encoders import WordEncoder, find_word_encoder
+from skarg.parsing._model_file import DEFAULT_MODEL, find_model
+from skarg.parsing._parser import ConstituencyParser, words_of
+from skarg.structures import Graphs
+from skarg.structures._escapes import unescape_word
+from skarg.structures._inputs import as_rows, identity
+from skarg.structures._ragged import object_array
+from skarg.structures._stateless import StatelessTransformer
+
+
+class TreeGraphTransformer(StatelessTransformer):
+    """Turn sentences into constituency trees whose words carry pretrained vectors.
+
+    It learns nothing, so a corpus can be transformed once, outside cross-validation.
+
+    Parameters
+    ----------
+    parser : str, path-like, transformer or callable, default="skarg-en-1"
+        A model for :class:`ConstituencyParser`; or a function from one sentence to its tree; or an
+        object whose ``transform`` maps a list of sentences to their trees. A tree is an
+        ``nltk.Tree`` or anything that prints in brackets. Only the built-in parser's trees are
+        cached. Rows of ``X`` that are trees already are not parsed.
+    encoder : str, path-like or None, default="skarg-en-1"
+        The source of the words' vectors: the bundled parser's encoder, which needs no download; a
+        Hugging Face encoder by name or folder; a text file in GloVe's format; or None.
+    context : sequence of str, default=()
+        Columns of a DataFrame ``X`` (numbers, categories or text) that describe each sentence as a
+        whole. No other column besides ``text`` is read.
+    cache : bool or path-like, default=True
+        Keep trees and vectors on disk: in the given folder, or else in ``SKARG_CACHE`` or the
+        user's cache folder.
+    verbose : bool, default=True
+        Show progress bars when the work takes more than two seconds.
+
+    Examples
+    --------
+    >>> TreeGraphTransformer().transform(["We should act."])
+    Graphs(1 trees, 13 nodes, 384 features)
+    """
+
+    def __init__(
+        self,
+        parser: str | os.PathLike[str] | Callable[[str], Any] | Any = DEFAULT_MODEL,
+        encoder: str | os.PathLike[str] | None = DEFAULT_MODEL,
+        context: Sequence[str] = (),
+        *,
+        cache: CacheSetting = True,
+        verbose: bool = True,
+    ) -> None:
+        self.parser = parser
+        self.encoder = encoder
+        self.context = context
+        self.cache = cache
+        self.verbose = verbose
+
+    def transform(self, X: Any) -> Graphs:
+        """Transform strings, token lists, ``nltk.Tree`` objects, or a DataFrame's ``text``."""
+        rows = as_rows(X, "sentences or trees")
+        context = _context_columns(X, self.context)
+        parser = self.parser
+        if isinstance(parser, str | os.PathLike):
+            parser = ConstituencyParser(parser, cache=self.cache, verbose=self.verbose)
+        fingerprint = {"parser": _parser_fingerprint(parser), "encoder": "none"}
+        encoder = None if self.encoder is None else find_word_encoder(self.encoder)
+        texts = [row if isinstance(row, str) else None for row in rows]
+        graphs = Graphs.from_trees(self._parse(parser, rows), texts)
+        if encoder is not None:
+            fingerprint["encoder"] = encoder.fingerprint
+            graphs = replace(graphs, features=self._encode(encoder, graphs))
+        return replace(graphs, context=context, fingerprint=fingerprint)
+
+    def _parse(self, parser: Any, rows: list[Any]) -> list[Tree]:
+        raw = [position for position, row in enumerate(rows) if not isinstance(row, Tree)]
+        # Checked here, where a row still has its position among the ready trees.
+        words = [words_of(rows[position], position) for position in raw]
+        if not raw:
+            return rows
+        if isinstance(parser, ConstituencyParser):
+            parsed = parser.transform(words)
+        else:
+            texts = [rows[p] if isinstance(rows[p], str) else " ".join(rows[p]) for p in raw]
+            parsed = self._run_foreign(parser, texts, raw)
+        trees = dict(zip(raw, parsed, strict=True))
+        return [trees.get(position, row) for position, row in enumerate(rows)]
+
+    def _run_foreign(self, parser: Any, texts: list[str], positions: list[int]) -> list[Tree]:
+        if hasattr(parser, "transform"):
+            results = list(parser.transform(texts))
+            if len(results) != len(texts):
+                raise ValueError(f"parser gave {len(results)} trees for {len(texts)} sentences.")
+            return list(map(_as_tree, results, positions))
+        trees = []
+        with progress_bar(len(texts), "Parsing", self.verbose) as progress:
+            for text, position in zip(texts, positions, strict=True):
+                try:
+                    result = parser(text)
+                except Exception as error:
+                    error.add_note(f"The parser failed on row {position}: {text[:80]!r}")
+                    raise
+                trees.append(_as_tree(result, position))
+                progress.update()
+        return trees
+
+    def _encode(self, encoder: WordEncoder, graphs: Graphs) -> NDArray[np.float16]:
+        if not len(graphs):
+            return np.zeros((0, encoder.encode([["a"]])[0].shape[1]), dtype=np.float16)
+        spelled = object_array([unescape_word(label) for label in graphs.vocabulary])
+        words = spelled[graphs.labels[graphs.is_leaf]]
+        sentences = [part.tolist() for part in np.split(words, graphs.feature_offsets[1:-1])]
+        vectors = cached_map(
+            lambda chunk: [to_bytes(states) for states in encoder.encode(chunk)],
+            sentences,
+            namespace=f"words {identity(encoder.fingerprint)}",
+            cache=self.cache,
+            description="Encoding",
+            verbose=self.verbose,
+        )
+        return from_bytes(vectors, len(words))
+
+
+def _parser_fingerprint(parser: Any) -> str:
+    if isinstance(parser, ConstituencyParser):
+        return find_model(parser.model).fingerprint
+    if not callable(parser) and not hasattr(parser, "transform"):
+        raise ValueError(
+            "parser must be a model's name or file, a function from a sentence to its tree, or an "
+            f"object with a transform method; got {parser!r}."
+        )
+    function = getattr(parser, "func", parser)
+    return getattr(function, "__qualname__", type(function).__qualname__)
+
+
+def _as_tree(result: Any, position: int) -> Tree:
+    try:
+        tree = result if isinstance(result, Tree) else Tree.fromstring(str(result))
+    except ValueError as error:
+        raise ValueError(
+            f"For row {position} the parser returned {result!r:.80}, which is not one bracketed "
+            "tree. A function is called with one sentence at a time; wrap one that takes lists in "
+            "sklearn.preprocessing.FunctionTransformer."
+        ) from error
+    if tree.label() == "ROOT":
+        return tree
+    return Tree("ROOT", list(tree) if tree.label() in ("", "TOP") else [tree])
+
+
+def _context_columns(X: Any, names: Sequence[str]) -> dict[str, NDArray[Any]]:
+    if isinstance(names, str):
+        raise ValueError(f"context must be a list of column names; pass [{names!r}].")
+    present = list(X.columns) if hasattr(X, "columns") else []
+    columns: dict[str, NDArray[Any]] = {}
+    for name in names:
+        if name not in present:
+            raise ValueError(
+                f"context names the column {name!r}, but X has the columns {present}. "
+                "Pass a DataFrame with that column and a 'text' column."
+            )
+        column = X[name] if isinstance(X[name], pd.Series) else pd.Series(list(X[name]))
+        if pd.api.types.is_numeric_dtype(column.infer_objects()):
+            columns[name] = column.to_numpy(dtype=np.float64, na_value=np.nan)
+            if len(infinite := np.flatnonzero(np.isinf(columns[name]))):
+                raise ValueError(f"The context column {name!r} is infinite in row {infinite[0]}.")
+        else:
+            columns[name] = object_array(["" if pd.isna(cell) else str(cell) for cell in column])
+    return columns

@@ -1,0 +1,194 @@
+"""Pretrained vectors for the words of a sentence."""
+
+import hashlib
+import os
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from skarg.features._hub import folder_stamp, load_pretrained, weights_fingerprint
+from skarg.parsing._decoding import map_pieces
+from skarg.parsing._model_file import BUNDLED_MODELS, ParserModel, find_model
+from skarg.structures._ragged import length_batches
+
+Vectors = NDArray[np.float32]
+_BATCH_SUBWORDS = 2048
+
+
+class WordEncoder(Protocol):
+    """Gives each word of each sentence a vector."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Identifies the weights."""
+
+    def encode(self, sentences: Sequence[Sequence[str]]) -> list[Vectors]:
+        """Return one array of shape (n_words, width) a sentence."""
+
+
+def find_word_encoder(encoder: str | os.PathLike[str]) -> WordEncoder:
+    """Resolve a bundled name, a parser model, a GloVe file, or a Hugging Face name or folder."""
+    if not isinstance(encoder, str | os.PathLike):
+        raise ValueError(
+            "encoder must be a bundled model's name, a Hugging Face name or folder, a GloVe file "
+            f"or None; got {encoder!r}."
+        )
+    name = os.path.expanduser(encoder)  # noqa: PTH111 (a hub name is no path)
+    if name in BUNDLED_MODELS or (name.endswith(".npz") and zipfile.is_zipfile(name)):
+        return _ParserEncoder(find_model(name))
+    if Path(name).is_file():
+        return _glove(Path(name).resolve(), Path(name).stat().st_mtime_ns)
+    if name.endswith((".txt", ".vec", ".npz")):
+        raise FileNotFoundError(f"The encoder file {name} does not exist.")
+    return _transformer(name, folder_stamp(name))
+
+
+class _ParserEncoder:
+    """The lower layers of the parser's encoder, which keep more meaning than the upper ones."""
+
+    _N_LAYERS = 3
+
+    def __init__(self, model: ParserModel) -> None:
+        self._model = model
+        self.fingerprint = model.fingerprint
+
+    def encode(self, sentences: Sequence[Sequence[str]]) -> list[Vectors]:
+        pieces = map_pieces(self._model.network, sentences, self._encode_batch)
+        return [np.concatenate(parts) for parts in pieces]
+
+    def _encode_batch(self, sentences: list[Sequence[str]]) -> list[Vectors]:
+        network = self._model.network
+        batch = network.subwords.batch(sentences)
+        states = network.encode(batch, self._N_LAYERS)[-1].numpy()
+        return [
+            _word_means(states[row, 1:], [len(network.subwords.split(word)) for word in words])
+            for row, words in enumerate(sentences)
+        ]
+
+
+class _TransformerEncoder:
+    """The last layer of a Hugging Face encoder; long sentences go through in windows."""
+
+    def __init__(self, name: str) -> None:
+        from transformers import AutoModel, AutoTokenizer
+
+        self._tokenizer, model = load_pretrained(
+            name,
+            lambda local: (
+                AutoTokenizer.from_pretrained(name, local_files_only=local),
+                AutoModel.from_pretrained(name, local_files_only=local),
+            ),
+            marker="config.json",
+        )
+        self._model = (model.get_encoder() if model.config.is_encoder_decoder else model).float()
+        self.fingerprint = weights_fingerprint(self._model, name)
+        probe = self._tokenizer("a", return_special_tokens_mask=True)
+        special = probe["special_tokens_mask"]
+        self._opening = probe["input_ids"][: special.index(0)]
+        self._closing = probe["input_ids"][len(special) - special[::-1].index(0) :]
+        # RoBERTa reserves two of its positions.
+        positions = getattr(model.config, "max_position_embeddings", 514) - 2
+        self._window = min(positions, self._tokenizer.model_max_length, 512) - sum(special)
+
+    def encode(self, sentences: Sequence[Sequence[str]]) -> list[Vectors]:
+        pieces = self._split_words({word for words in sentences for word in words})
+        rows = [[piece for word in words for piece in pieces[word]] for words in sentences]
+        cut = [
+            [ids[i : i + self._window] for i in range(0, len(ids), self._window)] for ids in rows
+        ]
+        states = iter(self._encode_windows([window for windows in cut for window in windows]))
+        return [
+            _word_means(
+                np.concatenate([next(states) for _ in windows]), [len(pieces[w]) for w in words]
+            )
+            for words, windows in zip(sentences, cut, strict=True)
+        ]
+
+    def _split_words(self, words: set[str]) -> dict[str, list[int]]:
+        # The space gives byte-level vocabularies a word's form within a sentence.
+        spelled = [" " + word.encode("utf-8", "replace").decode() for word in words]
+        ids = self._tokenizer(spelled, add_special_tokens=False, verbose=False)["input_ids"]
+        unknown = [self._tokenizer.unk_token_id or 0]
+        return {word: pieces or unknown for word, pieces in zip(words, ids, strict=True)}
+
+    def _encode_windows(self, windows: list[list[int]]) -> list[Vectors]:
+        results: dict[int, Vectors] = {}
+        for batch in length_batches([len(window) for window in windows], _BATCH_SUBWORDS):
+            rows = [torch.tensor(self._opening + windows[row] + self._closing) for row in batch]
+            padding = self._tokenizer.pad_token_id or 0
+            ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
+            mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
+            with torch.inference_mode():
+                states = self._model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+            for row, state in zip(batch, states[:, len(self._opening) :].numpy(), strict=True):
+                results[row] = state[: len(windows[row])]
+        return [results[row] for row in range(len(windows))]
+
+
+class _GloveEncoder:
+    """A text file with a word and its numbers on each line. Unknown words get zeros."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            self.fingerprint = f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]} {path.name}"
+
+    def encode(self, sentences: Sequence[Sequence[str]]) -> list[Vectors]:
+        index, table = self._table
+        return [
+            table[[index.get(word, index.get(word.lower(), -1)) for word in words]]
+            for words in sentences
+        ]
+
+    @cached_property
+    def _table(self) -> tuple[dict[str, int], Vectors]:
+        index: dict[str, int] = {}
+        rows: list[Vectors] = []
+        with self._path.open(encoding="utf-8-sig", errors="replace") as file:
+            for number, line in enumerate(file, start=1):
+                fields = [
+                    field for field in line.rstrip("\n").replace("\t", " ").split(" ") if field
+                ]
+                is_header = number == 1 and len(fields) == 2 and "".join(fields).isdecimal()
+                if fields and not is_header:
+                    word, vector = self._read_line(fields, len(rows[0]) if rows else 0, number)
+                    index.setdefault(word, len(rows))
+                    rows.append(vector)
+        if not rows:
+            raise ValueError(f"{self._path} holds no word vectors.")
+        return index, np.stack([*rows, np.zeros_like(rows[0])])
+
+    def _read_line(self, fields: list[str], width: int, number: int) -> tuple[str, Vectors]:
+        width = width or max(len(fields) - 1, 1)
+        # Published files hold a few "words" with spaces in them, so count from the right.
+        word = fields[:-width]
+        if word and (len(word) == 1 or not _is_number(word[-1])):
+            with suppress(ValueError):
+                vector = np.array(fields[-width:], dtype=np.float32)
+                if np.isfinite(vector).all():
+                    return " ".join(word), vector
+        raise ValueError(
+            f"{self._path}, line {number}: expected a word and {width} finite numbers, as in "
+            f"GloVe's text format; found {' '.join(fields)[:60]!r}."
+        )
+
+
+def _is_number(field: str) -> bool:
+    return "." in field and field.lstrip("-").replace(".", "", 1).isdecimal()
+
+
+_glove = lru_cache(maxsize=1)(lambda path, modified: _GloveEncoder(path))
+_transformer = lru_cache(maxsize=1)(lambda name, modified: _TransformerEncoder(name))
+
+
+def _word_means(states: Vectors, n_pieces: list[int]) -> Vectors:
+    ends = np.cumsum(n_pieces)
+    sums = np.add.reduceat(states[: ends[-1]], ends - n_pieces)
+    return (sums / np.array(n_pieces)[:, None]).astype(np.float32)
