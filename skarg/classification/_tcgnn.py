@@ -1,0 +1,330 @@
+"""The tree-constrained graph neural network as a scikit-learn classifier."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, Self, cast
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, TransformerMixin
+from sklearn.metrics import f1_score
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor
+
+from skarg.classification._fragments import explain_batch
+from skarg.classification._tcgnn_network import TCGNN
+from skarg.classification._tree_batches import TreeBatch, TreeCollator, learn_tree_vocabulary
+from skarg.nn._blocks import CONVOLUTIONS
+from skarg.nn._pooling import KERNELS
+from skarg.structures import Fragment, Graphs
+from skarg.training._checks import check_choice, check_number, encode_targets, sample_weights
+from skarg.training._data import Output, Samples, Step
+from skarg.training._estimator import GraphEstimator
+
+
+class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
+    """Classify trees with a GNN whose pooled clusters are pushed to be a tree kernel's fragments.
+
+    This is the model of Ruggeri, Lippi and Torroni, *Tree-Constrained Graph Neural Networks for
+    Argument Mining*. ``kernel=None`` gives their GNN + DiffPool, and with ``n_clusters=1`` their
+    plain GNN.
+
+    Parameters
+    ----------
+    kernel : {"stk", "sstk", "ptk"} or None, default="ptk"
+        The fragments: whole subtrees, subtrees that may leave out words, or any connected nodes.
+    alpha : float in [0, 1], default=0.3
+        The least intensity of a cluster, as a share of ``n_nodes / n_clusters``.
+    delta : float in [0, 1], default=0.5
+        The largest share of a cluster that may lie in another.
+    n_clusters : int or sequence of int, default=4
+        A falling sequence stacks pooling layers, each with its own multipliers.
+    pooling : {"auto", "sigmoid", "softmax"}, default="auto"
+        "auto" is sigmoid with a kernel and softmax without.
+    assignment : {"soft", "hard", "enumerated"}, default="soft"
+        What the first layer pools: the paper's soft clusters; or each cluster's nearest valid
+        fragment, so that the prediction comes from :meth:`extract_fragments` alone; or one of all
+        listed fragments, the paper's naive variant, which refuses a tree with over 20,000.
+    consistency : float, default=1.0
+        With a kernel, training classifies from both the soft clusters and their fragments, and
+        penalises the divergence by this weight, so that fragments are faithful. 0 trains on
+        ``assignment`` alone, as the paper does.
+    convolution : {"gcn", "gat", "sage", "gin"}, default="gcn"
+    n_steps : int, default=2
+        Rounds of message passing over the tree.
+    hidden_size : int, default=64
+    dropout : float, default=0.3
+    constraint_weights : float or dict, optional
+        Fixed weights for all constraints, or for each by name. By default they are learned by
+        dual ascent.
+    dual_rate : float, default=0.7
+        The step of dual ascent, per epoch.
+    tolerance : float, default=0.1
+        The violation above which a multiplier grows, and below which it shrinks.
+    class_weight : dict or "balanced", optional
+    learning_rate : float, default=0.003
+    weight_decay : float, default=0.01
+    batch_size : int, default=32
+    max_epochs : int, default=15
+    validation_fraction : float, default=0.1
+        The share held out, by whole groups, to pick the best epoch. With 0 the last one is kept.
+    patience : int or None, default=4
+        Stop after this many epochs without a better one.
+    callbacks : list of skorch callbacks, optional
+    device : str, default="auto"
+        A torch device; "auto" is CUDA where there is one.
+    random_state : int or RandomState, optional
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    multipliers_ : list of dict
+        For each pooling layer, λ by constraint: ``contiguity``, ``stk`` or ``sstk``, ``overlap``
+        and ``intensity``. Layers after the first have only the last two.
+    history_ : skorch.history.History
+        For each epoch ``train_loss``, ``valid_loss``, ``valid_score`` (macro F1), and for each
+        constraint ``train_<name>``, ``valid_<name>`` and ``lambda_<name>``; in a second layer the
+        names end in ``_2``.
+    best_epoch_ : int
+        The epoch, from 1, whose weights were kept.
+    net_ : skorch.NeuralNet
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from skarg import TreeGraphTransformer
+    >>> texts = ["We should act now.", "Prices rose by 4% in May."] * 20
+    >>> model = make_pipeline(TreeGraphTransformer(), TCGNNClassifier(random_state=0))
+    >>> model.fit(texts, ["claim", "premise"] * 20).predict(["We should wait."]).tolist()
+    ['claim']
+    """
+
+    _kind = "trees"
+    _averaged_epochs = 2
+    _network_class = TCGNN
+
+    def __init__(
+        self,
+        kernel: str | None = "ptk",
+        alpha: float = 0.3,
+        delta: float = 0.5,
+        n_clusters: int | Sequence[int] = 4,
+        *,
+        pooling: str = "auto",
+        assignment: str = "soft",
+        consistency: float = 1.0,
+        convolution: str = "gcn",
+        n_steps: int = 2,
+        hidden_size: int = 64,
+        dropout: float = 0.3,
+        constraint_weights: float | Mapping[str, float] | None = None,
+        dual_rate: float = 0.7,
+        tolerance: float = 0.1,
+        class_weight: Mapping[Any, float] | str | None = None,
+        learning_rate: float = 0.003,
+        weight_decay: float = 0.01,
+        batch_size: int = 32,
+        max_epochs: int = 15,
+        validation_fraction: float = 0.1,
+        patience: int | None = 4,
+        callbacks: Sequence[Any] | None = None,
+        device: str = "auto",
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.kernel = kernel
+        self.alpha = alpha
+        self.delta = delta
+        self.n_clusters = n_clusters
+        self.pooling = pooling
+        self.assignment = assignment
+        self.consistency = consistency
+        self.convolution = convolution
+        self.n_steps = n_steps
+        self.hidden_size = hidden_size
+        self.dropout = dropout
+        self.constraint_weights = constraint_weights
+        self.dual_rate = dual_rate
+        self.tolerance = tolerance
+        self.class_weight = class_weight
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.callbacks = callbacks
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on tree graphs.
+
+        Parameters
+        ----------
+        X : Graphs or list of nltk.Tree
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+        groups : array-like of shape (n_samples,), optional
+            Documents or topics; none is split between training and validation.
+        """
+        graphs, rng = self._start_fit(X)
+        self.classes_, codes = encode_targets(y, len(graphs), type(self).__name__)
+        weights = sample_weights(sample_weight, self.class_weight, self.classes_, codes)
+        counts = (codes[:, None] == np.arange(len(self.classes_))) & (weights[:, None] > 0)
+        train, valid = self._split(counts, groups, rng)
+        self.vocabulary_ = learn_tree_vocabulary(graphs, train)
+        self.architecture_ = self._architecture(graphs.features.shape[1])
+        collate = self._collator(graphs, codes, weights / weights[train].mean())
+        ascend = self.constraint_weights is None and self.dual_rate > 0
+        samples = Samples(train, collate), Samples(valid, collate)
+        network = self._build_network(rng)
+        self._keep(network, self._train(network, graphs, *samples, _macro_f1, rng, ascend=ascend))
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each tree's most probable class."""
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return probabilities of shape (n_samples, n_classes), in the order of ``classes_``."""
+        parts = [output.logits.cpu().double().softmax(dim=1) for output in self._run(X)]
+        return _stack(parts, len(self.classes_))
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """Return the trees' embeddings, of shape (n_samples, hidden_size)."""
+        parts = [output.extras["embedding"] for output in self._run(X)]
+        return _stack(parts, self.architecture_["width"])
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name the columns that :meth:`transform` returns."""
+        check_is_fitted(self)
+        return np.array([f"tcgnn{i}" for i in range(self.architecture_["width"])], dtype=object)
+
+    def constraint_violations(self, X: Any, *, layer: int = 0) -> dict[str, float]:
+        """Return each constraint's mean violation over ``X``, in one pooling layer.
+
+        The keys are those of ``multipliers_[layer]``. Intensity is divided by its threshold.
+        """
+        outputs = list(self._run(X))
+        check_number("layer", layer, 0, len(self.multipliers_) - 1, integer=True)
+        if not outputs:
+            raise ValueError("X is empty; a mean violation needs at least one tree.")
+        return {
+            name: torch.cat([output.violations[layer][name] for output in outputs]).mean().item()
+            for name in self.multipliers_[layer]
+        }
+
+    def extract_fragments(self, X: Any, *, threshold: float | None = None) -> list[list[Fragment]]:
+        """Return the fragments behind each prediction, the one that speaks most for it first.
+
+        Each cluster of the first pooling layer gives the valid fragment that is nearest to it.
+
+        Parameters
+        ----------
+        X : Graphs or list of nltk.Tree
+        threshold : float, optional
+            Take instead all nodes whose soft assignment reaches this value, as the paper does with
+            0.3. Such sets are often no fragments; see ``Fragment.valid``.
+        """
+        graphs = self._check_graphs(X)
+        if threshold is not None:
+            check_number("threshold", threshold, 0, 1)
+        fragments: list[list[Fragment]] = []
+        for batch in self._batches(graphs):
+            part = graphs[len(fragments) : len(fragments) + len(batch)]
+            fragments += explain_batch(self.net_.module_, batch, part, threshold)
+        return fragments
+
+    def _collator(self, graphs: Graphs, *supervision: Any) -> TreeCollator:
+        listed = self.architecture_["assignment"] == "enumerated"
+        kernel = self.architecture_["kernel"] if listed else None
+        return TreeCollator(graphs, self.vocabulary_, *supervision, enumerate_for=kernel)
+
+    def _batches(self, graphs: Graphs) -> Iterator[TreeBatch]:
+        """Yield ``graphs`` in order, with the network set for inference."""
+        self.net_.module_.eval()
+        if len(graphs):
+            samples = Samples(np.arange(len(graphs)), self._collator(graphs))
+            yield from (cast(TreeBatch, batch) for batch, _ in self.net_.get_iterator(samples))
+
+    @torch.no_grad()
+    def _run(self, X: Any) -> Iterator[Output]:
+        for batch in self._batches(self._check_graphs(X)):
+            yield self.net_.module_(batch)
+
+    def _layer_sizes(self) -> list[Any]:
+        stacked = isinstance(self.n_clusters, list | tuple | np.ndarray)
+        return list(self.n_clusters) if stacked else [self.n_clusters]  # type: ignore[arg-type]
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice("kernel", self.kernel, (*KERNELS, None))
+        check_choice("pooling", self.pooling, ("auto", "sigmoid", "softmax"))
+        check_choice("assignment", self.assignment, ("soft", "hard", "enumerated"))
+        if self.kernel is None and self.assignment == "enumerated":
+            raise ValueError("assignment='enumerated' needs a kernel whose fragments it can list.")
+        check_choice("convolution", self.convolution, CONVOLUTIONS)
+        check_number("consistency", self.consistency, 0)
+        check_number("alpha", self.alpha, 0, 1)
+        check_number("delta", self.delta, 0, 1)
+        check_number("n_steps", self.n_steps, 0, integer=True)
+        sizes = self._layer_sizes()
+        for size in sizes:
+            check_number("n_clusters", size, 1, integer=True)
+        if not sizes or any(later >= earlier for earlier, later in pairwise(sizes)):
+            raise ValueError(
+                "n_clusters must be a number, or falling numbers such as (8, 4); "
+                f"got {self.n_clusters!r}."
+            )
+        if isinstance(self.constraint_weights, Mapping):
+            for name, weight in self.constraint_weights.items():
+                names = ("contiguity", "stk", "sstk", "overlap", "intensity")
+                check_choice("A key of constraint_weights", name, names)
+                check_number(f"constraint_weights[{name!r}]", weight, 0)
+        elif self.constraint_weights is not None:
+            check_number("constraint_weights", self.constraint_weights, 0)
+
+    def _architecture(self, n_features: int) -> dict[str, Any]:
+        automatic = "softmax" if self.kernel is None else "sigmoid"
+        weights = self.constraint_weights or 0.0
+        return {
+            "n_symbols": len(self.vocabulary_["symbols"]),
+            "n_features": n_features,
+            "n_context_tokens": len(self.vocabulary_["context"]["vocabulary"]),
+            "n_context_columns": len(self.vocabulary_["context"]["cuts"]),
+            "n_classes": len(self.classes_),
+            "width": int(self.hidden_size),
+            "convolution": self.convolution,
+            "n_steps": int(self.n_steps),
+            "n_clusters": [int(size) for size in self._layer_sizes()],
+            "kernel": self.kernel,
+            "activation": automatic if self.pooling == "auto" else self.pooling,
+            "assignment": self.assignment,
+            "consistency": float(self.consistency) if self.kernel else 0.0,
+            "alpha": float(self.alpha),
+            "delta": float(self.delta),
+            "dropout": float(self.dropout),
+            "multipliers": dict(weights) if isinstance(weights, Mapping) else float(weights),
+        }
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+def _macro_f1(steps: list[Step]) -> float:
+    predicted = torch.cat([output.logits.argmax(dim=1) for output, _, _ in steps]).cpu()
+    targets = torch.cat([targets for _, targets, _ in steps]).cpu()
+    return float(f1_score(targets.numpy(), predicted.numpy(), average="macro"))
+
+
+def _stack(parts: list[Tensor], width: int) -> NDArray[np.float64]:
+    return torch.cat(parts).cpu().double().numpy() if parts else np.zeros((0, width))

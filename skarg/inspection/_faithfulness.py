@@ -1,0 +1,140 @@
+"""Measuring whether fragments are what a prediction rests on."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from skarg.classification import TCGNNClassifier
+from skarg.features import TreeGraphTransformer
+from skarg.inspection._models import unwrap
+from skarg.nn import project_onto_fragments
+from skarg.structures import Graphs
+from skarg.structures._enumeration import tree_layout
+from skarg.structures._ragged import object_array
+
+# No vocabulary has this character, so every encoder reads it as an unknown word.
+_MASK = "⍰"
+Mask = NDArray[np.bool_]
+
+
+def fragment_faithfulness(model: Any, X: Any, *, random_state: Any = 0) -> pd.DataFrame:
+    """Test a TC-GNN's fragments by keeping only them, and by removing the top one.
+
+    Parameters
+    ----------
+    model : TCGNNClassifier, or a pipeline or search that ends in one
+    X : what ``model`` predicts from
+    random_state : int or RandomState, default=0
+        Picks the random fragments.
+
+    Returns
+    -------
+    DataFrame
+        A row for each sample.
+
+        - ``from_fragments``: the class that comes of pooling the fragments alone.
+        - ``agrees``: whether that is the model's prediction.
+        - ``top_drop``: how far the predicted class's probability falls when the top fragment's
+          nodes are taken out of every cluster.
+        - ``random_drop``: the same for another valid fragment, as near in size as there is one.
+        - ``size``: the median share of the tree that a fragment holds.
+
+        A node's state has seen other words too. So if ``model`` is a pipeline, three more columns
+        hide words from its encoder: ``agrees_masked`` pools the fragments with all other words
+        hidden, and ``top_drop_masked`` and ``random_drop_masked`` hide the one fragment's words and
+        run the whole model. A fragment's words are those that it holds or whose tags it holds.
+    """
+    before, classifier = unwrap(model)
+    graphs = classifier._check_graphs(X if before is None else before.transform(X))
+    if not len(graphs):
+        raise ValueError("X is empty; there are no fragments to test.")
+    rng, kernel = check_random_state(random_state), classifier.architecture_["kernel"]
+    fragments, parents = classifier.extract_fragments(graphs), graphs.parents
+    top, other = np.zeros((2, len(parents)), dtype=bool)
+    for listed, start, size in zip(fragments, graphs.node_offsets, graphs.n_nodes, strict=False):
+        top[start + np.array(listed[0].nodes)] = True
+        tree = parents[start : start + size] - start
+        other[start + random_fragment(tree, listed[0].nodes, kernel, rng)] = True
+
+    original = classifier.predict_proba(graphs)
+    predicted = np.arange(len(graphs)), original.argmax(axis=1)
+    own, hard = _assignments(classifier, graphs)
+    alone = _pooling(classifier, graphs, hard).argmax(axis=1)
+    columns = {"from_fragments": classifier.classes_[alone], "agrees": alone == predicted[1]}
+    for name, removed in (("top", top), ("random", other)):
+        after = _pooling(classifier, graphs, own * ~removed[:, None])
+        columns[f"{name}_drop"] = (original - after)[predicted]
+    sizes = [np.median([len(fragment.nodes) for fragment in listed]) for listed in fragments]
+    columns["size"] = np.array(sizes) / graphs.n_nodes
+    if before is not None and isinstance(before[-1], TreeGraphTransformer):
+        masked = _hide(before[-1], graphs, ~_with_words(hard.sum(axis=1) > 0, graphs))
+        columns["agrees_masked"] = _pooling(classifier, masked, hard).argmax(axis=1) == predicted[1]
+        for name, removed in (("top", top), ("random", other)):
+            masked = _hide(before[-1], graphs, _with_words(removed, graphs))
+            columns[f"{name}_drop_masked"] = (original - classifier.predict_proba(masked))[
+                predicted
+            ]
+    return pd.DataFrame(columns)
+
+
+def random_fragment(
+    parents: NDArray[np.int64], like: tuple[int, ...], kernel: str | None, rng: Any
+) -> NDArray[np.intp]:
+    """Draw a valid fragment of one tree, not ``like`` if possible, and nearest it in size."""
+    children, required = tree_layout(parents, kernel)
+    nearest: list[int] = list(like)
+    gap = np.inf
+    for start in rng.permutation([node for node, below in enumerate(children) if below]):
+        nodes: list[int] = []
+        optional: list[int] = []
+        forced = [start]
+        while forced or (optional and len(nodes) < len(like)):
+            nodes.append(forced.pop() if forced else optional.pop(rng.randint(len(optional))))
+            for child in children[nodes[-1]]:
+                (forced if required[child] else optional).append(child)
+        if abs(len(nodes) - len(like)) < gap and set(nodes) != set(like):
+            nearest, gap = nodes, abs(len(nodes) - len(like))
+        if gap == 0:
+            break
+    return np.sort(nearest)
+
+
+@torch.no_grad()
+def _assignments(classifier: TCGNNClassifier, graphs: Graphs) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the assignment that the model pools, and its projection onto fragments."""
+    network, parts = classifier.net_.module_, []
+    for batch in classifier._batches(graphs):
+        p = network(batch).extras["assignment"]
+        parts.append(torch.stack([p, project_onto_fragments(p, batch.edge_index, network.kernel)]))
+    own, hard = torch.cat(parts, dim=1).cpu().numpy()
+    return own, hard
+
+
+@torch.no_grad()
+def _pooling(classifier: TCGNNClassifier, graphs: Graphs, p: NDArray[Any]) -> NDArray[np.float64]:
+    """Return the probabilities under the assignment ``p``."""
+    network, parts, start = classifier.net_.module_, [], 0
+    for batch in classifier._batches(graphs):
+        given = torch.from_numpy(p[start : start + len(batch.graph)]).to(batch.weights)
+        parts.append(network.logits_under(batch)(given).cpu().double().softmax(dim=1))
+        start += len(batch.graph)
+    return torch.cat(parts).numpy()
+
+
+def _with_words(nodes: Mask, graphs: Graphs) -> Mask:
+    return nodes | (graphs.is_leaf & nodes[graphs.parents])
+
+
+def _hide(transformer: TreeGraphTransformer, graphs: Graphs, hidden: Mask) -> Graphs:
+    """Encode the trees anew, with the ``hidden`` words replaced."""
+    labels = np.where(hidden & graphs.is_leaf, len(graphs.vocabulary), graphs.labels)
+    vocabulary = object_array([*graphs.vocabulary, _MASK])
+    masked = replace(graphs, labels=labels.astype(np.int32), vocabulary=vocabulary)
+    bare = clone(transformer).set_params(context=(), cache=False)
+    return replace(masked, features=bare.transform(masked.to_trees()).features)
