@@ -1,0 +1,153 @@
+"""What places and wording say of each argument and each pair, besides the embeddings."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from skarg.structures import Graphs
+from skarg.structures._ragged import offsets_of
+
+# Places, cue phrases and surrounding words; then, more faintly, own words and word pairs.
+BAG_SCALES = (1.0, 1.0, 1.0, 0.5, 0.5)
+N_BAGS = len(BAG_SCALES)
+OWN_WORD = "="
+N_NUMBERS = 9
+N_PAIR_NUMBERS = 6
+_REACH = 8
+N_PAIR_PLACES = 4 * (2 * _REACH + 1)
+_WORD = re.compile(r"\w+|[^\w\s]")
+_DIGITS = re.compile(r"\d+")
+
+
+def argument_bags(document: Graphs) -> list[list[str]]:
+    """Return ``N_BAGS`` bags of tokens for each argument of one document."""
+    data, n = document.node_data, len(document.labels)
+    paragraph, sentence = data["paragraph"], data["sentence"]
+    first = np.searchsorted(paragraph, paragraph, "left")
+    last = np.searchsorted(paragraph, paragraph, "right") - 1
+    bags = []
+    for i, text in enumerate(document.vocabulary[document.labels]):
+        words = _words(text)
+        before = _words(data["preceding_words"][i])
+        after = _words(data["following_words"][i])
+        region = f"{min(paragraph[i] - paragraph[0], 1)}{min(data['paragraph_from_end'][i], 1)}"
+        places = [
+            f"from start {min(i, 4)}",
+            f"from end {min(n - 1 - i, 4)}",
+            f"paragraph {min(paragraph[i], 4)}",
+            f"paragraph from end {min(data['paragraph_from_end'][i], 3)}",
+            f"in paragraph {min(i - first[i], 4)}",
+            f"to paragraph end {min(last[i] - i, 4)}",
+            f"paragraph size {min(last[i] - first[i], 7)}",
+            f"edges {region} {i == first[i]} {i == last[i]}",
+            f"skipped before {_gap(sentence, i - 1, i)} {i == first[i]}",
+            f"skipped after {_gap(sentence, i, i + 1)} {i == last[i]}",
+            f"length {len(words).bit_length()}",
+        ]
+        opening = [*before[:2], "|", *words[:2]] if before else ["|", *words[:2]]
+        cues = [
+            f"opens {opening[0]}",
+            f"opens {' '.join(opening[:2])}",
+            f"opens {' '.join(opening[:3])}",
+            f"led by {' '.join(before[-1:])}",
+            f"led by {' '.join(before[-2:])}",
+            f"starts {' '.join(words[:1])}",
+            f"followed by {' '.join(after[:1])}",
+            f"followed by {' '.join(after[:2])}",
+        ]
+        around = [f"before {w}" for w in before[-12:]] + [f"after {w}" for w in after[:6]]
+        own = [f"{OWN_WORD}{word}" for word in words]
+        bags += [places, cues, around, own, [f"{a} {b}" for a, b in pairwise(own)]]
+    return bags
+
+
+def document_numbers(document: Graphs) -> tuple[NDArray[np.float32], NDArray[np.float16]]:
+    """Return numbers for each argument, and an (n, n, N_PAIR_NUMBERS) array for the pairs."""
+    n, paragraph = len(document.labels), document.node_data["paragraph"]
+    pairs = np.zeros((n, n, N_PAIR_NUMBERS), dtype=np.float16)
+    if n == 0:
+        return np.zeros((0, N_NUMBERS), dtype=np.float32), pairs
+    vectors = document.features.astype(np.float32)
+    others = ~np.eye(n, dtype=bool)
+    nearby = others & (paragraph[:, None] == paragraph)
+    cosine, centred = _cosines(vectors), _cosines(vectors - vectors.mean(axis=0))
+    # The first line is the title or the opening, and the outer paragraphs tend to hold the thesis.
+    opening = document.texts[0].strip().partition("\n")[0][:200]
+    overlaps = _shared_words([opening, *document.vocabulary[document.labels]])
+    titled, shared = overlaps[0, 1:], overlaps[1:, 1:]
+    central = _row_means(cosine, others & np.isin(paragraph, paragraph[[0, -1]]))
+    usual, usual_nearby = _row_means(cosine, others), _row_means(cosine, nearby)
+    pairs[..., 0] = 3 * (cosine - usual.mean())
+    pairs[..., 1] = 3 * centred
+    pairs[..., 2] = 4 * (cosine - usual_nearby[:, None])
+    pairs[..., 3] = 4 * (cosine - usual_nearby[None, :])
+    pairs[..., 4], pairs[..., 5] = 3 * shared, 3 * shared.T
+    numbers = [
+        np.arange(n) / max(n - 1, 1) - 0.5,
+        np.full(n, np.log(min(n, 32)) - 2),
+        8 * (usual - usual.mean()),
+        8 * _above_neighbours(usual_nearby, nearby),
+        8 * _above_neighbours(central, nearby),
+        4 * _above_neighbours(titled, nearby),
+        4 * titled,
+        4 * _row_means(centred, nearby),
+        8 * _row_means(shared, others),
+    ]
+    return np.stack(numbers, axis=1).astype(np.float32), pairs
+
+
+def pair_places(
+    document: Graphs, sources: NDArray[np.int32], targets: NDArray[np.int32]
+) -> NDArray[np.int16]:
+    """Code each pair's signed distance, and whether it shares a paragraph and a sentence."""
+    paragraph, sentence = document.node_data["paragraph"], document.node_data["sentence"]
+    apart = np.minimum(abs(sentence[targets] - sentence[sources]), 2)
+    apart[paragraph[sources] != paragraph[targets]] = 3
+    return (4 * (np.clip(targets - sources, -_REACH, _REACH) + _REACH) + apart).astype(np.int16)
+
+
+def _gap(sentence: NDArray[np.int32], earlier: int, later: int) -> int:
+    """Count up to three sentence ends between two arguments; -1 at the document's edge."""
+    return (
+        min(sentence[later] - sentence[earlier], 3)
+        if earlier >= 0 and later < len(sentence)
+        else -1
+    )
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_DIGITS.sub("0", text.lower()))
+
+
+def _cosines(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)
+    return unit @ unit.T
+
+
+def _row_means(values: NDArray[np.float32], mask: NDArray[np.bool_]) -> NDArray[np.float32]:
+    return (values * mask).sum(axis=1) / mask.sum(axis=1, dtype=np.float32).clip(min=1)
+
+
+def _above_neighbours(
+    values: NDArray[np.float32], nearby: NDArray[np.bool_]
+) -> NDArray[np.float32]:
+    return (values - _row_means(values[None, :], nearby)) * nearby.any(axis=1)
+
+
+def _shared_words(texts: list[str]) -> NDArray[np.float32]:
+    """Return the share of each row's content words that each column has; rare ones count more."""
+    index: dict[str, int] = {}
+    stems = [
+        sorted({w[:5] for w in _words(text) if w.isalpha() and w not in ENGLISH_STOP_WORDS})
+        for text in texts
+    ]
+    columns = np.array([index.setdefault(s, len(index)) for row in stems for s in row], np.intp)
+    layout = columns, offsets_of([len(row) for row in stems])
+    rarity = np.bincount(columns)[columns].astype(np.float32) ** -0.5
+    shape = len(texts), len(index) + 1
+    weighted, present = csr_array((rarity, *layout), shape), csr_array((rarity**0, *layout), shape)
+    return (weighted @ present.T).toarray() / (weighted.sum(axis=1)[:, None] + 1)

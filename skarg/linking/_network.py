@@ -1,0 +1,191 @@
+"""The link predictor's layers, from arguments to a logit for each candidate pair."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.utils.checkpoint import checkpoint
+
+from skarg.linking._batches import LinkBatch
+from skarg.linking._cues import BAG_SCALES, N_BAGS, N_NUMBERS, N_PAIR_NUMBERS, N_PAIR_PLACES
+from skarg.linking._propagation import Propagation
+from skarg.nn import LagrangeMultipliers, out_degree_violation
+from skarg.nn._basics import Dropout, IdDropout, segment_sum
+from skarg.training._data import Network, Output
+
+_PAIRS_AT_ONCE = 50_000
+_TOKEN_WIDTH = 32
+_EMBEDDING_SCALE = 0.3
+_EMBEDDING_RIDGE = 0.04
+_CUE_RIDGE = 0.0015
+
+
+class LinkNetwork(Network):
+    """Encodes arguments, passes messages among them, and scores pairs."""
+
+    def __init__(
+        self,
+        *,
+        n_features: int,
+        n_tokens: int,
+        n_node_classes: int,
+        n_link_classes: int,
+        width: int,
+        n_layers: int,
+        propagation: str,
+        decoder: str,
+        cues: bool,
+        dropout: float,
+        link_rate: float,
+        negative_share: float,
+        label_weight: float,
+        ridge: float,
+        one_outgoing: bool,
+    ) -> None:
+        super().__init__(n_features)
+        self.label_weight, self.negative_share = label_weight, negative_share
+        self.ridge = ridge
+        self.dropout, self.sampler = Dropout(dropout), Dropout(1 - negative_share)
+        self.feature_dropout = Dropout(0.5 if cues else dropout)
+        self.project = nn.Linear(n_features, width)
+        self.cues = _CueEncoder(n_tokens, width, dropout) if cues else None
+        self.propagation = Propagation(propagation, width, n_layers, dropout)
+        self.label = nn.Linear(width, max(n_node_classes, 1))
+        self.pairs = _PairScorer(width, max(n_link_classes, 1), cues)
+        self.directed = decoder == "directed"
+        self.bias = nn.Parameter(torch.tensor(math.log(link_rate / (1 - link_rate))))
+        self.competition = nn.Parameter(torch.tensor(0.5))
+        self.multipliers.append(LagrangeMultipliers(["out_degree"] if one_outgoing else []))
+
+    def forward(self, batch: LinkBatch) -> Output:
+        """Return each pair's logit, with logits of node labels and link types as extras."""
+        x = self.project(self.feature_dropout(self.standardizer(batch.features)))
+        if self.cues is not None:
+            x = _EMBEDDING_SCALE * x + self.cues(batch)
+        x = self.dropout(self.propagation(x, batch.edge_index, batch.edge_types))
+        scores = self._score_pairs(x, batch)
+        logits = scores[:, 0] + self.bias
+        if self.directed:
+            logits = logits - self.competition * _rivals(logits, batch.sources, len(x))
+        violations = {}
+        if self.multipliers[0].names:
+            violations["out_degree"] = out_degree_violation(
+                logits.sigmoid(), batch.sources, batch.graph, len(batch)
+            )
+        return Output(logits, [violations], {"nodes": self.label(x), "types": scores[:, 1:]})
+
+    def _score_pairs(self, x: Tensor, batch: LinkBatch) -> Tensor:
+        """Score in chunks, so that memory for a large document is a few numbers a pair."""
+        ends = self.pairs.ends(x)
+
+        def score(ends: Tensor, x: Tensor, *pairs: Tensor) -> Tensor:
+            scores = self.pairs(ends, *pairs)
+            if self.directed:
+                return scores
+            product = (x.index_select(0, pairs[0]) * x.index_select(0, pairs[1])).sum(dim=1)
+            return torch.cat([product[:, None] / x.shape[1] ** 0.5, scores[:, 1:]], dim=1)
+
+        columns = (batch.sources, batch.targets, batch.pair_places, batch.pair_numbers)
+        chunks = list(zip(*(column.split(_PAIRS_AT_ONCE) for column in columns), strict=True))
+        if self.training and len(chunks) > 1:
+            return torch.cat([checkpoint(score, ends, x, *c, use_reentrant=False) for c in chunks])
+        return torch.cat([score(ends, x, *chunk) for chunk in chunks])
+
+    def task_loss(self, output: Output, targets: Tensor, batch: LinkBatch) -> Tensor:
+        """Return the cross-entropy of links, plus those of labels and types, per argument."""
+        node_weights = batch.weights[batch.graph]
+        weights, linked, logits = node_weights[batch.sources], targets.bool(), output.logits
+        if self.training and self.negative_share < 1:
+            weights = weights * (linked | self.sampler.keep(len(linked), device=linked.device))
+            # Sampling inflates the odds by a known factor; the network learns the true ones.
+            logits = logits - math.log(self.negative_share)
+        loss = binary_cross_entropy_with_logits(logits, targets.float(), weights, reduction="sum")
+        labels = cross_entropy(output.extras["nodes"], batch.node_labels, reduction="none")
+        types = cross_entropy(
+            output.extras["types"][linked], batch.link_types[linked].long(), reduction="none"
+        )
+        labelling = labels @ node_weights + 0.5 * types @ weights[linked]
+        loss = (loss + self.label_weight * labelling) / max(len(node_weights), 1)
+        if self.training and self.cues is not None:
+            # Unchecked, embeddings and words let the network memorise each document's topic.
+            squares = _EMBEDDING_RIDGE * self.project.weight.square().sum()
+            for weight in (self.cues.tokens.weight, self.cues.mix.weight):
+                squares = squares + _CUE_RIDGE * weight.square().sum()
+            loss = loss + self.ridge * squares
+        return loss
+
+
+class LinkEnsemble(Network):
+    """The mean of the logits of networks that were trained apart."""
+
+    def __init__(self, *, n_members: int, **architecture: Any) -> None:
+        super().__init__(0)
+        members = [LinkNetwork(**architecture) for _ in range(n_members)]
+        self.members = nn.ModuleList(members)
+        self.multipliers.extend(members[0].multipliers)
+
+    def forward(self, batch: LinkBatch) -> Output:
+        """Return the averaged output, without violations."""
+        outputs = [member(batch) for member in self.members]
+        extras = {key: _mean(each.extras[key] for each in outputs) for key in outputs[0].extras}
+        return Output(_mean(each.logits for each in outputs), [], extras)
+
+
+def _mean(tensors: Iterable[Tensor]) -> Tensor:
+    return torch.stack(list(tensors)).mean(dim=0)
+
+
+class _CueEncoder(nn.Module):
+    def __init__(self, n_tokens: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.forget = IdDropout(dropout / 2)
+        self.tokens = nn.EmbeddingBag(n_tokens + 1, _TOKEN_WIDTH, mode="sum")
+        nn.init.normal_(self.tokens.weight, std=0.1)
+        self.dropout = Dropout(dropout)
+        self.mix = nn.Linear(N_BAGS * _TOKEN_WIDTH + N_NUMBERS, width)
+
+    def forward(self, batch: LinkBatch) -> Tensor:
+        sums = self.tokens(self.forget(batch.tokens), batch.bag_offsets)
+        end = batch.bag_offsets.new_tensor([len(batch.tokens)])
+        sizes = batch.bag_offsets.diff(append=end).clamp(min=1)
+        bags = (sums * sizes.rsqrt()[:, None]).view(-1, N_BAGS, _TOKEN_WIDTH)
+        bags = (bags * bags.new_tensor(BAG_SCALES)[:, None]).flatten(1)
+        return self.mix(torch.cat([self.dropout(bags), batch.numbers], dim=1))
+
+
+class _PairScorer(nn.Module):
+    def __init__(self, width: int, n_types: int, cues: bool) -> None:
+        super().__init__()
+        self.cues = cues
+        self.ends = nn.Linear(width, 4 * width)
+        self.places = nn.Embedding(N_PAIR_PLACES, width)
+        nn.init.normal_(self.places.weight, std=0.1)
+        self.numbers = nn.Linear(N_PAIR_NUMBERS, width, bias=False)
+        self.score = nn.Linear(width, 1 + n_types)
+
+    def forward(
+        self, ends: Tensor, sources: Tensor, targets: Tensor, places: Tensor, numbers: Tensor
+    ) -> Tensor:
+        source, source_factor, target, target_factor = ends.chunk(4, dim=1)
+        hidden = source.index_select(0, sources) + target.index_select(0, targets)
+        hidden = hidden.addcmul(
+            source_factor.index_select(0, sources), target_factor.index_select(0, targets)
+        )
+        if self.cues:
+            hidden = hidden + self.places(places.long()) + self.numbers(numbers.float())
+        return self.score(hidden.relu())
+
+
+def _rivals(logits: Tensor, sources: Tensor, n_nodes: int) -> Tensor:
+    """Return ``log(1 + Σ exp)`` over each pair's rivals, the other pairs from the same source.
+
+    Subtracting all of it makes a source's probabilities a softmax over its targets and "none";
+    subtracting nothing leaves them independent. The network learns how much the corpus wants.
+    """
+    peak = logits.new_zeros(n_nodes).scatter_reduce(0, sources, logits.detach(), "amax")
+    own = (logits - peak[sources]).exp()
+    total = segment_sum(own, sources, n_nodes).index_select(0, sources)
+    return peak[sources] + ((total - own).clamp(min=1e-6) + (-peak[sources]).exp()).log()

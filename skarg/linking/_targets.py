@@ -1,0 +1,51 @@
+"""What a link predictor learns from: links, and perhaps their types and the arguments' labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skarg.structures import Document
+from skarg.structures._link_matrices import as_link_matrices
+from skarg.structures._ragged import object_array
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Codes for each document. In ``link_types``, -1 is no link; without classes, codes are 0."""
+
+    link_types: list[NDArray[np.int16]]
+    node_labels: list[NDArray[np.intp]]
+    link_classes: NDArray[np.object_]
+    node_classes: NDArray[np.object_]
+
+
+def read_targets(y: Any, sizes: Sequence[int], with_labels: bool) -> Targets:
+    """Check ``y`` against the documents' sizes and code it."""
+    if y is None:
+        raise ValueError(
+            "GCNLinkPredictor requires y to be passed, but the target y is None. "
+            "Pass a link matrix or an annotated Document for each document."
+        )
+    link_types = [matrix.astype(np.int16) - 1 for matrix in as_link_matrices(y, sizes)]
+    annotated = [isinstance(entry, Document) for entry in y]
+    if any(annotated) and not all(annotated):
+        raise ValueError(
+            f"y mixes Documents with matrices: document {annotated.index(False)} is a matrix. "
+            "Pass one kind; Document.link_matrix() converts."
+        )
+    if not with_labels or not any(annotated):
+        nothing = object_array([])
+        return Targets(link_types, [np.zeros(n, dtype=np.intp) for n in sizes], nothing, nothing)
+    link_classes = sorted({link.label for document in y for link in document.links})
+    node_classes = sorted({part.label for document in y for part in document.components})
+    for matrix, document in zip(link_types, y, strict=True):
+        for link in document.links:
+            matrix[link.source, link.target] = link_classes.index(link.label)
+    node_labels = [
+        np.array([node_classes.index(part.label) for part in document.components], dtype=np.intp)
+        for document in y
+    ]
+    return Targets(link_types, node_labels, object_array(link_classes), object_array(node_classes))

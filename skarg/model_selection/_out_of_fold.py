@@ -1,0 +1,56 @@
+"""Out-of-fold predictions for links, which ``cross_val_predict`` cannot stack."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import check_cv, cross_validate
+
+from skarg.structures._inputs import as_rows
+
+
+def cross_val_link_proba(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    cv: Any = None,
+    n_jobs: int | None = None,
+    params: Mapping[str, Any] | None = None,
+) -> NDArray[np.object_]:
+    """Return each document's link probabilities from a model that was not trained on it.
+
+    The parameters are those of ``sklearn.model_selection.cross_val_predict``; each document must
+    be in exactly one test fold.
+
+    Returns
+    -------
+    ndarray of shape (n_documents,)
+        An n × n matrix for each document, in the order of ``X``.
+    """
+    splits = list(check_cv(cv).split(X, y, groups))
+    tested = np.sort(np.concatenate([test for _, test in splits]))
+    if not np.array_equal(tested, np.arange(len(X))):
+        raise ValueError("cv must put each document in exactly one test fold, as KFold does.")
+    fitted = cross_validate(
+        estimator,
+        X,
+        y,
+        cv=splits,
+        scoring=_no_score,
+        n_jobs=n_jobs,
+        params=params,
+        return_estimator=True,
+        error_score="raise",
+    )["estimator"]
+    probabilities = np.empty(len(X), dtype=object)
+    rows = as_rows(X, "documents")
+    for model, (_, test) in zip(fitted, splits, strict=True):
+        probabilities[test] = model.predict_proba([rows[row] for row in test])
+    return probabilities
+
+
+def _no_score(estimator: Any, X: Any, y: Any) -> float:
+    return 0.0

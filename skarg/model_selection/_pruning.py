@@ -1,0 +1,45 @@
+"""Stopping unpromising Optuna trials between epochs."""
+
+from typing import Any, Self
+
+from optuna import Trial
+from optuna_integration.skorch import SkorchPruningCallback
+
+
+class PruningCallback(SkorchPruningCallback):
+    """Report each epoch's score to an Optuna trial, and prune the trial when Optuna says so.
+
+    Unlike Optuna's own callback it survives ``clone``, so it works inside a pipeline and under
+    cross-validation. There only the first fold reports, so that all trials are compared on the
+    same data. Pass ``error_score="raise"``, or scikit-learn turns the pruning into a NaN score.
+
+    Parameters
+    ----------
+    trial : optuna.Trial
+    monitor : str, default="valid_score"
+        A key of the estimator's ``history_``.
+    """
+
+    def __init__(self, trial: Trial, monitor: str = "valid_score") -> None:
+        super().__init__(trial, monitor)
+        self._n_fits = 0
+
+    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
+        """Count the fit."""
+        self._n_fits += 1
+
+    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+        """Report, and raise ``optuna.TrialPruned`` if the trial should end."""
+        if self._monitor not in net.history[-1]:
+            raise ValueError(
+                f"The history has no {self._monitor!r}; it has {sorted(net.history[-1])}. "
+                "Keys that start with 'valid' need a validation_fraction above 0."
+            )
+        if self._n_fits == 1:
+            super().on_epoch_end(net, **kwargs)
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
