@@ -1,4 +1,4 @@
-"""Do modal verbs mark claims in the essays' fragments, as Figure 2 of Ruggeri et al. suggests?"""
+"""Check whether modal verbs mark claims in the essays' fragments, as Ruggeri et al. say."""
 
 import argparse
 

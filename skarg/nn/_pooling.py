@@ -1,6 +1,6 @@
 """Pooling nodes into clusters that constraints shape into tree fragments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import torch
@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from skarg.nn import _constraints as constraints
 from skarg.nn._basics import mlp, segment_sum
 
-_SHAPE_CONSTRAINTS = {
-    "stk": {"stk": constraints.subtree_violation},
-    "sstk": {"sstk": constraints.subset_tree_violation},
-    "ptk": {},
+_CONNECTED = {"contiguity": constraints.contiguity_violation}
+_SHAPE_CONSTRAINTS: dict[str, Mapping[str, Callable[..., Tensor]]] = {
+    "stk": {**_CONNECTED, "stk": constraints.subtree_violation},
+    "sstk": {**_CONNECTED, "sstk": constraints.subset_tree_violation},
+    "ptk": _CONNECTED,
 }
 KERNELS = tuple(_SHAPE_CONSTRAINTS)
 
@@ -67,10 +68,7 @@ class TreePooling(nn.Module):
         if activation not in ("sigmoid", "softmax"):
             raise ValueError(f"activation must be 'sigmoid' or 'softmax'; got {activation!r}.")
         self.activation, self.alpha, self.delta, self.on_trees = activation, alpha, delta, on_trees
-        self._shapes: dict[str, Callable[..., Tensor]] = {}
-        if kernel and on_trees:
-            self._shapes = {"contiguity": constraints.contiguity_violation}
-            self._shapes |= _SHAPE_CONSTRAINTS[kernel]
+        self._shapes = _SHAPE_CONSTRAINTS[kernel] if kernel and on_trees else {}
         self.constraint_names = (*self._shapes, "overlap", "intensity") if kernel else ()
         self.assign = mlp(width, width, n_clusters)
         self.content = mlp(width, width, width)

@@ -16,7 +16,7 @@ def as_rows(X: Any, expected: str) -> list[Any]:
         raise TypeError(f"X is a single string; expected a list of {expected}. Pass [text].")
     if isinstance(X, list) and hasattr(X, "label"):
         raise TypeError(f"X is a single tree; expected a list of {expected}. Pass [tree].")
-    if hasattr(X, "tocsr") or isinstance(X, Mapping | Set) or not np.iterable(X):
+    if hasattr(X, "tocsr") or isinstance(X, Mapping | Set) or not bool(np.iterable(X)):
         what = "sparse matrix" if hasattr(X, "tocsr") else type(X).__name__
         raise TypeError(f"X is a {what}; expected a list of {expected}.")
     if hasattr(X, "columns"):
