@@ -79,8 +79,8 @@ def main():
         search = GridSearchCV(
             model, grid, scoring="f1_macro", cv=[split], n_jobs=options.jobs, error_score="raise"
         )
-        # The TC-GNN holds out whole documents for its early stopping.
-        takes_groups = isinstance(model, TCGNNClassifier)
+        # Early stopping and calibration hold out whole documents.
+        takes_groups = kind == "graphs"
         with config_context(enable_metadata_routing=takes_groups):
             extra = {"groups": train["document"].to_numpy()} if takes_groups else {}
             search.fit(inputs[0][kind], train["label"], **extra)

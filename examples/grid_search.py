@@ -24,7 +24,7 @@ search = GridSearchCV(
     cv=GroupKFold(options.folds),
 )
 sample = load_sample("train")
-search.fit(sample.data, sample.target, groups=sample.groups)
+search.fit(sample.data, sample.target, groups=sample.groups, clf__groups=sample.groups)
 
 print(pd.DataFrame(search.cv_results_)[["params", "mean_test_score"]].to_string(index=False))
 print("Best:", search.best_params_)

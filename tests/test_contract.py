@@ -28,7 +28,7 @@ from sklearn.model_selection import (
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
-from skorch.callbacks import Callback, EarlyStopping, EpochScoring, LRScheduler
+from skorch.callbacks import BatchScoring, Callback, EarlyStopping, EpochScoring, LRScheduler
 
 import skarg
 from skarg.model_selection import PruningCallback
@@ -144,7 +144,9 @@ def test_grid_search_in_workers_with_groups(case):
     search = GridSearchCV(
         case.pipeline, {case.searched: [0.5, 2]}, cv=GroupKFold(2), n_jobs=2, error_score="raise"
     )
-    assert search.fit(case.X, case.y, groups=case.groups).best_score_ > 0.7
+    assert (
+        search.fit(case.X, case.y, groups=case.groups, model__groups=case.groups).best_score_ > 0.7
+    )
 
 
 def test_read_only_graphs(case, tmp_path):
@@ -271,12 +273,15 @@ def test_ctrl_c_interrupts_and_leaves_no_half_fitted_model(case):
 def test_skorch_callbacks_work(case):
     callbacks = [
         EpochScoring("accuracy", lower_is_better=False),
+        EpochScoring("roc_auc", lower_is_better=False, on_train=True),
+        BatchScoring("accuracy", name="batch_accuracy"),
         LRScheduler("StepLR", step_size=1, gamma=0.5),
         EarlyStopping(patience=2, threshold=10, threshold_mode="abs"),
     ]
     history = case.model.set_params(callbacks=callbacks).fit(case.graphs, case.y).history_
     assert history[:, "event_lr"] == [0.02, 0.01, 0.005]
     assert 0.5 < history[-1, "accuracy"] <= 1
+    assert history[-1, "roc_auc"] > 0.65
 
 
 @only(NEURAL)

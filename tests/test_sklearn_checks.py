@@ -24,9 +24,9 @@ class RowsAsTrees:
 
 
 class MatrixSVC(RowsAsTrees, TreeKernelSVC):
-    def fit(self, X, y, sample_weight=None):
+    def fit(self, X, y, sample_weight=None, groups=None):
         vars(self).pop("n_features_in_", None)
-        return super().fit(X, y, sample_weight)
+        return super().fit(X, y, sample_weight, groups)
 
 
 class MatrixTCGNN(RowsAsTrees, TCGNNClassifier):

@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,7 @@ from skarg.kernels._tree_kernel import check_settings, forest_kernel
 from skarg.structures import Graphs
 from skarg.structures._inputs import as_graphs, check_fingerprint
 from skarg.training._checks import check_number, encode_targets, sample_weights
+from skarg.training._split import group_codes
 
 # Kernel values held at once during prediction: 256 MB.
 _MAX_VALUES = 1 << 25
@@ -70,6 +71,8 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
     ['premise']
     """
 
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
     def __init__(
         self,
         kernel: str = "sstk",
@@ -86,7 +89,13 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit the machines and their probabilities from one Gram matrix.
 
         Parameters
@@ -97,6 +106,8 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
             The labels, as strings or whole numbers.
         sample_weight : array-like of shape (n_samples,), default=None
             A weight of 2 is the same as repeating the sample, and 0 as leaving it out.
+        groups : array-like of shape (n_samples,), default=None
+            Documents or topics. Calibration folds keep them whole where every class allows that.
 
         Returns
         -------
@@ -113,7 +124,8 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
         settings: dict[str, Any] = {"kernel": self.kernel, "decay": self.decay, "mu": self.mu}
         gram = forest_kernel(forest.take(rows), None, n_jobs=self.n_jobs, **settings)
         coef, intercept = fit_machines(gram, codes[rows], weights, len(classes), self.C)
-        slope, shifts = calibrate(gram, codes[rows], weights, len(classes), self.C)
+        in_group = None if groups is None else group_codes(groups, len(graphs))[rows]
+        slope, shifts = calibrate(gram, codes[rows], weights, len(classes), self.C, in_group)
 
         used = np.flatnonzero(coef.any(axis=0))
         self.classes_ = classes

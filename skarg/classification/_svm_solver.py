@@ -39,7 +39,12 @@ def as_logits(margins: _Floats) -> _Floats:
 
 
 def calibrate(
-    gram: _Floats, codes: NDArray[np.intp], weights: _Floats, n_classes: int, C: float
+    gram: _Floats,
+    codes: NDArray[np.intp],
+    weights: _Floats,
+    n_classes: int,
+    C: float,
+    groups: NDArray[np.intp] | None,
 ) -> tuple[float, _Floats]:
     """Return the slope, and each machine's shift, of ``softmax(slope * (margins + shifts))``.
 
@@ -52,6 +57,11 @@ def calibrate(
     if len(tested) > 1:
         held_out = np.isin(codes, tested)
         folds = np.arange(len(codes)) % _N_FOLDS
+        if groups is not None:
+            whole = np.unique(groups, return_inverse=True)[1] % _N_FOLDS
+            # A class that sat in one fold would be missing from that fold's training set.
+            if all(np.ptp(whole[codes == code]) for code in tested):
+                folds = whole
         logits = np.zeros((len(codes), n_classes))
         for fold in np.unique(folds[held_out]):
             test = held_out & (folds == fold)

@@ -43,7 +43,7 @@ class TCGNN(Network):
         dropout: float,
         multipliers: float | Mapping[str, float],
     ) -> None:
-        super().__init__(n_features)
+        super().__init__(n_features, n_classes)
         self.kernel, self.assignment, self.consistency = kernel, assignment, consistency
         self.symbols = nn.Embedding(n_symbols + 1, width)
         nn.init.normal_(self.symbols.weight, std=0.3)

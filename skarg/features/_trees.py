@@ -75,6 +75,8 @@ class TreeGraphTransformer(StatelessTransformer):
         if isinstance(parser, str | os.PathLike):
             parser = ConstituencyParser(parser, cache=self.cache, verbose=self.verbose)
         fingerprint = {"parser": _parser_fingerprint(parser), "encoder": "none"}
+        if all(isinstance(row, Tree) for row in rows):
+            del fingerprint["parser"]  # Nothing tells what made ready trees.
         encoder = None if self.encoder is None else find_word_encoder(self.encoder)
         texts = [row if isinstance(row, str) else None for row in rows]
         graphs = Graphs.from_trees(self._parse(parser, rows), texts)
@@ -146,16 +148,13 @@ def _parser_fingerprint(parser: Any) -> str:
 
 def _as_tree(result: Any, position: int) -> Tree:
     try:
-        tree = result if isinstance(result, Tree) else Tree.fromstring(str(result))
+        return result if isinstance(result, Tree) else Tree.fromstring(str(result))
     except ValueError as error:
         raise ValueError(
             f"For row {position} the parser returned {result!r:.80}, which is not one bracketed "
             "tree. A function is called with one sentence at a time; wrap one that takes lists in "
             "sklearn.preprocessing.FunctionTransformer."
         ) from error
-    if tree.label() == "ROOT":
-        return tree
-    return Tree("ROOT", list(tree) if tree.label() in ("", "TOP") else [tree])
 
 
 def _context_columns(X: Any, names: Sequence[str]) -> dict[str, NDArray[Any]]:
@@ -170,7 +169,7 @@ def _context_columns(X: Any, names: Sequence[str]) -> dict[str, NDArray[Any]]:
                 "Pass a DataFrame with that column and a 'text' column."
             )
         column = X[name] if isinstance(X[name], pd.Series) else pd.Series(list(X[name]))
-        if pd.api.types.is_numeric_dtype(column.infer_objects()):
+        if pd.api.types.is_numeric_dtype(column.dropna().infer_objects()):
             columns[name] = column.to_numpy(dtype=np.float64, na_value=np.nan)
             if len(infinite := np.flatnonzero(np.isinf(columns[name]))):
                 raise ValueError(f"The context column {name!r} is infinite in row {infinite[0]}.")

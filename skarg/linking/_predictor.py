@@ -180,7 +180,7 @@ class GCNLinkPredictor(GraphEstimator):
             No group is split between training and validation.
         """
         graphs, rng = self._start_fit(X)
-        targets = read_targets(y, graphs.n_nodes.tolist(), self.label_weight > 0)
+        targets = read_targets(y, graphs, self.label_weight > 0)
         weights = given_weights(sample_weight, len(graphs))
         self.pairs_ = self.pairs
         self.node_classes_, self.link_classes_ = targets.node_classes, targets.link_classes

@@ -1,14 +1,15 @@
 """What a link predictor learns from: links, and perhaps their types and the arguments' labels."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skarg.structures import Document
-from skarg.structures._link_matrices import as_link_matrices
+from skarg.structures import Document, Graphs
+from skarg.structures._link_matrices import as_link_matrices, describe_document
 from skarg.structures._ragged import object_array
 
 
@@ -22,13 +23,14 @@ class Targets:
     node_classes: NDArray[np.object_]
 
 
-def read_targets(y: Any, sizes: Sequence[int], with_labels: bool) -> Targets:
+def read_targets(y: Any, graphs: Graphs, with_labels: bool) -> Targets:
     """Check ``y`` against the documents' sizes and code it."""
     if y is None:
         raise ValueError(
             "GCNLinkPredictor requires y to be passed, but the target y is None. "
             "Pass a link matrix or an annotated Document for each document."
         )
+    y, sizes = list(y) if isinstance(y, Iterator) else y, graphs.n_nodes.tolist()
     link_types = [matrix.astype(np.int16) - 1 for matrix in as_link_matrices(y, sizes)]
     annotated = [isinstance(entry, Document) for entry in y]
     if any(annotated) and not all(annotated):
@@ -36,6 +38,8 @@ def read_targets(y: Any, sizes: Sequence[int], with_labels: bool) -> Targets:
             f"y mixes Documents with matrices: document {annotated.index(False)} is a matrix. "
             "Pass one kind; Document.link_matrix() converts."
         )
+    if any(annotated):
+        _warn_of_other_texts(y, graphs)
     if not with_labels or not any(annotated):
         nothing = object_array([])
         return Targets(link_types, [np.zeros(n, dtype=np.intp) for n in sizes], nothing, nothing)
@@ -49,3 +53,15 @@ def read_targets(y: Any, sizes: Sequence[int], with_labels: bool) -> Targets:
         for document in y
     ]
     return Targets(link_types, node_labels, object_array(link_classes), object_array(node_classes))
+
+
+def _warn_of_other_texts(documents: Iterable[Document], graphs: Graphs) -> None:
+    texts = np.split(graphs.vocabulary[graphs.labels], graphs.node_offsets[1:-1])
+    for position, (document, given) in enumerate(zip(documents, texts, strict=True)):
+        if [part.text for part in document.components] != given.tolist():
+            warnings.warn(
+                f"In y, {describe_document(position, document)} has other arguments than in X. "
+                "Check that X and y are in the same order.",
+                stacklevel=4,
+            )
+            return

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.model_selection import check_cv, cross_validate
 
 from skarg.structures._inputs import as_rows
@@ -30,6 +31,10 @@ def cross_val_link_proba(
     ndarray of shape (n_documents,)
         An n × n matrix for each document, in the order of ``X``.
     """
+    params = dict(params or {})
+    if get_config()["enable_metadata_routing"] and groups is not None:
+        params.setdefault("groups", groups)
+    groups = params.get("groups") if groups is None else groups
     splits = list(check_cv(cv).split(X, y, groups))
     tested = np.sort(np.concatenate([test for _, test in splits]))
     if not np.array_equal(tested, np.arange(len(X))):

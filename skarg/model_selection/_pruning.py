@@ -1,5 +1,6 @@
 """Stopping unpromising Optuna trials between epochs."""
 
+import os
 from typing import Any, Self
 
 from optuna import Trial
@@ -11,7 +12,8 @@ class PruningCallback(SkorchPruningCallback):
 
     Unlike Optuna's own callback it survives ``clone``, so it works inside a pipeline and under
     cross-validation. There only the first fold reports, so that all trials are compared on the
-    same data. Pass ``error_score="raise"``, or scikit-learn turns the pruning into a NaN score.
+    same data. Pass ``error_score="raise"``, or scikit-learn turns the pruning into a NaN score;
+    and fit in the trial's own process, with ``n_jobs=1``.
 
     Parameters
     ----------
@@ -23,9 +25,15 @@ class PruningCallback(SkorchPruningCallback):
     def __init__(self, trial: Trial, monitor: str = "valid_score") -> None:
         super().__init__(trial, monitor)
         self._n_fits = 0
+        self._process = os.getpid()
 
     def on_train_begin(self, net: Any, **kwargs: Any) -> None:
         """Count the fit."""
+        if os.getpid() != self._process:
+            raise RuntimeError(
+                "PruningCallback cannot reach its trial from a worker process. Cross-validate with "
+                "n_jobs=1, and run the trials in parallel instead."
+            )
         self._n_fits += 1
 
     def on_epoch_end(self, net: Any, **kwargs: Any) -> None:

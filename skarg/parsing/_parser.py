@@ -83,6 +83,12 @@ def words_of(row: Any, position: int) -> list[str]:
     if isinstance(row, list | tuple | np.ndarray):
         words = [check_text(word, f"Token {i} of row {position}") for i, word in enumerate(row)]
         check_text("".join(words), f"Row {position}")
+        # "New York" may be a token, but a sentence in a list is a table's row.
+        if phrases := [word for word in words if len(word.split()) > min(len(words), 2)]:
+            raise ValueError(
+                f"Row {position} is read as a list of tokens, but holds {phrases[0][:60]!r}. "
+                "Pass one string for each row, or a DataFrame with a 'text' column."
+            )
     else:
         words = tokenize(check_text(row, f"Row {position}"))
     if len(words) > MAX_TOKENS:

@@ -28,12 +28,17 @@ class Batch:
         return replace(self, **moved)
 
 
-class Output(NamedTuple):
+@dataclass(frozen=True)
+class Output:
     """A network's result; ``violations`` has a dict of per-graph values for each of its layers."""
 
     logits: Tensor
     violations: list[dict[str, Tensor]]
     extras: dict[str, Tensor]
+
+    def to(self, device: str | torch.device) -> Self:
+        """Move the logits, which is all that skorch's scoring callbacks read."""
+        return replace(self, logits=self.logits.to(device))
 
 
 class Step(NamedTuple):
@@ -47,8 +52,9 @@ class Step(NamedTuple):
 class Network(nn.Module):
     """A module from a ``Batch`` to an ``Output``, with multipliers for each layer of violations."""
 
-    def __init__(self, n_features: int) -> None:
+    def __init__(self, n_features: int, n_classes: int = 2) -> None:
         super().__init__()
+        self.n_classes = n_classes
         self.standardizer = Standardizer(n_features)
         self.multipliers = nn.ModuleList()
 

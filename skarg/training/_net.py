@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
+from sklearn.utils import Tags
 from skorch import NeuralNet
 from skorch.callbacks import EarlyStopping
 from torch import Tensor
@@ -71,10 +73,25 @@ class LagrangianNet(NeuralNet):
             )
         return loss
 
+    # The next four make the net a classifier of codes, for skorch's scoring callbacks.
+    def predict_proba(self, X: Samples) -> np.ndarray:
+        """Return the probabilities of the classes, or of no link and link."""
+        logits = torch.cat([output.logits.detach() for output in self.forward_iter(X)])
+        if logits.ndim == 1:
+            logits = torch.stack([torch.zeros_like(logits), logits], dim=1)
+        return logits.double().softmax(dim=1).numpy()
+
     def predict(self, X: Samples) -> np.ndarray:
-        """Return class codes, which lets skorch's scoring callbacks work."""
-        logits = torch.cat([output.logits for output, _, _ in self.outputs(X)]).cpu()
-        return (logits.argmax(-1) if logits.ndim > 1 else (logits > 0).long()).numpy()
+        """Return the most probable codes."""
+        return self.predict_proba(X).argmax(axis=1)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The codes."""
+        return np.arange(self.module_.n_classes)
+
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), estimator_type="classifier")
 
     def outputs(self, samples: Samples) -> Iterator[Step]:
         """Run the network on ``samples`` in order, without dropout or gradients."""

@@ -218,3 +218,14 @@ def test_raw_text_and_an_unfitted_model_are_refused():
     for method in ("predict", "predict_proba", "decision_function"):
         with pytest.raises(NotFittedError):
             getattr(TreeKernelSVC(), method)(corpus(2)[0])
+
+
+def test_groups_keep_calibration_from_trusting_a_topic():
+    # Each group has one label and its own word, so nothing carries over to a new group.
+    groups = np.arange(100) // 5
+    trees = [
+        Tree("S", [Tree("N", [f"topic{g}"]), Tree("N", [str(i)])]) for i, g in enumerate(groups)
+    ]
+    blind = TreeKernelSVC().fit(trees, groups % 2).predict_proba(trees)
+    aware = TreeKernelSVC().fit(trees, groups % 2, groups=groups).predict_proba(trees)
+    assert aware.max(axis=1).mean() < blind.max(axis=1).mean() - 0.1

@@ -49,13 +49,26 @@ def test_vectors_do_not_depend_on_the_batch_or_stop_at_a_length():
     "parser",
     [
         flat,
-        lambda text: Tree.fromstring(f"( {flat(text)})"),
-        FunctionTransformer(lambda texts: [f"(TOP {flat(text)})" for text in texts]),
+        lambda text: Tree.fromstring(flat(text)),
+        FunctionTransformer(lambda texts: [flat(text) for text in texts]),
     ],
 )
 def test_any_parser_can_be_plugged_in(parser):
     graphs = TreeGraphTransformer(parser, encoder=None).transform(["a b"])
-    assert graphs.to_trees() == [Tree.fromstring("(ROOT (S (W a) (W b)))")]
+    assert graphs.to_trees() == [Tree.fromstring("(S (W a) (W b))")]
+
+
+def test_only_a_parser_that_ran_is_in_the_fingerprint():
+    transformer = TreeGraphTransformer(flat, encoder=None)
+    assert transformer.transform(["a"]).fingerprint["parser"] == "flat"
+    assert "parser" not in transformer.transform([Tree("N", ["a"])]).fingerprint
+
+
+def test_a_column_of_flags_is_numeric_with_or_without_gaps():
+    table = pd.DataFrame({"text": "a", "flag": [None, True, False]})
+    transformer = TreeGraphTransformer(flat, None, ["flag"])
+    np.testing.assert_array_equal(transformer.transform(table).context["flag"], [np.nan, 1, 0])
+    assert transformer.transform(table[1:]).context["flag"].tolist() == [1, 0]
 
 
 def test_errors_count_rows_among_ready_trees():

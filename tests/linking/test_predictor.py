@@ -6,6 +6,7 @@ import pytest
 import torch
 from scipy import sparse
 from scipy.special import expit
+from sklearn import config_context
 from sklearn.base import is_classifier
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, cross_validate
 from sklearn.pipeline import make_pipeline
@@ -198,6 +199,26 @@ def test_scorers_and_out_of_fold_probabilities(transformer, toy_documents):
         assert found == scores["test_average_precision"][fold]
     with pytest.raises(ValueError, match="exactly one test fold"):
         cross_val_link_proba(pipeline, toy_documents, toy_documents, cv=ShuffleSplit(2))
+
+
+def test_out_of_fold_groups_reach_fit_under_routing(graphs, toy_documents):
+    def held_out(**given):
+        model = small(max_epochs=1)
+        return cross_val_link_proba(model, graphs, toy_documents, cv=GroupKFold(2), **given)[0]
+
+    groups = np.arange(40) // 4
+    expected = held_out(groups=groups, params={"groups": groups})
+    with config_context(enable_metadata_routing=True):
+        np.testing.assert_array_equal(held_out(groups=groups), expected)
+        np.testing.assert_array_equal(held_out(params={"groups": groups}), expected)
+
+
+def test_documents_in_the_wrong_order_are_noticed(graphs, toy_documents):
+    twins = np.flatnonzero(graphs.n_nodes == 4)
+    model = small(max_epochs=1, validation_fraction=0)
+    with pytest.warns(UserWarning, match=r"In y, document 0 \('doc\d+'\) has other arguments"):
+        model.fit(graphs[twins], (toy_documents[row] for row in twins[::-1]))
+    assert model.node_classes_.tolist() == ["claim", "premise"]
 
 
 def test_out_of_fold_probabilities_from_graphs(graphs, toy_documents):

@@ -98,6 +98,8 @@ def test_blank_or_missing_text_names_its_row(bad):
     ("X", "message"),
     [
         ("We act.", r"single string.*\[text\]"),
+        (np.array([["We should act.", "claim"]]), "Row 0 is read as a list of tokens"),
+        ([["Act now."]], "Row 0 is read as a list of tokens"),
         ([7], "Row 0 is 7"),
         (pd.DataFrame({"a": ["x"], "b": ["y"]}), "none named 'text'"),
         (["a " * 20_001], "limit is 20,000"),
