@@ -35,7 +35,7 @@ from skarg.model_selection import PruningCallback
 from skarg.training._estimator import GraphEstimator
 
 CLASSIFIERS, NEURAL = ["svm", "tcgnn"], ["tcgnn", "links"]
-QUICK = {"hidden_size": 16, "max_epochs": 12, "learning_rate": 0.02, "random_state": 0}
+QUICK = {"hidden_size": 16, "max_epochs": 12, "learning_rate": 0.02, "dropout": 0.1, "random_state": 0}
 
 
 def only(names):
@@ -48,11 +48,11 @@ def case(request, toy_trees, toy_documents):
         transformer = skarg.ArgumentGraphTransformer(request.getfixturevalue("tiny_bert"))
         X, groups = toy_documents, np.arange(40) // 2
         y = [document.link_matrix() for document in X]
-        model, wrong = skarg.GCNLinkPredictor(n_members=1, dropout=0.1, **QUICK), "structure"
+        model, wrong = skarg.GCNLinkPredictor(n_members=1, **QUICK), "structure"
     else:
         transformer, (trees, y, groups), wrong = skarg.TreeGraphTransformer(), toy_trees, "kernel"
         X = [" ".join(tree.leaves()) for tree in trees]
-        tcgnn = skarg.TCGNNClassifier(batch_size=16, **QUICK)
+        tcgnn = skarg.TCGNNClassifier(batch_size=8, **QUICK)
         model = skarg.TreeKernelSVC() if request.param == "svm" else tcgnn
     return SimpleNamespace(
         X=X,
@@ -250,7 +250,8 @@ def test_early_stopping_restores_the_best_epoch(case):
     noise = [m[p][:, p] for m in case.y if np.ndim(m) for p in [rng.permutation(len(m))]]
     y = noise or rng.permutation(case.y)
     model = clone(case.model).set_params(max_epochs=60, patience=3).fit(case.graphs, y)
-    assert len(model.history_) == model.best_epoch_ + 3 < 60
+    lowest_loss = 1 + np.argmin(model.history_[:, "valid_loss"])
+    assert len(model.history_) == max(model.best_epoch_, lowest_loss) + 3 < 60
     shorter = case.model.set_params(max_epochs=model.best_epoch_, patience=None).fit(case.graphs, y)
     np.testing.assert_array_equal(
         flat(model.predict_proba(case.graphs)), flat(shorter.predict_proba(case.graphs))

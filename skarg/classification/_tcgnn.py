@@ -71,7 +71,7 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     validation_fraction : float, default=0.1
         The share held out, by whole groups, to pick the best epoch. With 0 the last one is kept.
     patience : int or None, default=4
-        Stop after this many epochs without a better one.
+        Stop after this many epochs with neither a better one nor a lower validation loss.
     callbacks : list of skorch callbacks, optional
     device : str, default="auto"
         A torch device; "auto" is CUDA where there is one.

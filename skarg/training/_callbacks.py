@@ -138,14 +138,19 @@ class BestEpoch(Callback):
 
 
 class Patience(Callback):
-    """Stops once ``patience`` epochs have passed since the best. It runs after all the others."""
+    """Stops after ``patience`` epochs with neither a better merit nor a lower validation loss.
+
+    On little data the score can stand still for many epochs while the loss shows progress.
+    """
 
     def __init__(self, best: BestEpoch, patience: int) -> None:
         self.best = best
         self.patience = patience
 
     def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
-        if len(net.history) - self.best.epoch_ >= self.patience:
+        losses = net.history[:, "valid_loss"]
+        progress = max(self.best.epoch_, 1 + losses.index(min(losses)))
+        if len(losses) - progress >= self.patience:
             raise StopTraining
 
 
