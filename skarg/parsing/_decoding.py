@@ -16,7 +16,7 @@ from skarg.structures._ragged import length_batches
 Result = TypeVar("Result")
 
 # A bracket is worth keeping above about half the F1 that one expects to reach.
-_BRACKET_THRESHOLD = 0.4
+_BRACKET_THRESHOLD = 0.45
 _MAX_WORDS = 120
 _BATCH_SUBWORDS = 1024
 _CUT_STRENGTH = {".": 3, "!": 3, "?": 3, "。": 3, ";": 2, ":": 2, ",": 1, "，": 1}
