@@ -32,10 +32,17 @@ from skorch.callbacks import BatchScoring, Callback, EarlyStopping, EpochScoring
 
 import skarg
 from skarg.model_selection import PruningCallback
+from skarg.training._callbacks import Patience
 from skarg.training._estimator import GraphEstimator
 
 CLASSIFIERS, NEURAL = ["svm", "tcgnn"], ["tcgnn", "links"]
-QUICK = {"hidden_size": 16, "max_epochs": 12, "learning_rate": 0.02, "dropout": 0.1, "random_state": 0}
+QUICK = {
+    "hidden_size": 16,
+    "max_epochs": 12,
+    "learning_rate": 0.02,
+    "dropout": 0.1,
+    "random_state": 0,
+}
 
 
 def only(names):
@@ -245,13 +252,13 @@ def test_groups_reach_the_validation_split(case, routing):
 
 
 @only(NEURAL)
-def test_early_stopping_restores_the_best_epoch(case):
+def test_early_stopping_restores_the_best_epoch(case, monkeypatch):
+    monkeypatch.setattr(Patience, "MIN_STEPS", 0)
     rng = np.random.default_rng(0)
     noise = [m[p][:, p] for m in case.y if np.ndim(m) for p in [rng.permutation(len(m))]]
     y = noise or rng.permutation(case.y)
     model = clone(case.model).set_params(max_epochs=60, patience=3).fit(case.graphs, y)
-    lowest_loss = 1 + np.argmin(model.history_[:, "valid_loss"])
-    assert len(model.history_) == max(model.best_epoch_, lowest_loss) + 3 < 60
+    assert len(model.history_) == model.best_epoch_ + 3 < 60
     shorter = case.model.set_params(max_epochs=model.best_epoch_, patience=None).fit(case.graphs, y)
     np.testing.assert_array_equal(
         flat(model.predict_proba(case.graphs)), flat(shorter.predict_proba(case.graphs))

@@ -47,12 +47,12 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         What the first layer pools: the paper's soft clusters; or each cluster's nearest valid
         fragment, so that the prediction comes from :meth:`extract_fragments` alone; or one of all
         listed fragments, the paper's naive variant, which refuses a tree with over 20,000.
-    consistency : float, default=1.0
+    consistency : float, default=2.0
         With a kernel, training classifies from both the soft clusters and their fragments, and
         penalises the divergence by this weight, so that fragments are faithful. 0 trains on
         ``assignment`` alone, as the paper does.
     convolution : {"gcn", "gat", "sage", "gin"}, default="gcn"
-    n_steps : int, default=2
+    n_steps : int, default=1
         Rounds of message passing over the tree.
     hidden_size : int, default=64
     dropout : float, default=0.3
@@ -67,11 +67,11 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     learning_rate : float, default=0.003
     weight_decay : float, default=0.01
     batch_size : int, default=32
-    max_epochs : int, default=15
+    max_epochs : int, default=12
     validation_fraction : float, default=0.1
         The share held out, by whole groups, to pick the best epoch. With 0 the last one is kept.
     patience : int or None, default=4
-        Stop after this many epochs with neither a better one nor a lower validation loss.
+        Stop after this many epochs without a better one, but not before 200 steps.
     callbacks : list of skorch callbacks, optional
     device : str, default="auto"
         A torch device; "auto" is CUDA where there is one.
@@ -116,9 +116,9 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         *,
         pooling: str = "auto",
         assignment: str = "soft",
-        consistency: float = 1.0,
+        consistency: float = 2.0,
         convolution: str = "gcn",
-        n_steps: int = 2,
+        n_steps: int = 1,
         hidden_size: int = 64,
         dropout: float = 0.3,
         constraint_weights: float | Mapping[str, float] | None = None,
@@ -128,7 +128,7 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,
         batch_size: int = 32,
-        max_epochs: int = 15,
+        max_epochs: int = 12,
         validation_fraction: float = 0.1,
         patience: int | None = 4,
         callbacks: Sequence[Any] | None = None,

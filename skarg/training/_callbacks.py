@@ -138,19 +138,18 @@ class BestEpoch(Callback):
 
 
 class Patience(Callback):
-    """Stops after ``patience`` epochs with neither a better merit nor a lower validation loss.
+    """Stops once ``patience`` epochs have passed since the best. It runs after all the others."""
 
-    On little data the score can stand still for many epochs while the loss shows progress.
-    """
+    # On little data an epoch is a few steps, and the score may stand still before learning starts.
+    MIN_STEPS = 200
 
     def __init__(self, best: BestEpoch, patience: int) -> None:
         self.best = best
         self.patience = patience
 
     def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
-        losses = net.history[:, "valid_loss"]
-        progress = max(self.best.epoch_, 1 + losses.index(min(losses)))
-        if len(losses) - progress >= self.patience:
+        n_steps = sum(net.history[:, "train_batch_count"])
+        if len(net.history) - self.best.epoch_ >= self.patience and n_steps >= self.MIN_STEPS:
             raise StopTraining
 
 

@@ -12,7 +12,13 @@ from skarg.nn import project_onto_fragments
 
 
 def small(**settings):
-    defaults = {"hidden_size": 16, "dropout": 0.1, "batch_size": 8, "learning_rate": 0.01}
+    defaults = {
+        "hidden_size": 16,
+        "dropout": 0.1,
+        "max_epochs": 20,
+        "batch_size": 8,
+        "learning_rate": 0.01,
+    }
     return TCGNNClassifier(random_state=0, **defaults | settings)
 
 

@@ -8,7 +8,13 @@ from skarg import TCGNNClassifier, TreeGraphTransformer
 
 
 def small(**settings):
-    defaults = {"hidden_size": 16, "dropout": 0.1, "batch_size": 8, "learning_rate": 0.01}
+    defaults = {
+        "hidden_size": 16,
+        "dropout": 0.1,
+        "max_epochs": 20,
+        "batch_size": 8,
+        "learning_rate": 0.01,
+    }
     return TCGNNClassifier(random_state=0, **defaults | settings)
 
 
@@ -99,6 +105,12 @@ def test_context_decides_where_the_text_cannot(column):
     assert model.fit(table[:60], labels[:60]).score(table[60:], labels[60:]) == 1
     with pytest.raises(ValueError, match=f"context column '{column}'"):
         model[-1].predict(TreeGraphTransformer(encoder=None).transform(table))
+
+
+def test_a_small_corpus_gets_two_hundred_steps_before_it_may_stop(toy_trees):
+    model = small(kernel=None, n_clusters=1, learning_rate=1e-30, max_epochs=50, patience=1)
+    steps = model.fit(*toy_trees[:2]).history_[:, "train_batch_count"]
+    assert sum(steps[:-1]) < 200 <= sum(steps)
 
 
 def test_five_samples_fit_with_a_warning(toy_trees):
