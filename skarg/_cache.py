@@ -5,10 +5,10 @@ import os
 import sqlite3
 import warnings
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from platformdirs import user_cache_path
 from tqdm.auto import tqdm
@@ -18,12 +18,20 @@ Result = TypeVar("Result")
 CacheSetting = bool | str | os.PathLike[str]
 
 _DEFAULT_MEGABYTES = 4096
-_CHUNK = 256
+_CHUNK = 512
 _SECONDS_BEFORE_PROGRESS = 2.0
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, checksum INTEGER, value BLOB)"
 
 
 def cached_map(
+    compute: Callable[[list[Item]], Sequence[bytes]], items: Sequence[Item], **settings: Any
+) -> list[bytes]:
+    """Return the results of :func:`cached_results` in the order of ``items``."""
+    results = dict(cached_results(compute, items, **settings))
+    return [results[row] for row in range(len(items))]
+
+
+def cached_results(
     compute: Callable[[list[Item]], Sequence[bytes]],
     items: Sequence[Item],
     *,
@@ -31,27 +39,40 @@ def cached_map(
     cache: CacheSetting,
     description: str,
     verbose: bool,
-) -> list[bytes]:
-    """Return ``compute``'s result for each item, computing each distinct item at most once.
+) -> Iterator[tuple[int, bytes]]:
+    """Yield each item's row and result, in any order, computing each distinct item at most once.
 
     Items are told apart by ``repr``, and ``namespace`` must name the model and its settings.
     Results are stored chunk by chunk, so an interrupted run keeps its work.
     """
-    names = [ascii((namespace, item)) for item in items]
-    keys = [hashlib.blake2b(name.encode(), digest_size=16).digest() for name in names]
-    store = _Store(cache)
-    results = store.read(list(dict.fromkeys(keys)))
-    missing = {key: row for row, key in enumerate(keys) if key not in results}
+    rows: dict[bytes, list[int]] = {}
+    for row, item in enumerate(items):
+        rows.setdefault(_key(namespace, item), []).append(row)
+    store, keys = _Store(cache), list(rows)
+    for start in range(0, len(keys), _CHUNK):
+        for key, value in store.read(keys[start : start + _CHUNK]).items():
+            yield from ((row, value) for row in rows.pop(key))
     # Neighbours of similar length waste less on padding.
-    waiting = sorted(missing, key=lambda key: len(names[missing[key]]))
+    waiting = sorted(rows, key=lambda key: len(ascii(items[rows[key][0]])))
     with progress_bar(len(waiting), description, verbose) as progress:
         for start in range(0, len(waiting), _CHUNK):
             chunk = waiting[start : start + _CHUNK]
-            fresh = dict(zip(chunk, compute([items[missing[key]] for key in chunk]), strict=True))
+            fresh = dict(zip(chunk, compute([items[rows[key][0]] for key in chunk]), strict=True))
             store.write(fresh)
-            results |= fresh
+            yield from ((row, value) for key, value in fresh.items() for row in rows[key])
             progress.update(len(chunk))
-    return [results[key] for key in keys]
+
+
+def prime_cache(
+    items: Sequence[Any], results: Sequence[bytes], *, namespace: str, cache: CacheSetting
+) -> None:
+    """Store results that other work gave on the side, where :func:`cached_results` will look."""
+    keys = (_key(namespace, item) for item in items)
+    _Store(cache).write(dict(zip(keys, results, strict=True)))
+
+
+def _key(namespace: str, item: object) -> bytes:
+    return hashlib.blake2b(ascii((namespace, item)).encode(), digest_size=16).digest()
 
 
 def cache_folder() -> Path:
@@ -89,15 +110,13 @@ class _Store:
 
     def read(self, keys: list[bytes]) -> dict[bytes, bytes]:
         def select(database: sqlite3.Connection) -> dict[bytes, bytes]:
-            found = {}
-            for start in range(0, len(keys), _CHUNK):
-                chunk = keys[start : start + _CHUNK]
-                marks = ",".join("?" * len(chunk))
-                rows = database.execute(f"SELECT * FROM entries WHERE key IN ({marks})", chunk)
-                for key, checksum, value in rows:
-                    if isinstance(value, bytes) and zlib.crc32(value) == checksum:
-                        found[key] = value
-            return found
+            marks = ",".join("?" * len(keys))
+            rows = database.execute(f"SELECT * FROM entries WHERE key IN ({marks})", keys)
+            return {
+                key: value
+                for key, checksum, value in rows
+                if isinstance(value, bytes) and zlib.crc32(value) == checksum
+            }
 
         return self._run(select) or {}
 

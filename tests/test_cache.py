@@ -68,7 +68,7 @@ def test_an_unusable_folder_only_warns(tmp_path):
 
 
 def test_an_interrupted_run_keeps_its_finished_chunks(tmp_path):
-    texts, calls = [f"{n:03}" for n in range(300)], []
+    texts, calls = [f"{n:03}" for n in range(600)], []
 
     def compute(chunk):
         calls.append(chunk)

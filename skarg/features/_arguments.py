@@ -20,6 +20,7 @@ from skarg.structures._link_matrices import describe_document
 from skarg.structures._ragged import object_array, offsets_of
 from skarg.structures._stateless import StatelessTransformer
 from skarg.training._checks import check_choice, check_number
+from skarg.training._devices import resolve_device
 
 # In a long paragraph, or a plain list, joining all pairs would only blur them.
 _PARAGRAPH_REACH = 16
@@ -44,6 +45,8 @@ class ArgumentGraphTransformer(StatelessTransformer):
         others. A paragraph is a line of text, and a plain list is one paragraph.
     n_neighbors : int, default=3
         How many arguments "similar" picks.
+    device : str, default="auto"
+        Where the encoder runs; "auto" is CUDA where there is one.
     cache : bool or path-like, default=True
         Keep each text's vector on disk: in the given folder, or else in ``SKARG_CACHE`` or the
         user's cache folder.
@@ -57,12 +60,14 @@ class ArgumentGraphTransformer(StatelessTransformer):
         *,
         edges: Sequence[str] = ("order", "paragraph"),
         n_neighbors: int = 3,
+        device: str = "auto",
         cache: CacheSetting = True,
         verbose: bool = True,
     ) -> None:
         self.encoder = encoder
         self.edges = edges
         self.n_neighbors = n_neighbors
+        self.device = device
         self.cache = cache
         self.verbose = verbose
 
@@ -108,7 +113,7 @@ class ArgumentGraphTransformer(StatelessTransformer):
         )
 
     def _embed(self, texts: list[str]) -> tuple[NDArray[np.float16], str]:
-        encoder = find_sentence_encoder(self.encoder)
+        encoder = find_sentence_encoder(self.encoder, resolve_device(self.device))
         vectors = cached_map(
             lambda chunk: [to_bytes(vector) for vector in encoder.encode(chunk)],
             texts or ["a"],  # Even an empty result needs the encoder's width.

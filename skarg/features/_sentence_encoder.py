@@ -12,12 +12,12 @@ from skarg.features._hub import folder_stamp, load_pretrained, weights_fingerpri
 class SentenceEncoder:
     """A sentence-transformers model that reads long texts whole, where its own ``encode`` cuts."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: str) -> None:
         from sentence_transformers import SentenceTransformer
 
         self._model = load_pretrained(
             name,
-            lambda local: SentenceTransformer(name, device="cpu", local_files_only=local),
+            lambda local: SentenceTransformer(name, device=device, local_files_only=local),
             marker="modules.json",
         )
         # Pooling and normalising have no weights, but change the vectors.
@@ -50,14 +50,14 @@ class SentenceEncoder:
         return self._cut(text[:middle]) + self._cut(text[middle:])
 
 
-def find_sentence_encoder(encoder: str | os.PathLike[str]) -> SentenceEncoder:
+def find_sentence_encoder(encoder: str | os.PathLike[str], device: str) -> SentenceEncoder:
     """Load a model by name or folder, once a process."""
     if not isinstance(encoder, str | os.PathLike):
         raise ValueError(
             f"encoder must be a sentence-transformers model's name or folder; got {encoder!r}."
         )
     name = os.path.expanduser(encoder)  # noqa: PTH111 (a hub name is no path)
-    return _load(name, folder_stamp(name))
+    return _load(name, folder_stamp(name), device)
 
 
-_load = lru_cache(maxsize=1)(lambda name, modified: SentenceEncoder(name))
+_load = lru_cache(maxsize=1)(lambda name, modified, device: SentenceEncoder(name, device))

@@ -1,25 +1,27 @@
 """Sentences to constituency-tree graphs."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from nltk import Tree
 from numpy.typing import NDArray
 
-from skarg._cache import CacheSetting, cached_map, progress_bar
-from skarg.features._vectors import from_bytes, to_bytes
+from skarg._cache import CacheSetting, cached_results, prime_cache, progress_bar
+from skarg.features._vectors import to_bytes
 from skarg.features._word_encoders import WordEncoder, find_word_encoder
 from skarg.parsing._model_file import DEFAULT_MODEL, find_model
 from skarg.parsing._parser import ConstituencyParser, words_of
 from skarg.structures import Graphs
 from skarg.structures._escapes import unescape_word
-from skarg.structures._inputs import as_rows, identity
+from skarg.structures._inputs import as_rows
 from skarg.structures._ragged import object_array
 from skarg.structures._stateless import StatelessTransformer
+from skarg.structures._trees import FlatTree
+from skarg.training._devices import resolve_device
 
 
 class TreeGraphTransformer(StatelessTransformer):
@@ -40,6 +42,8 @@ class TreeGraphTransformer(StatelessTransformer):
     context : sequence of str, default=()
         Columns of a DataFrame ``X`` (numbers, categories or text) that describe each sentence as a
         whole. No other column besides ``text`` is read.
+    device : str, default="auto"
+        Where the parser and the encoder run; "auto" is CUDA where there is one.
     cache : bool or path-like, default=True
         Keep trees and vectors on disk: in the given folder, or else in ``SKARG_CACHE`` or the
         user's cache folder.
@@ -58,12 +62,14 @@ class TreeGraphTransformer(StatelessTransformer):
         encoder: str | os.PathLike[str] | None = DEFAULT_MODEL,
         context: Sequence[str] = (),
         *,
+        device: str = "auto",
         cache: CacheSetting = True,
         verbose: bool = True,
     ) -> None:
         self.parser = parser
         self.encoder = encoder
         self.context = context
+        self.device = device
         self.cache = cache
         self.verbose = verbose
 
@@ -73,31 +79,45 @@ class TreeGraphTransformer(StatelessTransformer):
         context = _context_columns(X, self.context)
         parser = self.parser
         if isinstance(parser, str | os.PathLike):
-            parser = ConstituencyParser(parser, cache=self.cache, verbose=self.verbose)
+            parser = ConstituencyParser(
+                parser, device=self.device, cache=self.cache, verbose=self.verbose
+            )
         fingerprint = {"parser": _parser_fingerprint(parser), "encoder": "none"}
         if all(isinstance(row, Tree) for row in rows):
             del fingerprint["parser"]  # Nothing tells what made ready trees.
-        encoder = None if self.encoder is None else find_word_encoder(self.encoder)
+        encoder = (
+            None
+            if self.encoder is None
+            else find_word_encoder(self.encoder, resolve_device(self.device))
+        )
         texts = [row if isinstance(row, str) else None for row in rows]
-        graphs = Graphs.from_trees(self._parse(parser, rows), texts)
+        graphs = Graphs.from_trees(self._parse(parser, encoder, rows), texts)
         if encoder is not None:
             fingerprint["encoder"] = encoder.fingerprint
             graphs = replace(graphs, features=self._encode(encoder, graphs))
         return replace(graphs, context=context, fingerprint=fingerprint)
 
-    def _parse(self, parser: Any, rows: list[Any]) -> list[Tree]:
+    def _parse(
+        self, parser: Any, encoder: WordEncoder | None, rows: list[Any]
+    ) -> Iterator[Tree | FlatTree]:
         raw = [position for position, row in enumerate(rows) if not isinstance(row, Tree)]
         # Checked here, where a row still has its position among the ready trees.
         words = [words_of(rows[position], position) for position in raw]
+
+        def keep_vectors(name: str, sentences: list[list[str]], vectors: Sequence[Any]) -> None:
+            # The parser passes through the encoder's layers anyway.
+            if encoder is not None and name == encoder.cache_name:
+                values = list(map(to_bytes, vectors))
+                prime_cache(sentences, values, namespace=f"words {name}", cache=self.cache)
+
         if not raw:
-            return rows
+            return iter(rows)
         if isinstance(parser, ConstituencyParser):
-            parsed = parser.transform(words)
+            parsed = parser._flat_trees(words, keep_vectors)
         else:
             texts = [rows[p] if isinstance(rows[p], str) else " ".join(rows[p]) for p in raw]
-            parsed = self._run_foreign(parser, texts, raw)
-        trees = dict(zip(raw, parsed, strict=True))
-        return [trees.get(position, row) for position, row in enumerate(rows)]
+            parsed = iter(self._run_foreign(parser, texts, raw))
+        return (row if isinstance(row, Tree) else next(parsed) for row in rows)
 
     def _run_foreign(self, parser: Any, texts: list[str], positions: list[int]) -> list[Tree]:
         if hasattr(parser, "transform"):
@@ -123,15 +143,22 @@ class TreeGraphTransformer(StatelessTransformer):
         spelled = object_array([unescape_word(label) for label in graphs.vocabulary])
         words = spelled[graphs.labels[graphs.is_leaf]]
         sentences = [part.tolist() for part in np.split(words, graphs.feature_offsets[1:-1])]
-        vectors = cached_map(
+        results = cached_results(
             lambda chunk: [to_bytes(states) for states in encoder.encode(chunk)],
             sentences,
-            namespace=f"words {identity(encoder.fingerprint)}",
+            namespace=f"words {encoder.cache_name}",
             cache=self.cache,
             description="Encoding",
             verbose=self.verbose,
         )
-        return from_bytes(vectors, len(words))
+        # Filling one array as the results arrive halves the memory that a large corpus needs.
+        features, offsets = None, graphs.feature_offsets.tolist()
+        for row, result in results:
+            vectors = np.frombuffer(result, "<f2").reshape(len(sentences[row]), -1)
+            if features is None:
+                features = np.empty((len(words), vectors.shape[1]), np.float16)
+            features[offsets[row] : offsets[row + 1]] = vectors
+        return cast(NDArray[np.float16], features)
 
 
 def _parser_fingerprint(parser: Any) -> str:

@@ -14,9 +14,10 @@ import torch
 from numpy.typing import NDArray
 
 from skarg.features._hub import folder_stamp, load_pretrained, weights_fingerprint
-from skarg.parsing._decoding import map_pieces
-from skarg.parsing._model_file import BUNDLED_MODELS, ParserModel, find_model
-from skarg.structures._ragged import length_batches
+from skarg.parsing._decoding import encode_sentences
+from skarg.parsing._model_file import BUNDLED_MODELS, ParserModel, find_model, mode_on
+from skarg.structures._inputs import identity
+from skarg.structures._ragged import length_batches, mean_of_runs
 
 Vectors = NDArray[np.float32]
 _BATCH_SUBWORDS = 2048
@@ -25,15 +26,15 @@ _BATCH_SUBWORDS = 2048
 class WordEncoder(Protocol):
     """Gives each word of each sentence a vector."""
 
-    @property
-    def fingerprint(self) -> str:
-        """Identifies the weights."""
+    # The first identifies the weights, and the second also the arithmetic.
+    fingerprint: str
+    cache_name: str
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[Vectors]:
         """Return one array of shape (n_words, width) a sentence."""
 
 
-def find_word_encoder(encoder: str | os.PathLike[str]) -> WordEncoder:
+def find_word_encoder(encoder: str | os.PathLike[str], device: str) -> WordEncoder:
     """Resolve a bundled name, a parser model, a GloVe file, or a Hugging Face name or folder."""
     if not isinstance(encoder, str | os.PathLike):
         raise ValueError(
@@ -42,41 +43,30 @@ def find_word_encoder(encoder: str | os.PathLike[str]) -> WordEncoder:
         )
     name = os.path.expanduser(encoder)  # noqa: PTH111 (a hub name is no path)
     if name in BUNDLED_MODELS or (name.endswith(".npz") and zipfile.is_zipfile(name)):
-        return _ParserEncoder(find_model(name))
+        return _ParserEncoder(find_model(name), device)
     if Path(name).is_file():
         return _glove(Path(name).resolve(), Path(name).stat().st_mtime_ns)
     if name.endswith((".txt", ".vec", ".npz")):
         raise FileNotFoundError(f"The encoder file {name} does not exist.")
-    return _transformer(name, folder_stamp(name))
+    return _transformer(name, folder_stamp(name), device)
 
 
 class _ParserEncoder:
-    """The lower layers of the parser's encoder, which keep more meaning than the upper ones."""
+    """The lower layers of the parser's encoder."""
 
-    _N_LAYERS = 3
-
-    def __init__(self, model: ParserModel) -> None:
-        self._model = model
+    def __init__(self, model: ParserModel, device: str) -> None:
+        self._model, self._device, self._mode = model, device, mode_on(device)
         self.fingerprint = model.fingerprint
+        self.cache_name = model.vector_name(self._mode)
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[Vectors]:
-        pieces = map_pieces(self._model.network, sentences, self._encode_batch)
-        return [np.concatenate(parts) for parts in pieces]
-
-    def _encode_batch(self, sentences: list[Sequence[str]]) -> list[Vectors]:
-        network = self._model.network
-        batch = network.subwords.batch(sentences)
-        states = network.encode(batch, self._N_LAYERS)[-1].numpy()
-        return [
-            _word_means(states[row, 1:], [len(network.subwords.split(word)) for word in words])
-            for row, words in enumerate(sentences)
-        ]
+        return encode_sentences(self._model.runner(self._mode, self._device), sentences)
 
 
 class _TransformerEncoder:
     """The last layer of a Hugging Face encoder; long sentences go through in windows."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: str) -> None:
         from transformers import AutoModel, AutoTokenizer
 
         self._tokenizer, model = load_pretrained(
@@ -89,6 +79,8 @@ class _TransformerEncoder:
         )
         self._model = (model.get_encoder() if model.config.is_encoder_decoder else model).float()
         self.fingerprint = weights_fingerprint(self._model, name)
+        self.cache_name = identity(self.fingerprint)
+        self._model.to(device)
         probe = self._tokenizer("a", return_special_tokens_mask=True)
         special = probe["special_tokens_mask"]
         self._opening = probe["input_ids"][: special.index(0)]
@@ -105,7 +97,7 @@ class _TransformerEncoder:
         ]
         states = iter(self._encode_windows([window for windows in cut for window in windows]))
         return [
-            _word_means(
+            mean_of_runs(
                 np.concatenate([next(states) for _ in windows]), [len(pieces[w]) for w in words]
             )
             for words, windows in zip(sentences, cut, strict=True)
@@ -126,7 +118,8 @@ class _TransformerEncoder:
             ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
             mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
             with torch.inference_mode():
-                states = self._model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+                ids, mask = ids.to(self._model.device), mask.long().to(self._model.device)
+                states = self._model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()
             for row, state in zip(batch, states[:, len(self._opening) :].numpy(), strict=True):
                 results[row] = state[: len(windows[row])]
         return [results[row] for row in range(len(windows))]
@@ -139,6 +132,7 @@ class _GloveEncoder:
         self._path = path
         with path.open("rb") as file:
             self.fingerprint = f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]} {path.name}"
+        self.cache_name = identity(self.fingerprint)
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[Vectors]:
         index, table = self._table
@@ -185,10 +179,4 @@ def _is_number(field: str) -> bool:
 
 
 _glove = lru_cache(maxsize=1)(lambda path, modified: _GloveEncoder(path))
-_transformer = lru_cache(maxsize=1)(lambda name, modified: _TransformerEncoder(name))
-
-
-def _word_means(states: Vectors, n_pieces: list[int]) -> Vectors:
-    ends = np.cumsum(n_pieces)
-    sums = np.add.reduceat(states[: ends[-1]], ends - n_pieces)
-    return (sums / np.array(n_pieces)[:, None]).astype(np.float32)
+_transformer = lru_cache(maxsize=1)(lambda name, _, device: _TransformerEncoder(name, device))

@@ -1,17 +1,21 @@
 """From the network's scores to the tree with the most expected correct brackets."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import TypeVar
 
 import numba
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from skarg.parsing._network import ParserNetwork
+from skarg.parsing._inference import Runner
+from skarg.parsing._int8 import Floats
 from skarg.parsing._spans import SpanTree
-from skarg.parsing._subwords import MAX_SUBWORDS
-from skarg.structures._ragged import length_batches
+from skarg.parsing._subwords import MAX_SUBWORDS, SubwordBatch, Subwords
+from skarg.structures._ragged import length_batches, mean_of_runs
+from skarg.training._devices import map_on_cores
 
 Result = TypeVar("Result")
 
@@ -22,34 +26,44 @@ _BATCH_SUBWORDS = 1024
 _CUT_STRENGTH = {".": 3, "!": 3, "?": 3, "。": 3, ";": 2, ":": 2, ",": 1, "，": 1}
 
 
-def parse_sentences(network: ParserNetwork, sentences: Sequence[Sequence[str]]) -> list[SpanTree]:
-    """Parse sentences of any length; the pieces of a long one become children of one ``S``."""
-    parsed = map_pieces(network, sentences, lambda pieces: _parse_batch(network, pieces))
-    return [_join(pieces) for pieces in parsed]
+def parse_sentences(
+    runner: Runner, sentences: Sequence[Sequence[str]]
+) -> list[tuple[SpanTree, Floats]]:
+    """Return each sentence's tree and word vectors; a long one's pieces join under one ``S``."""
+    parsed = _map_pieces(runner, sentences, _parse_batch)
+    return [
+        (_join([tree for tree, _ in pieces]), np.concatenate([vectors for _, vectors in pieces]))
+        for pieces in parsed
+    ]
 
 
-def map_pieces(
-    network: ParserNetwork,
+def encode_sentences(runner: Runner, sentences: Sequence[Sequence[str]]) -> list[Floats]:
+    """Return the same word vectors as :func:`parse_sentences`, in less than half the time."""
+    return [np.concatenate(pieces) for pieces in _map_pieces(runner, sentences, _encode_batch)]
+
+
+def _map_pieces(
+    runner: Runner,
     sentences: Sequence[Sequence[str]],
-    run: Callable[[list[Sequence[str]]], Sequence[Result]],
+    run: Callable[[Runner, list[Sequence[str]]], Sequence[Result]],
 ) -> list[list[Result]]:
     """Cut sentences to fit the network, ``run`` batches of pieces, and regroup the results."""
-    cut = [_cut(words, network) for words in sentences]
+    cut = [_cut(words, runner.subwords) for words in sentences]
     pieces = [piece for parts in cut for piece in parts]
-    lengths = [network.subwords.count(piece) for piece in pieces]
-    results: dict[int, Result] = {}
-    with torch.inference_mode():
-        for batch in length_batches(lengths, _BATCH_SUBWORDS):
-            results.update(zip(batch, run([pieces[piece] for piece in batch]), strict=True))
+    lengths = [runner.subwords.count(piece) for piece in pieces]
+    # The largest go first, so that no thread is left with one at the end.
+    batches = length_batches(lengths, _BATCH_SUBWORDS * (1 if runner.device == "cpu" else 8))[::-1]
+    outputs = map_on_cores(lambda batch: run(runner, [pieces[piece] for piece in batch]), batches)
+    results = dict(zip(chain(*batches), chain(*outputs), strict=True))
     in_order = (results[piece] for piece in range(len(pieces)))
     return [[next(in_order) for _ in parts] for parts in cut]
 
 
-def _cut(words: Sequence[str], network: ParserNetwork) -> list[Sequence[str]]:
+def _cut(words: Sequence[str], subwords: Subwords) -> list[Sequence[str]]:
     pieces, start = [], 0
     while start < len(words):
         window = words[start : start + _MAX_WORDS]
-        sizes = np.cumsum([len(network.subwords.split(word)) for word in window])
+        sizes = np.cumsum([len(subwords.split(word)) for word in window])
         end = start + int((sizes <= MAX_SUBWORDS).sum())
         if end < len(words):
             candidates = range(end, start + (end - start) // 4, -1)
@@ -65,31 +79,50 @@ def _join(pieces: list[SpanTree]) -> SpanTree:
     whole = SpanTree([], [], {})
     for piece in pieces:
         shift = len(whole.words)
-        whole.spans.update({(i + shift, j + shift): chain for (i, j), chain in piece.spans.items()})
+        whole.spans.update(
+            {(i + shift, j + shift): labels for (i, j), labels in piece.spans.items()}
+        )
         whole.words.extend(piece.words)
         whole.tags.extend(piece.tags)
     whole.spans[0, len(whole.words)] = ("S",)
     return whole
 
 
-def _parse_batch(network: ParserNetwork, sentences: list[Sequence[str]]) -> list[SpanTree]:
-    scores = network(network.subwords.batch(sentences))
-    chains = network.config.chains
-    labels = sorted({label for chain in chains for label in chain})
-    holds = torch.tensor([[float(label in chain) for label in labels] for chain in chains[1:]])
-    bracket_probability = scores.spans.softmax(-1)[:, 1:] @ holds
-    gains, choices = ((bracket_probability - _BRACKET_THRESHOLD) @ holds.T).max(-1)
-    all_gains, all_choices = gains.numpy(), choices.numpy() + 1
-    tags = iter(scores.tags.argmax(-1).tolist())
+def _encode_batch(runner: Runner, sentences: list[Sequence[str]]) -> list[Floats]:
+    batch = runner.subwords.batch(sentences)
+    return _word_vectors(runner.states(batch), batch)
+
+
+def _word_vectors(states: Tensor, batch: SubwordBatch) -> list[Floats]:
+    sizes = (batch.last - batch.first + 1).numpy()
+    sentences = states.split((~batch.padding).sum(dim=1).tolist())
+    return [
+        mean_of_runs(sentence[1:].numpy(), row[:n_words])
+        for sentence, row, n_words in zip(sentences, sizes, batch.n_words.tolist(), strict=True)
+    ]
+
+
+def _parse_batch(runner: Runner, sentences: list[Sequence[str]]) -> list[tuple[SpanTree, Floats]]:
+    batch, chains = runner.subwords.batch(sentences), runner.config.chains
+    states, tag_logits, span_logits = runner.score(batch)
+    labels = sorted({label for each in chains for label in each})
+    holds = np.array([[label in each for label in labels] for each in chains[1:]], np.float32)
+    # A chain gains the probability of each of its brackets, less the threshold for each.
+    shared = torch.from_numpy(holds @ holds.T)
+    gains = span_logits.softmax(-1)[:, 1:] @ shared - _BRACKET_THRESHOLD * shared.diagonal()
+    best_gains, all_gains = gains.amax(-1).numpy(), gains.numpy()
+    tags = iter(tag_logits.argmax(-1).tolist())
     trees, offset = [], 0
     for words in sentences:
+        chosen = best_spans(best_gains[offset:], len(words))
+        choices = all_gains[offset + chosen[:, 2]].argmax(axis=1).tolist()
         spans = {
-            (start, end): tuple(chains[all_choices[offset + position]])
-            for start, end, position in best_spans(all_gains[offset:], len(words)).tolist()
+            (start, end): tuple(chains[choice + 1])
+            for (start, end, _), choice in zip(chosen.tolist(), choices, strict=True)
         }
-        trees.append(SpanTree(list(words), [network.config.tags[next(tags)] for _ in words], spans))
+        trees.append(SpanTree(list(words), [runner.config.tags[next(tags)] for _ in words], spans))
         offset += len(words) * (len(words) + 1) // 2
-    return trees
+    return list(zip(trees, _word_vectors(states, batch), strict=True))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -13,10 +13,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from skarg._files import write_atomically
+from skarg.parsing._inference import Int8Runner, Runner
+from skarg.parsing._int8 import quantize
 from skarg.parsing._network import ParserConfig, ParserNetwork
+from skarg.structures._inputs import identity
 from skarg.training._random import seeded
 
 DEFAULT_MODEL = "skarg-en-1"
@@ -29,6 +31,7 @@ class ParserModel:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._runners: dict[tuple[str, str], Runner] = {}
         with path.open("rb") as file:
             self.fingerprint = f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]} {path.stem}"
 
@@ -36,6 +39,25 @@ class ParserModel:
     def network(self) -> ParserNetwork:
         """The network, in float32 and ready for inference."""
         return load_network(self._path)
+
+    def runner(self, mode: str, device: str) -> Runner:
+        """Return the network, set up for a mode that :func:`mode_on` gave."""
+        if (mode, device) not in self._runners:
+            self._runners[mode, device] = (
+                Runner(self.network, device)
+                if mode == "float32"
+                else Int8Runner(self.network, fast=mode == "fast")
+            )
+        return self._runners[mode, device]
+
+    def vector_name(self, mode: str) -> str:
+        """Identify the word vectors that the network gives in ``mode``."""
+        return f"{identity(self.fingerprint)} {'float32' if mode == 'float32' else 'int8'}"
+
+
+def mode_on(device: str, mode: str = "standard") -> str:
+    """Return the mode that is used on ``device``; integers pay only on a CPU."""
+    return mode if device == "cpu" else "float32"
 
 
 def find_model(model: str | os.PathLike[str]) -> ParserModel:
@@ -53,12 +75,6 @@ def find_model(model: str | os.PathLike[str]) -> ParserModel:
 @lru_cache(maxsize=2)
 def _open_model(path: Path, modified: int) -> ParserModel:
     return ParserModel(path)
-
-
-def quantize(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    """Return int8 values and the row scales that restore them."""
-    scale = (matrix.abs().amax(dim=1, keepdim=True) / 127).clamp(min=1e-12)
-    return (matrix / scale).round().to(torch.int8), scale
 
 
 def save_network(network: ParserNetwork, path: str | os.PathLike[str]) -> None:

@@ -72,16 +72,20 @@ class ParserNetwork(nn.Module):
 
     def forward(self, batch: SubwordBatch) -> Scores:
         """Score every word and every span."""
-        words = self._word_states(batch)
+        return self.score(self.encode(batch)[-1], batch)
+
+    def score(self, subwords: Tensor, batch: SubwordBatch) -> Scores:
+        """Score every word and every span, from the encoder's last states."""
+        words = self._word_states(subwords, batch)
         n_words = words.shape[1]
-        present = torch.arange(n_words) < batch.n_words[:, None]
+        present = torch.arange(n_words, device=words.device) < batch.n_words[:, None]
         words = words * present[..., None]
         # A boundary is seen from both sides: the word inside the span and the one outside it.
         padded = nn.functional.pad(words, (0, 0, 1, 1))
         starts = self.starts(torch.cat([padded[:, :-2], words], -1)).flatten(0, 1)
         ends = self.ends(torch.cat([words, padded[:, 2:]], -1)).flatten(0, 1)
 
-        ordered = torch.ones(n_words, n_words, dtype=torch.bool).triu()
+        ordered = present.new_ones(n_words, n_words).triu()
         sentence, first, last = (ordered & present[:, None, :]).nonzero(as_tuple=True)
         offset = sentence * n_words
         left, left_factor = (part.index_select(0, offset + first) for part in starts.chunk(2, -1))
@@ -90,13 +94,13 @@ class ParserNetwork(nn.Module):
         hidden = torch.addcmul(hidden, left_factor, right_factor).relu()
         return Scores(self.tagger(words[present]), self.labeller(hidden))
 
-    def _word_states(self, batch: SubwordBatch) -> Tensor:
-        subwords = self.encode(batch)[-1]
-        rows = torch.arange(len(subwords))[:, None]
+    def _word_states(self, subwords: Tensor, batch: SubwordBatch) -> Tensor:
+        rows = torch.arange(len(subwords), device=subwords.device)[:, None]
         words = self.merge(torch.cat([subwords[rows, batch.first], subwords[rows, batch.last]], -1))
         words = self.dropout(words)
         # Mirroring each sentence in place keeps padding last, and is faster than packing.
-        mirror = (batch.n_words[:, None] - 1 - torch.arange(words.shape[1])) % words.shape[1]
+        places = torch.arange(words.shape[1], device=words.device)
+        mirror = (batch.n_words[:, None] - 1 - places) % words.shape[1]
         rightward = self.rightward(words)[0]
         leftward = self.leftward(words[rows, mirror])[0][rows, mirror]
         states: Tensor = self.words(torch.cat([words, 2 * rightward, 2 * leftward], -1))

@@ -1,6 +1,7 @@
 """The constituency parser as a scikit-learn transformer."""
 
 import os
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,19 @@ from nltk import Tree
 
 from skarg._cache import CacheSetting, cached_map
 from skarg.parsing._decoding import parse_sentences
-from skarg.parsing._model_file import DEFAULT_MODEL, find_model
-from skarg.parsing._spans import SpanTree
+from skarg.parsing._int8 import Floats
+from skarg.parsing._model_file import DEFAULT_MODEL, find_model, mode_on
+from skarg.parsing._spans import load_structure
 from skarg.parsing._tokens import tokenize
 from skarg.structures._escapes import unescape_word
 from skarg.structures._inputs import as_rows, check_text, identity
 from skarg.structures._stateless import StatelessTransformer
+from skarg.structures._trees import FlatTree
+from skarg.training._checks import check_choice
+from skarg.training._devices import resolve_device
 
 MAX_TOKENS = 20_000
+VectorSink = Callable[[str, list[list[str]], Sequence[Floats]], None]
 
 
 class ConstituencyParser(StatelessTransformer):
@@ -29,6 +35,12 @@ class ConstituencyParser(StatelessTransformer):
     ----------
     model : str or path-like, default="skarg-en-1"
         A bundled model's name, or a file from :func:`skarg.parsing.train_parser`.
+    mode : {"standard", "fast", "float32"}, default="standard"
+        "standard" computes in 8-bit integers, and "fast" also skips the encoder's top layer.
+        "float32" is the network as it was trained, at a third of the speed. In all three, a tree
+        does not depend on the other sentences.
+    device : str, default="auto"
+        A torch device; "auto" is CUDA where there is one. A GPU computes in float32.
     cache : bool or path-like, default=True
         Keep each text's tree on disk: in the given folder, or else in ``SKARG_CACHE`` or the
         user's cache folder.
@@ -45,10 +57,14 @@ class ConstituencyParser(StatelessTransformer):
         self,
         model: str | os.PathLike[str] = DEFAULT_MODEL,
         *,
+        mode: str = "standard",
+        device: str = "auto",
         cache: CacheSetting = True,
         verbose: bool = True,
     ) -> None:
         self.model = model
+        self.mode = mode
+        self.device = device
         self.cache = cache
         self.verbose = verbose
 
@@ -56,24 +72,32 @@ class ConstituencyParser(StatelessTransformer):
         """Parse strings, or lists of tokens, into trees rooted at ``ROOT``."""
         rows = as_rows(X, "sentences")
         sentences = [words_of(row, position) for position, row in enumerate(rows)]
-        model = find_model(self.model)
+        return [tree.to_tree() for tree in self._flat_trees(sentences)]
+
+    def _flat_trees(
+        self, sentences: list[list[str]], take_vectors: VectorSink | None = None
+    ) -> Iterator[FlatTree]:
+        """Parse checked tokens; ``take_vectors`` gets the words' vectors of those not cached."""
+        check_choice("mode", self.mode, ("standard", "fast", "float32"))
+        model, device = find_model(self.model), resolve_device(self.device)
+        mode = mode_on(device, self.mode)
 
         def parse(chunk: list[list[str]]) -> list[bytes]:
             plain = [[unescape_word(word) for word in words] for words in chunk]
-            return [tree.dump_structure() for tree in parse_sentences(model.network, plain)]
+            trees, vectors = zip(*parse_sentences(model.runner(mode, device), plain), strict=True)
+            if take_vectors is not None:
+                take_vectors(model.vector_name(mode), plain, vectors)
+            return [tree.dump_structure() for tree in trees]
 
         structures = cached_map(
             parse,
             sentences,
-            namespace=f"trees {identity(model.fingerprint)}",
+            namespace=f"structures {identity(model.fingerprint)} {mode}",
             cache=self.cache,
             description="Parsing",
             verbose=self.verbose,
         )
-        return [
-            SpanTree.load_structure(structure, words).to_tree()
-            for structure, words in zip(structures, sentences, strict=True)
-        ]
+        return map(load_structure, structures, sentences)
 
 
 def words_of(row: Any, position: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 import torch
 
-from skarg.parsing._model_file import quantize
+from skarg.parsing._int8 import quantize
 from skarg.parsing._network import ParserConfig, ParserNetwork
 
 

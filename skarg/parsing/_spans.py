@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from nltk import Tree
 
 from skarg.structures._escapes import escape_word, unescape_word
+from skarg.structures._trees import FlatTree
 
 Chain = tuple[str, ...]
 
@@ -46,30 +47,26 @@ class SpanTree:
 
     def to_tree(self) -> Tree:
         """Build the ``nltk.Tree``, rooted at ``ROOT``."""
-        root = Tree("ROOT", [])
-        open_nodes = [(root, len(self.words))]
+        return load_structure(self.dump_structure(), self.words).to_tree()
+
+    def dump_structure(self) -> bytes:
+        """Serialise all but the words, in pre-order: labels, parents and the words' places."""
+        names, parents, leaves = ["ROOT"], [-1], []
+        open_nodes = [(0, len(self.words))]
         waiting = sorted(self.spans, key=lambda span: (-span[0], span[1]))
-        for position, (word, tag) in enumerate(zip(self.words, self.tags, strict=True)):
+        for position, tag in enumerate(self.tags):
             while open_nodes[-1][1] <= position:
                 open_nodes.pop()
             while waiting and waiting[-1][0] == position:
                 span = waiting.pop()
                 for label in self.spans[span]:
-                    node = Tree(label, [])
-                    open_nodes[-1][0].append(node)
-                    open_nodes.append((node, span[1]))
-            open_nodes[-1][0].append(Tree(tag, [escape_word(word)]))
-        return root
-
-    def dump_structure(self) -> bytes:
-        """Serialise all but the words."""
-        return json.dumps([self.tags, list(self.spans.items())], separators=(",", ":")).encode()
-
-    @classmethod
-    def load_structure(cls, structure: bytes, words: list[str]) -> "SpanTree":
-        """Put ``words`` under what :meth:`dump_structure` gave."""
-        tags, spans = json.loads(structure)
-        return cls(words, tags, {(start, end): tuple(chain) for (start, end), chain in spans})
+                    parents.append(open_nodes[-1][0])
+                    open_nodes.append((len(names), span[1]))
+                    names.append(label)
+            parents += [open_nodes[-1][0], len(names)]
+            leaves.append(len(names) + 1)
+            names += [tag, ""]
+        return json.dumps([names, parents, leaves], separators=(",", ":")).encode()
 
     def slice(self, start: int, end: int) -> "SpanTree":
         """Keep the words in ``[start, end)``, clipping the spans that reach past them."""
@@ -80,3 +77,11 @@ class SpanTree:
                 inner = spans.get(clipped, ())
                 spans[clipped] = chain + (inner[1:] if inner[:1] == chain[-1:] else inner)
         return SpanTree(self.words[start:end], self.tags[start:end], spans)
+
+
+def load_structure(structure: bytes, words: list[str]) -> FlatTree:
+    """Put ``words`` under what :meth:`SpanTree.dump_structure` gave."""
+    tree = FlatTree(*json.loads(structure))
+    for leaf, word in zip(tree.leaves, words, strict=True):
+        tree.names[leaf] = escape_word(word)
+    return tree

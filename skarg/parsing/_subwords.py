@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 N_SHAPES = 17
 MAX_SUBWORDS = 510
@@ -24,6 +24,10 @@ class SubwordBatch(NamedTuple):
     first: Tensor
     last: Tensor
     n_words: Tensor
+
+    def to(self, device: str) -> "SubwordBatch":
+        """Move the tensors to ``device``."""
+        return SubwordBatch(*(tensor.to(device) for tensor in self))
 
 
 class Subwords:
@@ -63,14 +67,22 @@ class Subwords:
                 last.append(len(ids) - 1)
                 shapes += [shape] + [shape + 8] * (len(pieces) - 1)
             rows.append(([*ids, self._end], [*shapes, 0], [1] * (len(ids) + 1), first, last))
-        all_ids, all_shapes, present, firsts, lasts = (
-            pad_sequence([torch.tensor(row) for row in column], batch_first=True)
-            for column in zip(*rows, strict=True)
-        )
+        all_ids, all_shapes, present, firsts, lasts = map(_padded, zip(*rows, strict=True))
         n_words = torch.tensor([len(words) for words in sentences])
         return SubwordBatch(all_ids, all_shapes, present == 0, firsts, lasts, n_words)
 
+    def __deepcopy__(self, memo: object) -> "Subwords":
+        return self
 
+
+def _padded(rows: Sequence[list[int]]) -> Tensor:
+    table = np.zeros((len(rows), max(map(len, rows))), dtype=np.int64)
+    for target, row in zip(table, rows, strict=True):
+        target[: len(row)] = row
+    return torch.from_numpy(table)
+
+
+@lru_cache(maxsize=200_000)
 def _shape(word: str) -> int:
     has_digit = any(character.isdigit() for character in word)
     if not any(character.isalpha() for character in word):

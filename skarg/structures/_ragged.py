@@ -34,3 +34,14 @@ def length_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
             batches.append([])
         batches[-1].append(row)
     return batches
+
+
+def mean_of_runs(rows: NDArray[np.float32], lengths: ArrayLike) -> NDArray[np.float32]:
+    """Average the first ``lengths[0]`` rows, then the next ``lengths[1]``, and so on."""
+    sizes = np.asarray(lengths)
+    starts = np.cumsum(sizes) - sizes
+    sums = rows[starts]
+    for step in range(1, sizes.max()):
+        longer = sizes > step
+        sums[longer] += rows[starts[longer] + step]
+    return sums / sizes[:, None].astype(np.float32)

@@ -1,10 +1,14 @@
 """Conversion between ``nltk.Tree`` and pre-order arrays, without recursion."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 from nltk import Tree
+from numpy.typing import NDArray
 
 from skarg.structures._escapes import unescape_word
 from skarg.structures._ragged import object_array, offsets_of
@@ -14,31 +18,49 @@ _QUOTES = {"``": '"“„', "''": '"”', "`": "'‘", "'": "’"}
 _MAX_SKIPPED = 20
 
 
-def pack_trees(trees: Iterable[Tree], texts: Sequence[str | None] | None) -> dict[str, Any]:
+class FlatTree(NamedTuple):
+    """A tree in pre-order: each node's label or word and its parent, and which are the words."""
+
+    names: list[str]
+    parents: list[int]
+    leaves: list[int]
+
+    def to_tree(self) -> Tree:
+        """Build the ``nltk.Tree``."""
+        leaves = set(self.leaves)
+        return build_tree(self.names, self.parents, (n in leaves for n in range(len(self.names))))
+
+
+def pack_trees(
+    trees: Iterable[Tree | FlatTree], texts: Sequence[str | None] | None
+) -> dict[str, Any]:
     """Return the fields of ``Graphs`` for ``trees``."""
-    index: dict[str, int] = {}
-    labels: list[int] = []
-    edges: list[tuple[int, int]] = []
-    spans: list[list[int]] = []
+    index: defaultdict[str, int] = defaultdict(count().__next__)
+    labels, parents, word_spans = array("i"), array("i"), array("i")
     sizes, n_leaves, sentences = [], [], []
-    for row, tree in enumerate(trees):
-        names, parents, leaves = _flatten(tree, row)
-        words = [unescape_word(names[leaf]) for leaf in leaves]
+    for row, given in enumerate(trees):
+        tree = given if isinstance(given, FlatTree) else _flatten(given, row)
+        words = [unescape_word(tree.names[leaf]) for leaf in tree.leaves]
         text = (None if texts is None else texts[row]) or " ".join(words)
-        labels += [index.setdefault(name, len(index)) for name in names]
-        edges += zip(parents[1:], range(1, len(names)), strict=True)
-        spans += _node_spans(parents, dict(zip(leaves, _align(words, text), strict=True)))
-        sizes.append(len(names))
-        n_leaves.append(len(leaves))
+        labels.fromlist([index[name] for name in tree.names])
+        parents.fromlist(tree.parents)
+        word_spans.fromlist(_align(words, text))
+        sizes.append(len(tree.names))
+        n_leaves.append(len(words))
         sentences.append(text)
+    offsets, above = offsets_of(sizes), np.array(parents, dtype=np.int32)
+    first = np.repeat(offsets[:-1], sizes)
+    edges = np.column_stack([above, np.arange(len(above)) - first])[above >= 0].astype(np.int32)
     return {
         "kind": "trees",
-        "node_offsets": offsets_of(sizes),
+        "node_offsets": offsets,
         "labels": np.array(labels, dtype=np.int32),
         "vocabulary": object_array(list(index)),
-        "spans": np.array(spans, dtype=np.int32).reshape(-1, 2),
-        "edge_offsets": offsets_of([size - 1 for size in sizes]),
-        "edges": np.array(edges, dtype=np.int32).reshape(-1, 2),
+        "spans": _node_spans(
+            np.where(above < 0, -1, above + first), np.reshape(word_spans, (-1, 2))
+        ),
+        "edge_offsets": offsets - np.arange(len(offsets)),
+        "edges": edges,
         "edge_types": np.zeros(len(edges), dtype=np.int8),
         "feature_offsets": offsets_of(n_leaves),
         "features": np.zeros((sum(n_leaves), 0), dtype=np.float16),
@@ -57,7 +79,7 @@ def build_tree(labels: Iterable[str], parents: Iterable[int], is_word: Iterable[
     return nodes[0]
 
 
-def _flatten(tree: Tree, row: int) -> tuple[list[str], list[int], list[int]]:
+def _flatten(tree: Tree, row: int) -> FlatTree:
     if not isinstance(tree, Tree):
         raise TypeError(f"Row {row} is a {type(tree).__name__}; expected an nltk.Tree.")
     names: list[str] = []
@@ -76,30 +98,42 @@ def _flatten(tree: Tree, row: int) -> tuple[list[str], list[int], list[int]]:
         else:
             stack.extend((child, len(names)) for child in reversed(node))
             names.append(str(node.label()))
-    return names, parents, leaves
+    return FlatTree(names, parents, leaves)
 
 
-def _align(words: list[str], text: str) -> list[tuple[int, int]]:
-    """Find each word in ``text``, in order; (-1, -1) for one that is not there."""
-    spans, cursor = [], 0
+def _align(words: list[str], text: str) -> list[int]:
+    """Find each word in ``text``, in order, and list starts and ends; -1 for one not there."""
+    bounds, cursor = [], 0
     for word in words:
-        while cursor < len(text) and text[cursor].isspace():
+        while text[cursor : cursor + 1].isspace():
             cursor += 1
+        if text.startswith(word, cursor):
+            bounds += (cursor, cursor := cursor + len(word))
+            continue
         spellings = [word, word.replace("_", " "), *_QUOTES.get(word, "")]
         found = [
             (start, start + len(spelling))
             for spelling in spellings
             if (start := text.find(spelling, cursor, cursor + len(spelling) + _MAX_SKIPPED)) >= 0
         ]
-        spans.append(min(found, default=(-1, -1)))
-        cursor = max(cursor, spans[-1][1])
-    return spans
+        bounds += min(found, default=(-1, -1))
+        cursor = max(cursor, bounds[-1])
+    return bounds
 
 
-def _node_spans(parents: list[int], leaf_spans: dict[int, tuple[int, int]]) -> list[list[int]]:
-    spans = [list(leaf_spans.get(node, (-1, -1))) for node in range(len(parents))]
-    for node in range(len(parents) - 1, 0, -1):
-        if spans[node][0] >= 0:
-            above = spans[parents[node]]
-            above[:] = spans[node][0], max(above[1], spans[node][1])
+def _node_spans(parents: NDArray[np.int64], word_spans: NDArray[Any]) -> NDArray[np.int32]:
+    """Give each node the characters from the first to the last of its words that were found."""
+    nodes = np.arange(len(parents))
+    last = nodes.copy()
+    np.maximum.at(last, parents[parents >= 0], nodes[parents >= 0])
+    found = last == nodes
+    known = word_spans[word_spans[:, 0] >= 0]
+    found[found] = word_spans[:, 0] >= 0
+    # Following last children, in doubling steps, ends at each subtree's last node.
+    while not np.array_equal(further := last[last], last):
+        last = further
+    n_found = np.cumsum(found)
+    begin, end = n_found - found, n_found[last]
+    spans, has_words = np.full((len(nodes), 2), -1, dtype=np.int32), end > begin
+    spans[has_words] = np.column_stack([known[begin[has_words], 0], known[end[has_words] - 1, 1]])
     return spans

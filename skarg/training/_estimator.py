@@ -28,6 +28,7 @@ from skarg.training._callbacks import (
 )
 from skarg.training._checks import check_choice, check_number
 from skarg.training._data import Network, Samples
+from skarg.training._devices import resolve_device
 from skarg.training._net import LagrangianNet
 from skarg.training._random import seeded
 from skarg.training._split import group_codes, holdout_mask
@@ -97,7 +98,7 @@ class GraphEstimator(BaseEstimator):
                 f"callbacks must be a list of skorch callbacks; got {self.callbacks!r}."
             )
         check_choice("verbose", self.verbose, (False, True, 0, 1))
-        _resolve_device(self.device)
+        resolve_device(self.device)
 
     def _as_graphs(self, X: Any) -> Graphs:
         return as_graphs(X, self._kind, type(self).__name__)
@@ -162,7 +163,7 @@ class GraphEstimator(BaseEstimator):
         featured = gather_ranges(graphs.feature_offsets, train.rows)[0]
         featured = featured[:: len(featured) // _ROWS_FOR_STATISTICS + 1]
         network.standardizer.adapt(torch.from_numpy(graphs.features[featured]))
-        device = _resolve_device(self.device)
+        device = resolve_device(self.device)
         generator = torch.Generator(device).manual_seed(int(rng.integers(2**31)))
         dropouts = [module for module in network.modules() if isinstance(module, Dropout)]
         for dropout in dropouts:
@@ -203,7 +204,7 @@ class GraphEstimator(BaseEstimator):
             max_epochs=self.max_epochs,
             callbacks=list(callbacks),
             callbacks__print_log=None,
-            device=_resolve_device(device),
+            device=resolve_device(device),
             verbose=0,
         ).initialize()
 
@@ -233,21 +234,8 @@ class GraphEstimator(BaseEstimator):
             network = self._build_network(np.random.default_rng(0))
             network.load_state_dict({k: torch.tensor(v) for k, v in saved["weights"].items()})
             try:
-                device = _resolve_device(self.device)
+                device = resolve_device(self.device)
             except ValueError:  # A model fitted on a GPU opens where there is none.
                 device = "cpu"
             self.net_ = self._wrap(network, device)
             self.net_.history = History(saved["history"])
-
-
-def _resolve_device(device: Any) -> str:
-    if device == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.zeros(1, device=torch.device(device))
-    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
-        raise ValueError(
-            f"device={device!r} is not available here. Use 'auto', 'cpu', or a device such as "
-            "'cuda:0' that this build of torch supports."
-        ) from error
-    return str(device)

@@ -1,0 +1,206 @@
+"""The parser's matrix products in 8-bit integers, on a CPU.
+
+Each row has its own scale and integer sums are exact, so a sentence's result does not depend on
+what shares its batch, as it would in bfloat16 or with one scale a tensor.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import groupby
+from timeit import repeat
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+Floats = NDArray[np.float32]
+_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_inlined = numba.njit(inline="always", fastmath=True, error_model="numpy")
+_ZERO, _HALF, _ONE = np.float32([0, 0.5, 1])
+
+
+def quantize(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """Return int8 values and the row scales that restore them."""
+    scale = (matrix.abs().amax(dim=1, keepdim=True) / 127).clamp(min=1e-12)
+    return (matrix / scale).round().to(torch.int8), scale
+
+
+class Int8Linear(nn.Module):
+    """Stands in for ``nn.Linear`` at inference, optionally with a GELU after it."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, *, gelu: bool = False) -> None:
+        super().__init__()
+        values, scales = quantize(weight)
+        self._multiply, self._weight = _integer_product(values.T.contiguous())
+        self._columns = torch.stack([scales[:, 0], (values * scales).sum(dim=1), bias]).numpy()
+        self._gelu = gelu
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Apply the layer to the last dimension."""
+        values, rows = _quantize_rows(x.reshape(-1, x.shape[-1]).contiguous().numpy())
+        sums = self._multiply(torch.from_numpy(values), self._weight).numpy()
+        result = sums.view(np.float32)
+        _rescale(sums, rows, self._columns, self._gelu, result)
+        return torch.from_numpy(result).view(*x.shape[:-1], -1)
+
+
+class Int8Layer(nn.Module):
+    """Stands in for ``nn.TransformerEncoderLayer``, on sentences laid end to end."""
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__()
+        attention = layer.self_attn
+        self.n_heads, self.norm1, self.norm2 = attention.num_heads, layer.norm1, layer.norm2
+        self.inputs = Int8Linear(attention.in_proj_weight, attention.in_proj_bias)
+        self.outputs = Int8Linear(attention.out_proj.weight, attention.out_proj.bias)
+        self.widen = Int8Linear(layer.linear1.weight, layer.linear1.bias, gelu=True)
+        self.narrow = Int8Linear(layer.linear2.weight, layer.linear2.bias)
+
+    def forward(self, x: Tensor, lengths: list[int]) -> Tensor:
+        """Return the next states of ``x``, which has a row for each subword and no padding."""
+        projected, attended, start = self.inputs(x), torch.empty_like(x), 0
+        for length, run in groupby(lengths):
+            count = len(list(run))
+            rows = slice(start, start := start + count * length)
+            heads = projected[rows].view(count, length, 3, self.n_heads, -1).permute(2, 0, 3, 1, 4)
+            result = nn.functional.scaled_dot_product_attention(*heads).transpose(1, 2)
+            attended[rows].view(result.shape).copy_(result)
+        x = self.norm1(self.outputs(attended).add_(x))
+        return self.norm2(self.narrow(self.widen(x)).add_(x))
+
+
+class Int8LSTM(nn.Module):
+    """Stands in for a one-layer ``nn.LSTM``, on sentences laid end to end."""
+
+    def __init__(self, lstm: Any) -> None:
+        super().__init__()
+        self.width = lstm.hidden_size
+        self.inputs = Int8Linear(lstm.weight_ih_l0, lstm.bias_ih_l0)
+        self.recur = Int8Linear(lstm.weight_hh_l0, lstm.bias_hh_l0)
+
+    def forward(self, x: Tensor, lengths: list[int]) -> Tensor:
+        """Return the state after each row of ``x``."""
+        given, states = self.inputs(x).numpy(), np.empty((len(x), self.width), np.float32)
+        ends = np.cumsum(lengths)
+        hidden, cells = np.zeros((2, len(lengths), self.width), np.float32)
+        for step in range(max(lengths)):
+            gates = self.recur(torch.from_numpy(hidden)).numpy()
+            _lstm_step(gates, given, ends - lengths + step, ends, hidden, cells, states)
+        return torch.from_numpy(states)
+
+
+def _integer_product(weight: Tensor) -> tuple[Callable[[Tensor, Tensor], Tensor], Tensor]:
+    return (torch._int_mm, weight) if _has_fast_integers() else (_in_floats, weight.float())
+
+
+def _in_floats(values: Tensor, weight: Tensor) -> Tensor:
+    # float32 holds whole numbers up to 2**24 exactly, far beyond the sums that occur.
+    return (values.float() @ weight).int()
+
+
+@cache
+def _has_fast_integers() -> bool:
+    """Try the processor: older ones are slow at these products, or saturate."""
+    values = torch.full((384, 384), 127, dtype=torch.int8)
+    floats = values.float()
+    try:
+        exact = torch.equal(torch._int_mm(values, values), _in_floats(values, floats))
+    except (AttributeError, RuntimeError):
+        return False
+    integer = min(repeat(lambda: torch._int_mm(values, values), number=1, repeat=5))
+    return exact and integer < min(repeat(lambda: _in_floats(values, floats), number=1, repeat=5))
+
+
+@_compiled
+def _quantize_rows(x: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Return integers, and each row's scale and centre; centring halves the squared error."""
+    values, rows = np.empty(x.shape, np.int8), np.empty((len(x), 2), np.float32)
+    bits, bounds = x.view(np.int32), np.empty(2, np.int32)
+    for i in range(len(x)):
+        low = high = _ordered(bits[i, 0])
+        for j in range(x.shape[1]):
+            key = _ordered(bits[i, j])
+            low, high = min(low, key), max(high, key)
+        bounds[0], bounds[1] = _ordered(low), _ordered(high)
+        least, most = bounds.view(np.float32)
+        scale, centre = (most - least) / np.float32(254) + np.float32(1e-6), (most + least) * _HALF
+        rows[i, 0], rows[i, 1], factor = scale, centre, _ONE / scale
+        for j in range(x.shape[1]):
+            values[i, j] = np.int32(np.rint((x[i, j] - centre) * factor))
+    return values, rows
+
+
+@_inlined
+def _ordered(bits: np.int32) -> np.int32:
+    """Map a float's bits to an integer of the same rank, whose extremes vectorise, and back."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@_compiled
+def _rescale(
+    sums: NDArray[np.int32], rows: Floats, columns: Floats, gelu: bool, out: Floats
+) -> None:
+    """Write ``sums`` as real numbers into ``out``, which may be the same memory."""
+    row, scales, totals, bias = (
+        np.empty(sums.shape[1], np.float32),
+        columns[0],
+        columns[1],
+        columns[2],
+    )
+    for i in range(len(sums)):
+        scale, centre = rows[i, 0], rows[i, 1]
+        for j in range(len(row)):
+            row[j] = np.float32(sums[i, j]) * scale * scales[j] + centre * totals[j] + bias[j]
+        if gelu:
+            for j in range(len(row)):
+                row[j] = _gelu(row[j])
+        for j in range(len(row)):
+            out[i, j] = row[j]
+
+
+@_compiled
+def _lstm_step(
+    gates: Floats, given: Floats, rows: Any, ends: Any, hidden: Floats, cells: Floats, out: Floats
+) -> None:
+    width = hidden.shape[1]
+    for i in range(len(rows)):
+        if rows[i] < ends[i]:
+            gate, own, cell, state = gates[i], given[rows[i]], cells[i], hidden[i]
+            for j in range(len(gate)):
+                gate[j] += own[j]
+            write, keep, new, show = gate.reshape(4, width)
+            for j in range(width):
+                cell[j] = _sigmoid(keep[j]) * cell[j] + _sigmoid(write[j]) * _tanh(new[j])
+            for j in range(width):
+                state[j] = _sigmoid(show[j]) * _tanh(cell[j])
+            out[rows[i]] = state
+
+
+@_inlined
+def _tanh(x: np.float32) -> np.float32:
+    """Use seven terms of Lambert's continued fraction, which vectorises; it errs by 1e-4."""
+    x = min(max(x, np.float32(-4.97)), np.float32(4.97))
+    s = x * x
+    above = np.float32(135135) + s * (np.float32(17325) + s * (np.float32(378) + s))
+    below = np.float32(135135) + s * (
+        np.float32(62370) + s * (np.float32(3150) + s * np.float32(28))
+    )
+    return x * above / below
+
+
+@_inlined
+def _sigmoid(x: np.float32) -> np.float32:
+    return _HALF + _HALF * _tanh(_HALF * x)
+
+
+@_inlined
+def _gelu(x: np.float32) -> np.float32:
+    """Use formula 7.1.27 of Abramowitz and Stegun for erf, which vectorises; it errs by 5e-4."""
+    z = abs(x) * np.float32(0.70710678)
+    tail = np.float32(0.000972) + z * np.float32(0.078108)
+    base = _ONE + z * (np.float32(0.278393) + z * (np.float32(0.230389) + z * tail))
+    square = base * base
+    return max(x, _ZERO) - _HALF * abs(x) / (square * square)
