@@ -1,20 +1,15 @@
 """Gram matrices: cutting the work into tiles, running them on threads, and normalising."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
 from skarg.kernels._forest import Forest
 from skarg.kernels._index import build_index, prepare
 from skarg.kernels._loops import PTK, SSTK, STK, Floats, Index, Ints, fill
-
-_Task = TypeVar("_Task")
+from skarg.kernels._threads import count_threads, run_tasks
 
 # Nodes along each side of a tile. Ctrl-C is heard between tiles.
 _TILE_NODES = 1 << 15
@@ -38,62 +33,82 @@ class Gram:
         self._corpus = prepare(forest, kernel)
         self._sizes = np.diff(self._corpus.nodes.offsets)
         self._settings = {"stk": STK, "sstk": SSTK, "ptk": PTK}[kernel], decay, mu
-        self._n_threads = effective_n_jobs(n_jobs)
+        self._n_threads = count_threads(n_jobs)
 
     def raw(self, rows: Ints, columns: Ints | None, logs: bool | None = None) -> Floats:
         """Return kernel values, not finite where they overflow; or their logarithms."""
-        symmetric = columns is None
-        columns = rows if columns is None else columns
-        out = np.empty((len(rows), len(columns)))
-        blocks = self._cut(columns, min(_TILE_NODES, _MAX_PAIRS // self._sizes[rows].max()))
-        index = build_index(self._corpus, columns, blocks)
-
-        def run(tile: tuple[int, int, int]) -> None:
-            block, top, bottom = tile
-            places = np.arange(top, bottom)
-            last = places if symmetric else len(columns)
-            jobs = np.broadcast_arrays(places, block, last, places * len(columns) + blocks[block])
-            self._fill(out, rows, index, np.column_stack(jobs), logs)
-
-        strips = list(pairwise(self._cut(rows, _TILE_NODES // 4).tolist()))
-        tiles = [
-            (block, max(top, left) if symmetric else top, bottom)
-            for block, left in enumerate(blocks[:-1].tolist())
-            for top, bottom in strips
-            if bottom > left or not symmetric
-        ]
-        self._run(run, tiles)
-        if symmetric:
-            _mirror(out)
+        out = self._tiles(rows, columns, logs)
+        if columns is None:
+            run_tasks(partial(_mirror, out), _strips(out), self._n_threads)
         return out
 
     def normalized(self, rows: Ints, columns: Ints | None) -> Floats:
         """Return the cosines of the trees' fragment vectors."""
-        out = self.raw(rows, columns)
+        out = self._tiles(rows, columns, None)
         if columns is None:
             own_rows = own_columns = out.diagonal().copy()
         else:
             own_rows, own_columns = self._own(rows), self._own(columns)
         row_norms, column_norms = np.sqrt(own_rows), np.sqrt(own_columns)
-        with np.errstate(all="ignore"):
-            for top in range(0, len(rows), _STRIP):
-                out[top : top + _STRIP] /= np.outer(row_norms[top : top + _STRIP], column_norms)
+
+        def finish(strip: slice) -> None:
+            wanted = slice(strip.stop if columns is None else None)
+            values = out[strip, wanted]
+            with np.errstate(all="ignore"):
+                values /= np.outer(row_norms[strip], column_norms[wanted])
+            np.minimum(values, 1.0, out=values)
+            if columns is None:
+                _mirror(out, strip)
+
+        run_tasks(finish, _strips(out), self._n_threads)
 
         # By Cauchy-Schwarz, a value can overflow only if one of its trees' own values does.
         if (extreme := _is_extreme(own_rows)).any():
             out[extreme] = self._from_logs(rows[extreme], rows if columns is None else columns)
             if columns is None:
                 out[:, extreme] = out[extreme].T
-                _mirror(out)
+                run_tasks(partial(_mirror, out), _strips(out), self._n_threads)
         if columns is None:
             np.fill_diagonal(out, 1.0)
         elif (extreme := _is_extreme(own_columns)).any():
             out[:, extreme] = self._from_logs(columns[extreme], rows).T
-        return np.minimum(out, 1.0, out=out)
+        return out
+
+    def _tiles(self, rows: Ints, columns: Ints | None, logs: bool | None) -> Floats:
+        """Return raw values; if they are symmetric, only the lower triangle is set."""
+        symmetric = columns is None
+        columns = rows if columns is None else columns
+        out = np.empty((len(rows), len(columns)))
+        blocks = self._cut(columns, min(_TILE_NODES, _MAX_PAIRS // self._sizes[rows].max()))
+        indexes: dict[int, Index] = {}
+
+        def index_block(block: tuple[int, int]) -> None:
+            left, right = block
+            whole = np.array([0, right - left])
+            indexes[left] = build_index(self._corpus, columns[left:right], whole)
+
+        def run(tile: tuple[int, int, int]) -> None:
+            left, top, bottom = tile
+            places = np.arange(top, bottom)
+            jobs = np.zeros((len(places), 4), np.int64)
+            jobs[:, 0], jobs[:, 3] = places, places * len(columns) + left
+            jobs[:, 2] = places - left if symmetric else len(columns)
+            self._fill(out, rows, indexes[left], jobs, logs)
+
+        strips = self._cut(rows, _TILE_NODES // 4)
+        tiles = [
+            (left, max(top, left) if symmetric else top, bottom)
+            for left, _ in blocks
+            for top, bottom in strips
+            if bottom > left or not symmetric
+        ]
+        run_tasks(index_block, blocks, self._n_threads)
+        run_tasks(run, tiles, self._n_threads)
+        return out
 
     def _from_logs(self, rows: Ints, columns: Ints) -> Floats:
         norms = np.add.outer(self._own(rows, logs=True), self._own(columns, logs=True)) / 2
-        return np.exp(self.raw(rows, columns, logs=True) - norms)
+        return np.exp(np.minimum(self.raw(rows, columns, logs=True) - norms, 0.0))
 
     def _own(self, trees: Ints, logs: bool | None = None) -> Floats:
         """Return each tree's kernel with itself."""
@@ -105,53 +120,31 @@ class Gram:
             jobs = np.repeat(np.arange(len(some)), 4).reshape(-1, 4)
             self._fill(out[strip[0] : strip[1]], some, index, jobs, logs)
 
-        self._run(run, list(pairwise(self._cut(trees, _TILE_NODES).tolist())))
+        run_tasks(run, self._cut(trees, _TILE_NODES), self._n_threads)
         return out
 
     def _fill(self, out: Floats, trees: Ints, index: Index, jobs: Ints, logs: bool | None) -> None:
         fill(out.reshape(-1), self._corpus.nodes, trees, index, jobs, *self._settings, logs)
 
-    def _cut(self, trees: Ints, n_nodes: int) -> Ints:
-        """Return the offsets of runs of ``trees`` with about ``n_nodes`` nodes each."""
-        runs = (np.cumsum(self._sizes[trees]) - 1) // max(n_nodes, 1)
-        return np.append(np.flatnonzero(np.diff(runs, prepend=-1)), len(trees))
-
-    def _run(self, work: Callable[[_Task], None], tasks: Sequence[_Task]) -> None:
-        if self._n_threads == 1 or len(tasks) == 1:
-            for task in tasks:
-                work(task)
-            return
-        queue = deque(tasks)
-
-        def drain() -> None:
-            try:
-                while True:
-                    try:
-                        task = queue.popleft()
-                    except IndexError:
-                        return
-                    work(task)
-            finally:
-                # After an error or Ctrl-C, only the tiles that have started are waited for.
-                queue.clear()
-
-        n_others = min(self._n_threads, len(tasks)) - 1
-        with ThreadPoolExecutor(n_others) as pool:
-            others = [pool.submit(drain) for _ in range(n_others)]
-            # Python delivers Ctrl-C to the calling thread, so that one takes tiles too.
-            drain()
-        for other in others:
-            other.result()
+    def _cut(self, trees: Ints, n_nodes: int) -> list[tuple[int, int]]:
+        """Cut ``trees`` into runs of about equal size, so that threads finish together."""
+        ends = np.cumsum(self._sizes[trees])
+        n_runs = -(-ends[-1] // max(n_nodes, 1))
+        starts = np.flatnonzero(np.diff((ends - 1) * n_runs // ends[-1], prepend=-1))
+        return list(pairwise([*starts.tolist(), len(trees)]))
 
 
 def _is_extreme(own: Floats) -> NDArray[np.bool_]:
     return ~((own > 1 / _LIMIT) & (own < _LIMIT))
 
 
-def _mirror(square: Floats) -> None:
-    """Copy the lower triangle over the upper one."""
-    for top in range(0, len(square), _STRIP):
-        bottom = top + _STRIP
-        corner = square[top:bottom, top:bottom]
-        corner[:] = np.where(np.tri(len(corner), dtype=bool), corner, corner.T)
-        square[top:bottom, bottom:] = square[bottom:, top:bottom].T
+def _strips(matrix: Floats) -> list[slice]:
+    """Return runs of rows, the last first, as a triangle's last rows are its longest."""
+    return [slice(top, top + _STRIP) for top in range(0, len(matrix), _STRIP)][::-1]
+
+
+def _mirror(square: Floats, strip: slice) -> None:
+    """Copy some rows of the lower triangle to the upper one."""
+    corner = square[strip, strip]
+    corner[:] = np.where(np.tri(len(corner), dtype=bool), corner, corner.T)
+    square[: strip.start, strip] = square[strip, : strip.start].T

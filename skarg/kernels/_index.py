@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skarg.kernels._forest import Forest
-from skarg.kernels._loops import Index, Nodes, intern
+from skarg.kernels._loops import Index, Nodes, intern, keep_nodes
 from skarg.structures._ragged import gather_ranges, offsets_of
 
 
@@ -27,18 +27,14 @@ def prepare(forest: Forest, kernel: str) -> Corpus:
     n_labels = len(forest.vocabulary)
     subtrees = labels.copy()
     intern(subtrees, subtrees, parents, n_labels)
-    is_word = subtrees < n_labels
     if kernel == "ptk":
-        return Corpus(_nodes(offsets, parents, labels), subtrees)
+        return Corpus(*keep_nodes(offsets, parents, labels, subtrees, 0))
     keys = subtrees
     if kernel == "sstk":
-        keys = labels.copy()
-        intern(keys, 2 * labels + is_word, parents, n_labels)
+        keys = labels
+        intern(keys, 2 * labels + (subtrees < n_labels), parents, n_labels)
     # Words are no nodes in these kernels; their parents' keys already hold them.
-    kept = ~is_word
-    places = offsets_of(kept)
-    parents = np.where(parents < 0, -1, places[parents])[kept]
-    return Corpus(_nodes(places[offsets], parents, keys[kept]), subtrees[kept])
+    return Corpus(*keep_nodes(offsets, parents, keys, subtrees, n_labels))
 
 
 def build_index(corpus: Corpus, trees: NDArray[np.int64], blocks: NDArray[np.int64]) -> Index:
@@ -73,12 +69,3 @@ def build_index(corpus: Corpus, trees: NDArray[np.int64], blocks: NDArray[np.int
         posting_entries=entry[postings].astype(np.uint32),
         posting_columns=(column - blocks[block])[postings].astype(np.uint32),
     )
-
-
-def _nodes(
-    offsets: NDArray[np.int64], parents: NDArray[np.int64], keys: NDArray[np.int64]
-) -> Nodes:
-    n_roots = len(offsets) - 1
-    children = np.argsort(parents, kind="stable")[n_roots:]
-    child_offsets = offsets_of(np.bincount(parents[children], minlength=len(parents)))
-    return Nodes(offsets, keys, child_offsets, children)

@@ -83,6 +83,40 @@ def intern(ids: Ints, items: Ints, parents: Ints, n_labels: int) -> None:
 
 
 @_compiled
+def keep_nodes(
+    offsets: Ints, parents: Ints, keys: Ints, subtrees: Ints, lowest: int
+) -> tuple[Nodes, Ints]:
+    """Return the nodes whose subtree's number is at least ``lowest``, and those numbers.
+
+    It runs before the threads start, so it is compiled and overwrites its arguments to save time.
+    """
+    places = np.empty(len(parents), np.int64)
+    n_kept = tree = 0
+    for node in range(len(parents)):
+        parent = parents[node]
+        if parent < 0:
+            offsets[tree] = n_kept
+            tree += 1
+        places[node] = n_kept
+        parents[n_kept] = places[parent] if parent >= 0 else -1
+        keys[n_kept], subtrees[n_kept] = keys[node], subtrees[node]
+        n_kept += subtrees[node] >= lowest
+    offsets[tree] = n_kept
+
+    # A counting sort by parent: each count becomes an end and then, filled backwards, a start.
+    child_offsets, children = np.full(n_kept + 1, 0, np.int64), places[: n_kept - tree]
+    for node in range(n_kept):
+        child_offsets[parents[node]] += parents[node] >= 0
+    for node in range(n_kept):
+        child_offsets[node + 1] += child_offsets[node]
+    for node in range(n_kept - 1, -1, -1):
+        if parents[node] >= 0:
+            child_offsets[parents[node]] -= 1
+            children[child_offsets[parents[node]]] = node
+    return Nodes(offsets, keys[:n_kept], child_offsets, children), subtrees[:n_kept]
+
+
+@_compiled
 def _number(value: float, logs: bool | None) -> float:
     if logs is None:
         return value

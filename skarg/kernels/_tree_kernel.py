@@ -41,7 +41,8 @@ def tree_kernel(
     normalize : bool, default=True
         Divide ``K(x, y)`` by ``sqrt(K(x, x) * K(y, y))``, so that values run from 0 to 1.
     n_jobs : int, default=None
-        The number of threads; ``None`` is one and -1 is every core. Values do not depend on it.
+        The number of threads. ``None`` is one, and -1 is every core up to ``OMP_NUM_THREADS``, so
+        a worker of a parallel search keeps to its share. Values do not depend on it.
 
     Returns
     -------
