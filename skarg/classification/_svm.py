@@ -11,7 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skarg.classification._svm_solver import as_logits, calibrate, fit_machines
+from skarg.classification._svm_memory import plan_landmarks
+from skarg.classification._svm_nystroem import NystroemMachines
+from skarg.classification._svm_solver import ExactMachines, as_logits, calibrate
 from skarg.kernels._forest import Forest
 from skarg.kernels._tree_kernel import check_settings, forest_kernel
 from skarg.structures import Graphs
@@ -45,14 +47,25 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
         Multiplies ``C`` for the samples of each class. ``"balanced"`` gives every class the same
         total weight. Probabilities then describe the reweighted classes.
     n_jobs : int, default=None
-        The number of threads for the kernel; ``None`` is one and -1 is every core.
+        The number of threads for the kernel; ``None`` is one and -1 is every core, up to
+        ``OMP_NUM_THREADS``.
+    n_landmarks : int, default=None
+        Approximate the kernel from this many training trees (Nyström's method), so that memory is
+        about ``4 * n_samples * n_landmarks`` bytes. With ``None`` the machine is exact if that fits
+        in ``max_memory``; otherwise :meth:`fit` warns and takes up to 4,000 landmarks. With no more
+        distinct samples than landmarks, the machine is exact.
+    max_memory : float, default=4.0
+        Gigabytes that the kernel's matrices may take in :meth:`fit`, by an estimate made before
+        they are allocated. The default holds the exact machine of 17,500 trees. An ``n_landmarks``
+        that needs more is an error.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
     support_ : ndarray of shape (n_support,)
-        The rows of the training set that are support trees; of repeated samples, the first.
+        The rows of the training set that are support trees, or landmarks if the kernel is
+        approximated; of repeated samples, the first.
     dual_coef_ : ndarray of shape (1, n_support) or (n_classes, n_support)
         The signed weight of each support tree in each machine.
     intercept_ : ndarray of shape (1,) or (n_classes,)
@@ -81,6 +94,9 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
         C: float = 1.0,
         class_weight: dict[Any, float] | str | None = None,
         n_jobs: int | None = None,
+        *,
+        n_landmarks: int | None = None,
+        max_memory: float = 4.0,
     ) -> None:
         self.kernel = kernel
         self.decay = decay
@@ -88,6 +104,8 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
         self.C = C
         self.class_weight = class_weight
         self.n_jobs = n_jobs
+        self.n_landmarks = n_landmarks
+        self.max_memory = max_memory
 
     def fit(
         self,
@@ -96,7 +114,7 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit the machines and their probabilities from one Gram matrix.
+        """Fit the machines and their probabilities from one Gram matrix or its approximation.
 
         Parameters
         ----------
@@ -115,22 +133,35 @@ class TreeKernelSVC(ClassifierMixin, BaseEstimator):
         """
         check_settings(self.kernel, self.decay, self.mu, self.n_jobs)
         check_number("C", self.C, 0, open_low=True)
+        if self.n_landmarks is not None:
+            check_number("n_landmarks", self.n_landmarks, 1, integer=True)
+        check_number("max_memory", self.max_memory, 0, open_low=True)
         graphs = self._as_graphs(X)
         classes, codes = encode_targets(y, len(graphs), type(self).__name__)
         weights = sample_weights(sample_weight, self.class_weight, classes, codes)
 
         forest = Forest.from_graphs(graphs)
         rows, weights = _distinct_samples(forest, codes, weights)
-        settings: dict[str, Any] = {"kernel": self.kernel, "decay": self.decay, "mu": self.mu}
-        gram = forest_kernel(forest.take(rows), None, n_jobs=self.n_jobs, **settings)
-        coef, intercept = fit_machines(gram, codes[rows], weights, len(classes), self.C)
         in_group = None if groups is None else group_codes(groups, len(graphs))[rows]
-        slope, shifts = calibrate(gram, codes[rows], weights, len(classes), self.C, in_group)
+        n_landmarks = plan_landmarks(len(rows), self.n_landmarks, self.max_memory)
 
-        used = np.flatnonzero(coef.any(axis=0))
+        settings: dict[str, Any] = {"kernel": self.kernel, "decay": self.decay, "mu": self.mu}
+
+        def kernel(trees: Forest, others: Forest | None) -> NDArray[np.float64]:
+            return forest_kernel(trees, others, n_jobs=self.n_jobs, **settings)
+
+        codes, costs, n_classes = codes[rows], self.C * weights, len(classes)
+        machines = (
+            ExactMachines(kernel(forest.take(rows), None), codes, costs, n_classes)
+            if n_landmarks is None
+            else NystroemMachines(kernel, forest, rows, codes, costs, n_classes, int(n_landmarks))
+        )
+        used, coef, intercept = machines.fit()
+        slope, shifts = calibrate(machines.held_out_margins, codes, weights, n_classes, in_group)
+
         self.classes_ = classes
         self.support_ = rows[used]
-        self.dual_coef_ = coef[:, used]
+        self.dual_coef_ = coef
         self.intercept_ = intercept + shifts
         self._slope = slope
         self._support_trees = forest.take(self.support_)._asdict()

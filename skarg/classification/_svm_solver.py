@@ -1,4 +1,6 @@
-"""Fitting and calibrating support vector machines on a Gram matrix."""
+"""Fitting support vector machines on a Gram matrix, and calibrating their margins."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,23 +16,49 @@ _N_FOLDS = 5
 _USUAL_SLOPE = 2.0
 _SHIFT_VARIANCE = 0.1
 # The margin of a class whose samples all have zero weight. Finite, as metrics refuse infinity.
-_NEVER = -1e9
+NEVER = -1e9
 
 
-def fit_machines(
-    gram: _Floats, codes: NDArray[np.intp], weights: _Floats, n_classes: int, C: float
-) -> tuple[_Floats, _Floats]:
-    """Return dual coefficients (n_machines, n_samples) and intercepts; two classes need one."""
-    positives = [1] if n_classes == 2 else range(n_classes)
-    coef, intercept = np.zeros((len(positives), len(codes))), np.full(len(positives), _NEVER)
-    for machine, positive in enumerate(positives):
-        if positive in codes:
-            # The seed is unused, but without one SVC advances NumPy's global generator.
-            svc = SVC(kernel="precomputed", C=C, random_state=0)
-            svc.fit(gram, codes == positive, sample_weight=weights)
-            coef[machine, svc.support_] = svc.dual_coef_[0]
-            intercept[machine] = svc.intercept_[0]
-    return coef, intercept
+class ExactMachines:
+    """Machines on a whole Gram matrix; ``costs`` is each sample's price for a margin violation."""
+
+    def __init__(
+        self, gram: _Floats, codes: NDArray[np.intp], costs: _Floats, n_classes: int
+    ) -> None:
+        self._gram, self._codes, self._costs, self._n_classes = gram, codes, costs, n_classes
+
+    def fit(self) -> tuple[NDArray[np.intp], _Floats, _Floats]:
+        """Return the support samples, each machine's coefficients for them, and the intercepts."""
+        coef, intercept = self._solve(self._gram, self._codes, self._costs)
+        used = np.flatnonzero(coef.any(axis=0))
+        return used, coef[:, used], intercept
+
+    def held_out_margins(self, test: NDArray[np.bool_]) -> _Floats:
+        """Return the margins of the ``test`` samples under machines fitted on the others."""
+        train = ~test
+        coef, intercept = self._solve(
+            self._gram[np.ix_(train, train)], self._codes[train], self._costs[train]
+        )
+        return self._gram[np.ix_(test, train)] @ coef.T + intercept
+
+    def _solve(
+        self, gram: _Floats, codes: NDArray[np.intp], costs: _Floats
+    ) -> tuple[_Floats, _Floats]:
+        positives = positive_classes(self._n_classes)
+        coef, intercept = np.zeros((len(positives), len(codes))), np.full(len(positives), NEVER)
+        for machine, positive in enumerate(positives):
+            if positive in codes:
+                # The seed is unused, but without one SVC advances NumPy's global generator.
+                svc = SVC(kernel="precomputed", random_state=0)
+                svc.fit(gram, codes == positive, sample_weight=costs)
+                coef[machine, svc.support_] = svc.dual_coef_[0]
+                intercept[machine] = svc.intercept_[0]
+        return coef, intercept
+
+
+def positive_classes(n_classes: int) -> range:
+    """Return the class that each machine sets against the rest; two classes need one machine."""
+    return range(1 if n_classes == 2 else 0, n_classes)
 
 
 def as_logits(margins: _Floats) -> _Floats:
@@ -39,11 +67,10 @@ def as_logits(margins: _Floats) -> _Floats:
 
 
 def calibrate(
-    gram: _Floats,
+    held_out_margins: Callable[[NDArray[np.bool_]], _Floats],
     codes: NDArray[np.intp],
     weights: _Floats,
     n_classes: int,
-    C: float,
     groups: NDArray[np.intp] | None,
 ) -> tuple[float, _Floats]:
     """Return the slope, and each machine's shift, of ``softmax(slope * (margins + shifts))``.
@@ -65,11 +92,7 @@ def calibrate(
         logits = np.zeros((len(codes), n_classes))
         for fold in np.unique(folds[held_out]):
             test = held_out & (folds == fold)
-            train = ~test
-            coef, intercept = fit_machines(
-                gram[np.ix_(train, train)], codes[train], weights[train], n_classes, C
-            )
-            logits[test] = as_logits(gram[np.ix_(test, train)] @ coef.T + intercept)
+            logits[test] = as_logits(held_out_margins(test))
         slope, shifts[tested] = _fit_softmax(
             logits[np.ix_(held_out, tested)], codes[held_out, None] == tested, weights[held_out]
         )

@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 from nltk import Tree
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from skarg.classification import _svm
+from skarg.classification import _svm, _svm_linear, _svm_nystroem
 from skarg.classification._svm import TreeKernelSVC
+from skarg.classification._svm_memory import plan_landmarks
 from skarg.kernels import tree_kernel
 from skarg.structures import Graphs
 
@@ -63,8 +64,9 @@ def test_a_grid_search_learns_the_rule():
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("noise", [0.05, 0.3])
-def test_confidence_follows_the_noise_in_the_labels(n_classes, noise):
-    svm = TreeKernelSVC().fit(*corpus(400, n_classes, noise))
+@pytest.mark.parametrize("n_landmarks", [None, 60])
+def test_confidence_follows_the_noise_in_the_labels(n_classes, noise, n_landmarks):
+    svm = TreeKernelSVC(n_landmarks=n_landmarks).fit(*corpus(400, n_classes, noise))
     new, truth = corpus(400, n_classes, noise, seed=1)
     assert abs(svm.predict_proba(new).max(axis=1).mean() - svm.score(new, truth)) < 0.07
 
@@ -78,9 +80,10 @@ def test_calibration_finds_a_rare_class_that_the_plain_machine_misses():
 
 
 @pytest.mark.parametrize("labels", ["ab", "abc", "aaaab", "aabbc", "ababa"])
-def test_few_samples_and_classes_of_one(labels):
+@pytest.mark.parametrize("n_landmarks", [None, 1, 4])
+def test_few_samples_and_classes_of_one(labels, n_landmarks):
     X, _ = corpus(len(labels), 3)
-    svm = TreeKernelSVC().fit(X, list(labels))
+    svm = TreeKernelSVC(n_landmarks=n_landmarks).fit(X, list(labels))
     assert_consistent(svm, X)
     assert svm.predict_proba(X).min() > 0.01
 
@@ -109,19 +112,21 @@ def test_balanced_gives_each_class_the_same_total():
     assert_allclose(balanced.predict_proba(X), weighted.predict_proba(X))
 
 
-def test_weights_equal_repetition_in_any_order():
+@pytest.mark.parametrize("n_landmarks", [None, 9])
+def test_weights_equal_repetition_in_any_order(n_landmarks):
     X, y = corpus(30, 3, noise=0.2)
     rng = np.random.default_rng(0)
     counts = rng.integers(0, 4, len(y))
     rows = rng.permutation(np.repeat(np.arange(len(y)), counts))
-    weighted = TreeKernelSVC().fit(X, y, sample_weight=counts)
-    repeated = TreeKernelSVC().fit(X[rows].to_trees(), y[rows])
+    weighted = TreeKernelSVC(n_landmarks=n_landmarks).fit(X, y, sample_weight=counts)
+    repeated = TreeKernelSVC(n_landmarks=n_landmarks).fit(X[rows].to_trees(), y[rows])
     assert_array_equal(weighted.predict_proba(X), repeated.predict_proba(X))
 
 
-def test_a_class_without_weight_is_never_predicted():
+@pytest.mark.parametrize("n_landmarks", [None, 4])
+def test_a_class_without_weight_is_never_predicted(n_landmarks):
     X, y = corpus(15, 3)
-    svm = TreeKernelSVC(class_weight={"none": 0}).fit(X, y)
+    svm = TreeKernelSVC(class_weight={"none": 0}, n_landmarks=n_landmarks).fit(X, y)
     assert svm.classes_.tolist() == ["claim", "none", "premise"]
     assert_array_equal(svm.predict_proba(X)[:, 1], 0)
     assert_consistent(svm, X)
@@ -138,10 +143,11 @@ def test_every_form_of_input_gives_the_same_margins(monkeypatch):
     assert svm.predict_proba([]).shape == (0, 2)
 
 
-def test_fitted_state_is_the_support_trees_in_plain_arrays():
+@pytest.mark.parametrize("n_landmarks", [None, 30])
+def test_fitted_state_is_the_support_trees_in_plain_arrays(n_landmarks):
     X, y = corpus(200)
     X = replace(X, features=np.ones((len(X.features), 384), np.float16))
-    svm = TreeKernelSVC().fit(X, y)
+    svm = TreeKernelSVC(n_landmarks=n_landmarks).fit(X, y)
     assert len(svm._support_trees["offsets"]) - 1 == len(svm.support_) < len(X)
     margins = tree_kernel(X, X[svm.support_]) @ svm.dual_coef_[0] + svm.intercept_
     assert_allclose(svm.decision_function(X), margins, atol=1e-11)
@@ -174,6 +180,8 @@ def test_only_the_parser_must_stay_the_same():
         ({"kernel": "rbf"}, "kernel must be one of 'stk', 'sstk', 'ptk'; got 'rbf'"),
         ({"C": 0}, "C must be a number above 0; got 0"),
         ({"C": "1"}, "C must be a number above 0; got '1'"),
+        ({"n_landmarks": 0.5}, "n_landmarks must be an integer of at least 1; got 0.5"),
+        ({"max_memory": "4GB"}, "max_memory must be a number above 0; got '4GB'"),
         ({"class_weight": "auto"}, "class_weight must be None, 'balanced' or a dict"),
         ({"class_weight": {"Claim": 2}}, r"names \['Claim'\], but the classes in y are"),
         ({"class_weight": {"claim": -1}}, r"class_weight\['claim'\] must be a number of at least"),
@@ -220,12 +228,88 @@ def test_raw_text_and_an_unfitted_model_are_refused():
             getattr(TreeKernelSVC(), method)(corpus(2)[0])
 
 
-def test_groups_keep_calibration_from_trusting_a_topic():
+@pytest.mark.parametrize("n_landmarks", [None, 50])
+def test_groups_keep_calibration_from_trusting_a_topic(n_landmarks):
     # Each group has one label and its own word, so nothing carries over to a new group.
     groups = np.arange(100) // 5
     trees = [
         Tree("S", [Tree("N", [f"topic{g}"]), Tree("N", [str(i)])]) for i, g in enumerate(groups)
     ]
-    blind = TreeKernelSVC().fit(trees, groups % 2).predict_proba(trees)
-    aware = TreeKernelSVC().fit(trees, groups % 2, groups=groups).predict_proba(trees)
+    svm = TreeKernelSVC(n_landmarks=n_landmarks)
+    blind = svm.fit(trees, groups % 2).predict_proba(trees)
+    aware = svm.fit(trees, groups % 2, groups=groups).predict_proba(trees)
     assert aware.max(axis=1).mean() < blind.max(axis=1).mean() - 0.1
+
+
+@pytest.mark.parametrize("kernel", ["stk", "sstk", "ptk"])
+def test_more_landmarks_come_closer_to_the_exact_machine(monkeypatch, kernel):
+    monkeypatch.setattr(_svm_nystroem, "STRIP_VALUES", 2000)
+    (X, y), (new, _) = corpus(150, 3, noise=0.2), corpus(50, 3, seed=1)
+    exact = TreeKernelSVC(kernel).fit(X, y).predict_proba(new)
+    models = [TreeKernelSVC(kernel, n_landmarks=count).fit(X, y) for count in (6, 130, 150)]
+    few, many, every = (abs(model.predict_proba(new) - exact).mean() for model in models)
+    assert few > many > every == 0
+    assert many < 0.02
+    assert_consistent(models[0], new)
+
+
+def test_the_linear_solver_finds_the_optimum():
+    rng = np.random.default_rng(0)
+    features = (rng.normal(size=(80, 6)) / 6).astype(np.float32)
+    signs = np.sign(features[:, 0] + rng.normal(size=80) / 9)
+    costs, rows = rng.uniform(0.5, 5, 80), np.arange(60)
+    weights, intercept = _svm_linear.fit_linear(features, rows, signs, costs)
+
+    gram = features[rows] @ features[rows].T
+    np.fill_diagonal(gram, 1)
+    peer = SVC(kernel="precomputed").fit(gram, signs[rows], sample_weight=costs[rows])
+    expected = peer.decision_function(features[60:] @ features[rows].T)
+    assert_allclose(features[60:] @ weights + intercept, expected, atol=0.03)
+
+
+def test_a_solver_that_stops_early_says_so(monkeypatch):
+    monkeypatch.setattr(_svm_linear, "_MAX_SWEEPS", 1)
+    with pytest.warns(ConvergenceWarning, match="Lower C"):
+        TreeKernelSVC(n_landmarks=5).fit(*corpus(20))
+
+
+def test_a_rare_class_gets_its_share_of_landmarks_and_no_false_confidence():
+    # Words of their own make the landmarks unlike any new tree.
+    rng = np.random.default_rng(0)
+    y = np.arange(2000) % 25 == 0
+    trees = [
+        Tree("S", [Tree("N", [f"w{i}"]), Tree("V", [str(rng.random() < (0.8 if rare else 0.2))])])
+        for i, rare in enumerate(y)
+    ]
+    svm = TreeKernelSVC(class_weight="balanced", n_landmarks=80).fit(trees[:1000], y[:1000])
+    assert y[svm.support_].sum() == 40
+    probabilities = svm.predict_proba(trees[1000:])[:, 1]
+    assert probabilities[y[1000:]].mean() > 0.55
+    assert probabilities[~y[1000:]].mean() < 0.45
+
+
+def test_a_tree_may_be_a_landmark_of_two_classes():
+    X, _ = corpus(10)
+    svm = TreeKernelSVC(n_landmarks=19).fit(X[np.arange(20) % 10], np.arange(20) // 10)
+    assert_allclose(svm.predict_proba(X), 0.5, atol=0.1)
+
+
+def test_too_large_a_matrix_is_announced_before_any_kernel_is_computed(monkeypatch):
+    X, y = corpus(200)
+    with pytest.warns(UserWarning, match="GB for the Gram matrix, more than max_memory=0.0001"):
+        svm = TreeKernelSVC(max_memory=1e-4).fit(X, y)
+    same = TreeKernelSVC(max_memory=1e-4, n_landmarks=len(svm.support_)).fit(X, y)
+    assert_array_equal(svm.predict_proba(X), same.predict_proba(X))
+
+    monkeypatch.setattr(_svm, "forest_kernel", None)
+    with pytest.raises(ValueError, match=f"Lower n_landmarks to at most {len(svm.support_)},"):
+        TreeKernelSVC(max_memory=1e-4, n_landmarks=100).fit(X, y)
+    with pytest.raises(ValueError, match="Raise max_memory"):
+        TreeKernelSVC(max_memory=1e-9).fit(X, y)
+
+
+def test_the_default_limit():
+    limit = TreeKernelSVC().max_memory
+    assert plan_landmarks(17_500, None, limit) is None
+    with pytest.warns(UserWarning, match=r"95.4 GB .* n_landmarks=4000 instead \(about 1.57 GB"):
+        assert plan_landmarks(85_644, None, limit) == 4000
