@@ -1,10 +1,16 @@
 """Argument mining for scikit-learn."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from skarg._lazy import lazy_names
 
 if TYPE_CHECKING:
-    from skarg.classification import TCGNNClassifier, TreeKernelSVC
+    from skarg.classification import (
+        BiLSTMClassifier,
+        TCGNNClassifier,
+        TreeKernelSVC,
+        TreeLSTMClassifier,
+    )
     from skarg.features import ArgumentGraphTransformer, TreeGraphTransformer
     from skarg.linking import GCNLinkPredictor
     from skarg.parsing import ConstituencyParser
@@ -13,6 +19,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "ArgumentGraphTransformer",
+    "BiLSTMClassifier",
     "Component",
     "ConstituencyParser",
     "Document",
@@ -23,11 +30,12 @@ __all__ = [
     "TCGNNClassifier",
     "TreeGraphTransformer",
     "TreeKernelSVC",
+    "TreeLSTMClassifier",
 ]
 
-# Names load on first use, so that readers and kernels do not pay for torch.
 _HOMES = {
     "ArgumentGraphTransformer": "features",
+    "BiLSTMClassifier": "classification",
     "Component": "structures",
     "ConstituencyParser": "parsing",
     "Document": "structures",
@@ -38,6 +46,7 @@ _HOMES = {
     "TCGNNClassifier": "classification",
     "TreeGraphTransformer": "features",
     "TreeKernelSVC": "classification",
+    "TreeLSTMClassifier": "classification",
 }
 _SUBPACKAGES = {
     *_HOMES.values(),
@@ -51,13 +60,7 @@ _SUBPACKAGES = {
     "plotting",
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"skarg.{_HOMES[name]}"), name)
-    if name in _SUBPACKAGES:
-        return import_module(f"skarg.{name}")
-    raise AttributeError(f"module 'skarg' has no attribute {name!r}")
+__getattr__ = lazy_names(__name__, _HOMES | {name: name for name in _SUBPACKAGES})
 
 
 def __dir__() -> list[str]:

@@ -35,7 +35,10 @@ from skarg.model_selection import PruningCallback
 from skarg.training._callbacks import Patience
 from skarg.training._estimator import GraphEstimator
 
-CLASSIFIERS, NEURAL = ["svm", "tcgnn"], ["tcgnn", "links"]
+CLASSIFIERS, NEURAL = (
+    ["svm", "tcgnn", "bilstm", "treelstm"],
+    ["tcgnn", "bilstm", "treelstm", "links"],
+)
 QUICK = {
     "hidden_size": 16,
     "max_epochs": 12,
@@ -49,7 +52,7 @@ def only(names):
     return pytest.mark.parametrize("case", names, indirect=True)
 
 
-@pytest.fixture(params=["svm", "tcgnn", "links"])
+@pytest.fixture(params=["svm", *NEURAL])
 def case(request, toy_trees, toy_documents):
     if request.param == "links":
         transformer = skarg.ArgumentGraphTransformer(request.getfixturevalue("tiny_bert"))
@@ -57,10 +60,18 @@ def case(request, toy_trees, toy_documents):
         y = [document.link_matrix() for document in X]
         model, wrong = skarg.GCNLinkPredictor(n_members=1, **QUICK), "structure"
     else:
-        transformer, (trees, y, groups), wrong = skarg.TreeGraphTransformer(), toy_trees, "kernel"
+        transformer, (trees, y, groups) = skarg.TreeGraphTransformer(), toy_trees
         X = [" ".join(tree.leaves()) for tree in trees]
-        tcgnn = skarg.TCGNNClassifier(batch_size=8, **QUICK)
-        model = skarg.TreeKernelSVC() if request.param == "svm" else tcgnn
+        model, wrong = {
+            "svm": (skarg.TreeKernelSVC(), "kernel"),
+            "tcgnn": (skarg.TCGNNClassifier(batch_size=8, **QUICK), "kernel"),
+            "accurate": (
+                skarg.TCGNNClassifier(batch_size=8, n_members=2, ngram_weight=0.5, **QUICK),
+                "kernel",
+            ),
+            "bilstm": (skarg.BiLSTMClassifier("both", batch_size=16, **QUICK), "view"),
+            "treelstm": (skarg.TreeLSTMClassifier(batch_size=16, **QUICK), "verbose"),
+        }[request.param]
     return SimpleNamespace(
         X=X,
         y=y,
@@ -69,7 +80,7 @@ def case(request, toy_trees, toy_documents):
         wrong=wrong,
         graphs=transformer.transform(X),
         pipeline=Pipeline([("graphs", transformer), ("model", model)]),
-        searched="model__C" if request.param == "svm" else "model__dual_rate",
+        searched="model__C" if request.param == "svm" else "model__weight_decay",
     )
 
 
@@ -79,7 +90,13 @@ def flat(probabilities):
 
 def test_every_public_estimator_is_covered():
     fitting = {name for name in skarg.__all__ if hasattr(getattr(skarg, name), "predict")}
-    assert fitting == {"TreeKernelSVC", "TCGNNClassifier", "GCNLinkPredictor"}
+    assert fitting == {
+        "TreeKernelSVC",
+        "TCGNNClassifier",
+        "BiLSTMClassifier",
+        "TreeLSTMClassifier",
+        "GCNLinkPredictor",
+    }
 
 
 @pytest.mark.parametrize("name", [n for n in skarg.__all__ if hasattr(getattr(skarg, n), "fit")])
@@ -123,6 +140,7 @@ def test_fits_repeat_exactly_even_in_threads(case):
             np.testing.assert_array_equal(threaded, fit(None))
 
 
+@only(["accurate", *CLASSIFIERS, "links"])
 def test_a_prediction_ignores_its_neighbours_and_may_be_empty(case):
     model = case.model.fit(case.graphs, case.y)
     expected = flat(model.predict_proba(case.graphs)[[7, 2]])
@@ -130,6 +148,7 @@ def test_a_prediction_ignores_its_neighbours_and_may_be_empty(case):
     assert len(model.predict(case.graphs[:0])) == 0
 
 
+@only(["accurate", *CLASSIFIERS, "links"])
 def test_a_pickle_holds_plain_arrays_and_predicts_alike(case):
     expected = flat(case.pipeline.fit(case.X, case.y).predict_proba(case.X))
     if isinstance(case.model, GraphEstimator):

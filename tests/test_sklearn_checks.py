@@ -6,7 +6,7 @@ from nltk import Tree
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import validate_data
 
-from skarg import Graphs, TCGNNClassifier, TreeKernelSVC
+from skarg import BiLSTMClassifier, Graphs, TCGNNClassifier, TreeKernelSVC, TreeLSTMClassifier
 
 
 class RowsAsTrees:
@@ -33,6 +33,17 @@ class MatrixTCGNN(RowsAsTrees, TCGNNClassifier):
     pass
 
 
+class MatrixBiLSTM(RowsAsTrees, BiLSTMClassifier):
+    pass
+
+
+class MatrixTreeLSTM(RowsAsTrees, TreeLSTMClassifier):
+    pass
+
+
+QUICK = {"hidden_size": 16, "max_epochs": 8, "learning_rate": 0.03}
+
+
 def expected_failures(estimator):
     if isinstance(estimator, TreeKernelSVC):
         return {}
@@ -43,7 +54,7 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore:There are too few samples")
 @parametrize_with_checks(
-    [MatrixSVC(), MatrixTCGNN(hidden_size=16, n_steps=1, max_epochs=8, learning_rate=0.03)],
+    [MatrixSVC(), MatrixTCGNN(**QUICK), MatrixBiLSTM(**QUICK), MatrixTreeLSTM(**QUICK)],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):

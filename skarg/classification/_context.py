@@ -1,13 +1,16 @@
 """Context columns as bags of learned tokens: words, categories and ranges of numbers."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from skarg.structures._ragged import offsets_of
+from skarg.structures._inputs import SIMILARITIES
+from skarg.structures._ragged import gather_ranges, offsets_of
 from skarg.training._vocabulary import learn_vocabulary, look_up
 
 Columns = Mapping[str, NDArray[Any]]
@@ -24,29 +27,42 @@ def learn_context(columns: Columns, rows: NDArray[np.intp]) -> dict[str, Any]:
             known = column[rows][~np.isnan(column[rows])]
             levels = np.linspace(0, 1, _N_RANGES + 1)
             cuts[name] = np.unique(np.quantile(known, levels)) if len(known) else known
-    bags = _bags(cuts, {name: column[rows] for name, column in columns.items()})
-    return {"cuts": cuts, "vocabulary": learn_vocabulary(token for bag in bags for token in bag)}
+    counts: Counter[str] = Counter()
+    for bags, codes in _bags(cuts, columns):
+        for bag, count in zip(bags, np.bincount(codes[rows]).tolist(), strict=False):
+            for token in bag if count else ():
+                counts[token] += count
+    return {"cuts": cuts, "vocabulary": learn_vocabulary(counts)}
 
 
 def encode_context(
     state: Mapping[str, Any], columns: Columns
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return token ids and the offsets of their bags, one bag for each sample and column."""
-    bags = _bags(state["cuts"], columns)
-    ids = look_up(state["vocabulary"], (token for bag in bags for token in bag))
-    return ids, offsets_of([len(bag) for bag in bags])
+    distinct: list[list[str]] = []
+    places = []
+    for bags, codes in _bags(state["cuts"], columns):
+        places.append(codes + len(distinct))
+        distinct += bags
+    ids = look_up(state["vocabulary"], (token for bag in distinct for token in bag))
+    order = np.array(places, dtype=np.int64).T.ravel()
+    tokens, offsets = gather_ranges(offsets_of([len(bag) for bag in distinct]), order)
+    return ids[tokens], offsets
 
 
-def _bags(cuts: Mapping[str, NDArray[np.float64] | None], columns: Columns) -> list[list[str]]:
-    by_column = []
+def _bags(
+    cuts: Mapping[str, NDArray[np.float64] | None], columns: Columns
+) -> Iterator[tuple[list[list[str]], NDArray[np.intp]]]:
+    """Yield each column's distinct bags, and each sample's place among them."""
     for name, points in cuts.items():
-        if name not in columns:
+        if name not in columns and not str(name).endswith(SIMILARITIES):
+            named = [name for name in cuts if not str(name).endswith(SIMILARITIES)]
             raise ValueError(
                 f"The model was fitted with the context column {name!r}, which these graphs lack. "
-                f"Use TreeGraphTransformer(context={list(cuts)})."
+                f"Use TreeGraphTransformer(context={named})."
             )
-        column = columns[name]
-        # A column that is missing throughout has no type to go by.
+        # A column that is missing throughout has no type to go by, and no similarities.
+        column = columns.get(name, np.full(len(next(iter(columns.values()))), np.nan))
         if points is not None and column.dtype == object and not any(column):
             column = np.full(len(column), np.nan)
         if points is None and column.dtype != object and np.isnan(column).all():
@@ -56,9 +72,9 @@ def _bags(cuts: Mapping[str, NDArray[np.float64] | None], columns: Columns) -> l
                 f"The context column {name!r} held {'text' if points is None else 'numbers'} in "
                 "fit, but does not now. Convert it to the same type."
             )
-        bags = [_words(cell) if points is None else _ranges(cell, points) for cell in column]
-        by_column.append([[f"{name}\t{token}" for token in bag] for bag in bags])
-    return [bag for sample in zip(*by_column, strict=True) for bag in sample]
+        codes, cells = pd.factorize(column, use_na_sentinel=False)
+        bags = [_words(cell) if points is None else _ranges(cell, points) for cell in cells]
+        yield [[f"{name}\t{token}" for token in bag] for bag in bags], codes
 
 
 def _ranges(value: float, points: NDArray[np.float64]) -> list[str]:

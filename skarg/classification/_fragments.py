@@ -22,9 +22,17 @@ _N_ORDERS = 16
 
 @torch.no_grad()
 def explain_batch(
-    network: TCGNN, batch: TreeBatch, graphs: Graphs, threshold: float | None
+    network: TCGNN,
+    batch: TreeBatch,
+    graphs: Graphs,
+    predicted: Tensor,
+    share: float,
+    threshold: float | None,
 ) -> Iterator[list[Fragment]]:
-    """Yield the fragments of each tree in ``batch``, which holds ``graphs``."""
+    """Yield the fragments of each tree in ``batch``, which holds ``graphs``.
+
+    Weights speak for the ``predicted`` classes; ``share`` is the network's part in the logits.
+    """
     output = network(batch)
     if threshold is None:
         chosen = project_onto_fragments(
@@ -32,7 +40,8 @@ def explain_batch(
         )
     else:
         chosen = (output.extras["soft_assignment"] >= threshold).float()
-    weights = _shapley_values(network.logits_under(batch), chosen, output.logits.argmax(dim=1))
+    logits_under = network.logits_under(batch)
+    weights = _shapley_values(lambda p: share * logits_under(p), chosen, predicted.to(batch.graph))
     masks = np.split(chosen.cpu().bool().numpy(), graphs.node_offsets[1:-1])
     for row, mask in enumerate(masks):
         # Clusters that found the same nodes are one fragment.

@@ -1,30 +1,26 @@
 """The tree-constrained graph neural network as a scikit-learn classifier."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any, Self, cast
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin, TransformerMixin
-from sklearn.metrics import f1_score
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
-from torch import Tensor
 
+from skarg.classification._base import TreeClassifier
 from skarg.classification._fragments import explain_batch
-from skarg.classification._tcgnn_network import TCGNN
-from skarg.classification._tree_batches import TreeBatch, TreeCollator, learn_tree_vocabulary
+from skarg.classification._ngrams import fit_ngrams, ngram_logits
+from skarg.classification._tcgnn_network import TCGNN, TCGNNEnsemble
+from skarg.classification._tree_batches import TreeCollator
 from skarg.nn._blocks import CONVOLUTIONS
 from skarg.nn._pooling import KERNELS
 from skarg.structures import Fragment, Graphs
-from skarg.training._checks import check_choice, check_number, encode_targets, sample_weights
-from skarg.training._data import Output, Samples, Step
-from skarg.training._estimator import GraphEstimator
+from skarg.training._checks import check_choice, check_number
+from skarg.training._data import Network
 
 
-class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
+class TCGNNClassifier(TreeClassifier):
     """Classify trees with a GNN whose pooled clusters are pushed to be a tree kernel's fragments.
 
     This is the model of Ruggeri, Lippi and Torroni, *Tree-Constrained Graph Neural Networks for
@@ -64,6 +60,14 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     tolerance : float, default=0.1
         The violation above which a multiplier grows, and below which it shrinks.
     class_weight : dict or "balanced", optional
+    n_init : int, default=1
+        Train from this many random starts, and keep the best on the validation set.
+    n_members : int, default=1
+        Networks to average, each with its own validation set and its own fragments.
+        ``multipliers_``, ``history_`` and ``best_epoch_`` are the first one's.
+    ngram_weight : float in [0, 1), default=0.0
+        The share of the logits that comes from a linear model of words, word pairs and context.
+        Fragments do not explain that share.
     learning_rate : float, default=0.003
     weight_decay : float, default=0.01
     batch_size : int, default=32
@@ -103,8 +107,6 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     ['claim']
     """
 
-    _kind = "trees"
-    _averaged_epochs = 2
     _network_class = TCGNN
 
     def __init__(
@@ -125,6 +127,9 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         dual_rate: float = 0.7,
         tolerance: float = 0.1,
         class_weight: Mapping[Any, float] | str | None = None,
+        n_init: int = 1,
+        n_members: int = 1,
+        ngram_weight: float = 0.0,
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,
         batch_size: int = 32,
@@ -151,6 +156,9 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         self.dual_rate = dual_rate
         self.tolerance = tolerance
         self.class_weight = class_weight
+        self.n_init = n_init
+        self.n_members = n_members
+        self.ngram_weight = ngram_weight
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
         self.batch_size = batch_size
@@ -162,57 +170,12 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Train on tree graphs.
-
-        Parameters
-        ----------
-        X : Graphs or list of nltk.Tree
-        y : array-like of shape (n_samples,)
-        sample_weight : array-like of shape (n_samples,), optional
-        groups : array-like of shape (n_samples,), optional
-            Documents or topics; none is split between training and validation.
-        """
-        graphs, rng = self._start_fit(X)
-        self.classes_, codes = encode_targets(y, len(graphs), type(self).__name__)
-        weights = sample_weights(sample_weight, self.class_weight, self.classes_, codes)
-        counts = (codes[:, None] == np.arange(len(self.classes_))) & (weights[:, None] > 0)
-        train, valid = self._split(counts, groups, rng)
-        self.vocabulary_ = learn_tree_vocabulary(graphs, train)
-        self.architecture_ = self._architecture(graphs.features.shape[1])
-        collate = self._collator(graphs, codes, weights / weights[train].mean())
-        ascend = self.constraint_weights is None and self.dual_rate > 0
-        samples = Samples(train, collate), Samples(valid, collate)
-        network = self._build_network(rng)
-        self._keep(network, self._train(network, graphs, *samples, _macro_f1, rng, ascend=ascend))
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each tree's most probable class."""
-        probabilities = self.predict_proba(X)
-        return self.classes_[probabilities.argmax(axis=1)]
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return probabilities of shape (n_samples, n_classes), in the order of ``classes_``."""
-        parts = [output.logits.cpu().double().softmax(dim=1) for output in self._run(X)]
-        return _stack(parts, len(self.classes_))
-
-    def transform(self, X: Any) -> NDArray[np.float64]:
-        """Return the trees' embeddings, of shape (n_samples, hidden_size)."""
-        parts = [output.extras["embedding"] for output in self._run(X)]
-        return _stack(parts, self.architecture_["width"])
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Name the columns that :meth:`transform` returns."""
-        check_is_fitted(self)
-        return np.array([f"tcgnn{i}" for i in range(self.architecture_["width"])], dtype=object)
-
     def constraint_violations(self, X: Any, *, layer: int = 0) -> dict[str, float]:
         """Return each constraint's mean violation over ``X``, in one pooling layer.
 
         The keys are those of ``multipliers_[layer]``. Intensity is divided by its threshold.
         """
-        outputs = list(self._run(X))
+        outputs = list(self._run(self._check_graphs(X)))
         check_number("layer", layer, 0, len(self.multipliers_) - 1, integer=True)
         if not outputs:
             raise ValueError("X is empty; a mean violation needs at least one tree.")
@@ -237,9 +200,13 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         if threshold is not None:
             check_number("threshold", threshold, 0, 1)
         fragments: list[list[Fragment]] = []
+        predicted = torch.from_numpy(self._logits(graphs).argmax(axis=1))
+        share = 1 - self.ngrams_["weight"] if self.ngrams_ else 1.0
         for batch in self._batches(graphs):
-            part = graphs[len(fragments) : len(fragments) + len(batch)]
-            fragments += explain_batch(self.net_.module_, batch, part, threshold)
+            rows = slice(len(fragments), len(fragments) + len(batch))
+            fragments += explain_batch(
+                self.net_.module_, batch, graphs[rows], predicted[rows], share, threshold
+            )
         return fragments
 
     def _collator(self, graphs: Graphs, *supervision: Any) -> TreeCollator:
@@ -247,17 +214,34 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         kernel = self.architecture_["kernel"] if listed else None
         return TreeCollator(graphs, self.vocabulary_, *supervision, enumerate_for=kernel)
 
-    def _batches(self, graphs: Graphs) -> Iterator[TreeBatch]:
-        """Yield ``graphs`` in order, with the network set for inference."""
-        self.net_.module_.eval()
-        if len(graphs):
-            samples = Samples(np.arange(len(graphs)), self._collator(graphs))
-            yield from (cast(TreeBatch, batch) for batch, _ in self.net_.get_iterator(samples))
+    def _n_networks(self) -> int:
+        return self.n_members
 
-    @torch.no_grad()
-    def _run(self, X: Any) -> Iterator[Output]:
-        for batch in self._batches(self._check_graphs(X)):
-            yield self.net_.module_(batch)
+    def _ascends(self) -> bool:
+        return self.constraint_weights is None and self.dual_rate > 0
+
+    def _combine(
+        self, networks: list[Network], graphs: Graphs, codes: NDArray[np.intp], weights: Any
+    ) -> Network:
+        self.n_members_, self.ngrams_ = len(networks), None
+        if self.ngram_weight > 0:
+            self.ngrams_ = fit_ngrams(graphs, self.vocabulary_["context"], codes, weights)
+            self.ngrams_["weight"] = float(self.ngram_weight)
+        return _as_one(networks)
+
+    def _blank_network(self) -> Network:
+        rng = np.random.default_rng(0)
+        return _as_one([self._build_network(rng) for _ in range(self.n_members_)])
+
+    def _logits(self, graphs: Graphs) -> NDArray[np.float64]:
+        return self._blend(super()._logits(graphs), graphs)
+
+    def _blend(self, logits: NDArray[np.float64], graphs: Graphs) -> NDArray[np.float64]:
+        """Mix the n-gram path, if there is one, into the network's ``logits``."""
+        if self.ngrams_ is None or not len(graphs):
+            return logits
+        beside = ngram_logits(self.ngrams_, graphs, self.vocabulary_["context"])
+        return logits + self.ngrams_["weight"] * (beside - logits)
 
     def _layer_sizes(self) -> list[Any]:
         stacked = isinstance(self.n_clusters, list | tuple | np.ndarray)
@@ -275,6 +259,8 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         check_number("alpha", self.alpha, 0, 1)
         check_number("delta", self.delta, 0, 1)
         check_number("n_steps", self.n_steps, 0, integer=True)
+        check_number("n_members", self.n_members, 1, integer=True)
+        check_number("ngram_weight", self.ngram_weight, 0, 1, open_high=True)
         sizes = self._layer_sizes()
         for size in sizes:
             check_number("n_clusters", size, 1, integer=True)
@@ -294,13 +280,7 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     def _architecture(self, n_features: int) -> dict[str, Any]:
         automatic = "softmax" if self.kernel is None else "sigmoid"
         weights = self.constraint_weights or 0.0
-        return {
-            "n_symbols": len(self.vocabulary_["symbols"]),
-            "n_features": n_features,
-            "n_context_tokens": len(self.vocabulary_["context"]["vocabulary"]),
-            "n_context_columns": len(self.vocabulary_["context"]["cuts"]),
-            "n_classes": len(self.classes_),
-            "width": int(self.hidden_size),
+        return super()._architecture(n_features) | {
             "convolution": self.convolution,
             "n_steps": int(self.n_steps),
             "n_clusters": [int(size) for size in self._layer_sizes()],
@@ -310,21 +290,9 @@ class TCGNNClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
             "consistency": float(self.consistency) if self.kernel else 0.0,
             "alpha": float(self.alpha),
             "delta": float(self.delta),
-            "dropout": float(self.dropout),
             "multipliers": dict(weights) if isinstance(weights, Mapping) else float(weights),
         }
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = []
-        return tags
 
-
-def _macro_f1(steps: list[Step]) -> float:
-    predicted = torch.cat([output.logits.argmax(dim=1) for output, _, _ in steps]).cpu()
-    targets = torch.cat([targets for _, targets, _ in steps]).cpu()
-    return float(f1_score(targets.numpy(), predicted.numpy(), average="macro"))
-
-
-def _stack(parts: list[Tensor], width: int) -> NDArray[np.float64]:
-    return torch.cat(parts).cpu().double().numpy() if parts else np.zeros((0, width))
+def _as_one(networks: list[Network]) -> Network:
+    return networks[0] if len(networks) == 1 else TCGNNEnsemble(networks)

@@ -1,15 +1,18 @@
 """The TC-GNN's layers, from node symbols to class logits."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from torch_geometric.utils import scatter
 
+from skarg.classification._network import TreeNetwork, normed
 from skarg.classification._tree_batches import TreeBatch
 from skarg.nn import GraphBlock, LagrangeMultipliers, TreePooling
 from skarg.nn._assignments import choose_among_fragments, project_onto_fragments
-from skarg.nn._basics import Dropout, IdDropout, mlp
+from skarg.nn._basics import IdDropout, mlp
 from skarg.training._data import Network, Output
 
 _CLUSTER_DROPOUT = 0.15
@@ -19,18 +22,12 @@ _FRAGMENT_GRADIENT = 0.25
 _MAX_FLATNESS, _FLATNESS_WEIGHT = 0.35, 0.5
 
 
-class TCGNN(Network):
+class TCGNN(TreeNetwork):
     """Graph blocks and constrained pooling in turn, a last pooling to one vector, and an MLP."""
 
     def __init__(
         self,
         *,
-        n_symbols: int,
-        n_features: int,
-        n_context_tokens: int,
-        n_context_columns: int,
-        n_classes: int,
-        width: int,
         convolution: str,
         n_steps: int,
         n_clusters: Sequence[int],
@@ -40,17 +37,12 @@ class TCGNN(Network):
         consistency: float,
         alpha: float,
         delta: float,
-        dropout: float,
         multipliers: float | Mapping[str, float],
+        **shared: Any,
     ) -> None:
-        super().__init__(n_features, n_classes)
+        super().__init__(**shared)
+        width = self.width
         self.kernel, self.assignment, self.consistency = kernel, assignment, consistency
-        self.symbols = nn.Embedding(n_symbols + 1, width)
-        nn.init.normal_(self.symbols.weight, std=0.3)
-        self.project = nn.Linear(n_features, width) if n_features else None
-        self.context = nn.EmbeddingBag(n_context_tokens + 1, width, mode="mean")
-        nn.init.normal_(self.context.weight, std=0.1)
-        self.dropout, self.forget = Dropout(dropout), IdDropout(dropout / 2)
         self.tree_block = GraphBlock(width, convolution, n_steps)
         self.cluster_dropout = IdDropout(_CLUSTER_DROPOUT if n_clusters[0] > 1 else 0)
         poolings = [
@@ -67,8 +59,7 @@ class TCGNN(Network):
         self.cluster_blocks = nn.ModuleList(
             GraphBlock(width, convolution, 1, dense=True) for k in n_clusters if k > 1
         )
-        self.readout = mlp(width, width, width) if n_clusters[-1] > 1 else nn.Identity()
-        self.classify = mlp(width * (1 + n_context_columns), width, n_classes)
+        self.readout = mlp(width, width, width)
 
     def forward(self, batch: TreeBatch) -> Output:
         """Return class logits, with the trees' embeddings and the first assignment as extras."""
@@ -83,45 +74,45 @@ class TCGNN(Network):
                 damped = soft.detach().lerp(soft, _FRAGMENT_GRADIENT)
                 hard = project_onto_fragments(damped, batch.edge_index, self.kernel)
         own, twin = (soft, hard) if self.assignment == "soft" else (hard, soft)
-        output = self._decide(content, batch, own)
-        output.violations.insert(0, pooling.measure(soft, batch.edge_index, batch.graph))
-        output.extras.update(assignment=own, soft_assignment=soft)
+        output = self._decide(content, batch, [own, twin] if twinned else [own])
+        extras = {"assignment": own, "soft_assignment": soft}
         if twinned:
-            output.extras["twin_logits"] = self._decide(content, batch, twin).logits
-        return output
+            extras["twin_logits"] = output.logits[1::2]
+            output = _every_other(output)
+        violations = [pooling.measure(soft, batch.edge_index, batch.graph), *output.violations]
+        return replace(output, violations=violations, extras=output.extras | extras)
 
     def encode(self, batch: TreeBatch) -> Tensor:
         """Return the nodes' states after message passing."""
-        x = self.symbols(self.forget(batch.symbols))
-        if self.project is not None:
-            features = self.dropout(self.standardizer(batch.features))
-            x = x.index_add(0, batch.leaves, self.project(features))
         both_ways = torch.cat([batch.edge_index, batch.edge_index.flip(0)], dim=1)
-        return _normed(self.tree_block(_normed(x), both_ways))
+        return normed(self.tree_block(self.embed(batch), both_ways))
 
     def logits_under(self, batch: TreeBatch) -> Callable[[Tensor], Tensor]:
         """Return a function from any first assignment to the class logits that come of it."""
         content = self.first_pooling.content(self.encode(batch))
-        return lambda p: self._decide(content, batch, p).logits
+        return lambda p: self._decide(content, batch, [p]).logits
 
-    def _decide(self, content: Tensor, batch: TreeBatch, p: Tensor) -> Output:
-        x, adjacency = self.first_pooling.pool(content, batch.edge_index, batch.graph, p)
+    def _decide(self, content: Tensor, batch: TreeBatch, assignments: list[Tensor]) -> Output:
+        """Classify from each assignment; the result has their rows in turn for each tree."""
+        pooled = [
+            self.first_pooling.pool(content, batch.edge_index, batch.graph, p) for p in assignments
+        ]
+        x, adjacency = (
+            torch.stack(parts, dim=1).flatten(0, 1) for parts in zip(*pooled, strict=True)
+        )
         violations = []
         # Clusters that are sometimes missing learn to stand alone, as an explanation needs.
         kept = self.cluster_dropout(batch.graph.new_ones(*x.shape[:2], 1))
-        x, adjacency = _normed(x) * kept, adjacency * kept * kept.mT
+        x, adjacency = normed(x) * kept, adjacency * kept * kept.mT
         for layer, block in enumerate(self.cluster_blocks):
             x = block(x, adjacency)
             if layer < len(self.later_poolings):
-                pooled = self.later_poolings[layer](x, adjacency)
-                x, adjacency = _normed(pooled.x), pooled.adjacency
-                violations.append(pooled.violations)
+                coarser = self.later_poolings[layer](x, adjacency)
+                x, adjacency = normed(coarser.x), coarser.adjacency
+                violations.append(coarser.violations)
         # Softmax pooling with k = 1 gives every cluster the same weight.
-        inputs = embedding = self.readout(x).mean(dim=1)
-        if len(batch.context_offsets):
-            context = self.context(self.forget(batch.context_ids), batch.context_offsets)
-            inputs = torch.cat([embedding, context.view(len(batch), -1)], dim=1)
-        return Output(self.classify(self.dropout(inputs)), violations, {"embedding": embedding})
+        embedding = (x + self.readout(x)).mean(dim=1)
+        return Output(self.classify(embedding, batch), violations, {"embedding": embedding})
 
     def task_loss(self, output: Output, targets: Tensor, batch: TreeBatch) -> Tensor:
         """Return the weighted cross-entropy; in training, also that of the other assignment."""
@@ -139,6 +130,36 @@ class TCGNN(Network):
         return (losses * batch.weights).mean()
 
 
-def _normed(x: Tensor) -> Tensor:
-    # Without this the signal fades through the stack, and small corpora take long to start.
-    return nn.functional.layer_norm(x, x.shape[-1:])
+class TCGNNEnsemble(Network):
+    """Networks that were trained apart, as one whose clusters are all of theirs."""
+
+    def __init__(self, members: Sequence[Any]) -> None:
+        super().__init__(0, members[0].n_classes)
+        self.members, self.kernel = nn.ModuleList(members), members[0].kernel
+        self.width = sum(member.width for member in members)
+        self.multipliers.extend(members[0].multipliers)
+
+    def forward(self, batch: TreeBatch) -> Output:
+        """Return the mean of the logits and violations, with the members' extras side by side."""
+        outputs = [member(batch) for member in self.members]
+        violations = [
+            {name: torch.stack([each[name] for each in layer]).mean(dim=0) for name in layer[0]}
+            for layer in zip(*(output.violations for output in outputs), strict=True)
+        ]
+        extras = {key: torch.cat([o.extras[key] for o in outputs], 1) for key in outputs[0].extras}
+        return Output(torch.stack([o.logits for o in outputs]).mean(dim=0), violations, extras)
+
+    def logits_under(self, batch: TreeBatch) -> Callable[[Tensor], Tensor]:
+        """Return a function from the members' assignments, side by side, to the class logits."""
+        members = [cast(TCGNN, member).logits_under(batch) for member in self.members]
+
+        def logits(p: Tensor) -> Tensor:
+            parts = zip(members, p.chunk(len(members), dim=1), strict=True)
+            return torch.stack([member(part) for member, part in parts]).mean(dim=0)
+
+        return logits
+
+
+def _every_other(output: Output) -> Output:
+    violations = [{name: rows[::2] for name, rows in layer.items()} for layer in output.violations]
+    return Output(output.logits[::2], violations, {k: v[::2] for k, v in output.extras.items()})

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
-import pandas as pd
 from nltk import Tree
 from numpy.typing import NDArray
 
 from skarg._cache import CacheSetting, cached_results, prime_cache, progress_bar
+from skarg.features._context import context_columns, with_similarities
 from skarg.features._vectors import to_bytes
 from skarg.features._word_encoders import WordEncoder, find_word_encoder
 from skarg.parsing._model_file import DEFAULT_MODEL, find_model
@@ -41,7 +41,8 @@ class TreeGraphTransformer(StatelessTransformer):
         Hugging Face encoder by name or folder; a text file in GloVe's format; or None.
     context : sequence of str, default=()
         Columns of a DataFrame ``X`` (numbers, categories or text) that describe each sentence as a
-        whole. No other column besides ``text`` is read.
+        whole. No other column besides ``text`` is read. With an encoder, a column of text also
+        gives its similarity to the sentence.
     device : str, default="auto"
         Where the parser and the encoder run; "auto" is CUDA where there is one.
     cache : bool or path-like, default=True
@@ -76,7 +77,7 @@ class TreeGraphTransformer(StatelessTransformer):
     def transform(self, X: Any) -> Graphs:
         """Transform strings, token lists, ``nltk.Tree`` objects, or a DataFrame's ``text``."""
         rows = as_rows(X, "sentences or trees")
-        context = _context_columns(X, self.context)
+        context = context_columns(X, self.context)
         parser = self.parser
         if isinstance(parser, str | os.PathLike):
             parser = ConstituencyParser(
@@ -95,6 +96,7 @@ class TreeGraphTransformer(StatelessTransformer):
         if encoder is not None:
             fingerprint["encoder"] = encoder.fingerprint
             graphs = replace(graphs, features=self._encode(encoder, graphs))
+            context = with_similarities(context, graphs.texts.tolist())
         return replace(graphs, context=context, fingerprint=fingerprint)
 
     def _parse(
@@ -182,24 +184,3 @@ def _as_tree(result: Any, position: int) -> Tree:
             "tree. A function is called with one sentence at a time; wrap one that takes lists in "
             "sklearn.preprocessing.FunctionTransformer."
         ) from error
-
-
-def _context_columns(X: Any, names: Sequence[str]) -> dict[str, NDArray[Any]]:
-    if isinstance(names, str):
-        raise ValueError(f"context must be a list of column names; pass [{names!r}].")
-    present = list(X.columns) if hasattr(X, "columns") else []
-    columns: dict[str, NDArray[Any]] = {}
-    for name in names:
-        if name not in present:
-            raise ValueError(
-                f"context names the column {name!r}, but X has the columns {present}. "
-                "Pass a DataFrame with that column and a 'text' column."
-            )
-        column = X[name] if isinstance(X[name], pd.Series) else pd.Series(list(X[name]))
-        if pd.api.types.is_numeric_dtype(column.dropna().infer_objects()):
-            columns[name] = column.to_numpy(dtype=np.float64, na_value=np.nan)
-            if len(infinite := np.flatnonzero(np.isinf(columns[name]))):
-                raise ValueError(f"The context column {name!r} is infinite in row {infinite[0]}.")
-        else:
-            columns[name] = object_array(["" if pd.isna(cell) else str(cell) for cell in column])
-    return columns

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
@@ -68,7 +69,8 @@ def fragment_faithfulness(model: Any, X: Any, *, random_state: Any = 0) -> pd.Da
     alone = _pooling(classifier, graphs, hard).argmax(axis=1)
     columns = {"from_fragments": classifier.classes_[alone], "agrees": alone == predicted[1]}
     for name, removed in (("top", top), ("random", other)):
-        after = _pooling(classifier, graphs, own * ~removed[:, None])
+        logits = _pooling(classifier, graphs, own * ~removed[:, None])
+        after = softmax(classifier._blend(logits, graphs), axis=1)
         columns[f"{name}_drop"] = (original - after)[predicted]
     sizes = [np.median([len(fragment.nodes) for fragment in listed]) for listed in fragments]
     columns["size"] = np.array(sizes) / graphs.n_nodes
@@ -118,11 +120,11 @@ def _assignments(classifier: TCGNNClassifier, graphs: Graphs) -> tuple[NDArray[A
 
 @torch.no_grad()
 def _pooling(classifier: TCGNNClassifier, graphs: Graphs, p: NDArray[Any]) -> NDArray[np.float64]:
-    """Return the probabilities under the assignment ``p``."""
+    """Return the network's logits under the assignment ``p``."""
     network, parts, start = classifier.net_.module_, [], 0
     for batch in classifier._batches(graphs):
         given = torch.from_numpy(p[start : start + len(batch.graph)]).to(batch.weights)
-        parts.append(network.logits_under(batch)(given).cpu().double().softmax(dim=1))
+        parts.append(network.logits_under(batch)(given).cpu().double())
         start += len(batch.graph)
     return torch.cat(parts).numpy()
 

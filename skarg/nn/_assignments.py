@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch_geometric.utils import softmax
 
-from skarg.nn._basics import segment_sum
+from skarg.nn._segments import segment_sum
 from skarg.structures._projection import best_fragments
 
 

@@ -20,7 +20,12 @@ class Dropout(nn.Module):
         """Zero a share of ``x`` in training, and scale up the rest."""
         if not self.training or self.rate == 0:
             return x
-        return x * (self.keep(*x.shape, device=x.device) / (1 - self.rate))
+        # Random numbers are slow to draw on a CPU, so each serves eight elements.
+        draws = torch.empty(x.numel() // 8 + 1, dtype=torch.int64, device=x.device)
+        draws = draws.random_(-(2**63), None, generator=self.generator).view(torch.uint8)
+        n_dropped = min(round(256 * self.rate), 255)
+        mask = draws[: x.numel()].view(x.shape).to(x.dtype).ge_(n_dropped)
+        return x * mask.mul_(256 / (256 - n_dropped))
 
 
 class IdDropout(Dropout):
@@ -53,14 +58,11 @@ class Standardizer(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """Standardise, in float32."""
-        return (features.float() - self.mean) * self.scale
+        return features.to(self.mean.dtype, copy=True).sub_(self.mean).mul_(self.scale)
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     """Return a perceptron with one hidden layer."""
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
-
-
-def segment_sum(values: Tensor, segment: Tensor, n_segments: int) -> Tensor:
-    """Add up the rows of ``values`` that share a ``segment``."""
-    return values.new_zeros(n_segments, *values.shape[1:]).index_add_(0, segment, values)
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs)
+    )

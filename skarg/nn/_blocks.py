@@ -5,6 +5,8 @@ from torch import Tensor, nn
 from torch_geometric import nn as pyg
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
+from skarg.nn._segments import edge_sum
+
 CONVOLUTIONS = ("gcn", "gat", "sage", "gin")
 
 
@@ -29,16 +31,23 @@ class GraphBlock(nn.Module):
         super().__init__()
         self.n_steps = n_steps
         self.convolution = _convolution(convolution, width, dense)
-        self.message = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+        self.message = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU(inplace=True))
         self.cell = nn.GRUCell(width, width)
 
     def forward(self, x: Tensor, edges: Tensor) -> Tensor:
         """Return the nodes' new states. Messages follow ``edges``, so list both directions."""
-        graph: tuple[Tensor, ...] = (edges,)
-        if isinstance(self.convolution, pyg.GCNConv):
-            graph = gcn_norm(edges, num_nodes=len(x), dtype=x.dtype)
+        convolve = self.convolution
+        if isinstance(convolve, pyg.GCNConv):
+            edges, weights = gcn_norm(edges, num_nodes=len(x), dtype=x.dtype)
         for _ in range(self.n_steps):
-            message = self.message(self.convolution(x, *graph))
+            if isinstance(convolve, pyg.GCNConv):
+                # The same as calling it, without a message tensor for each edge.
+                heard = nn.functional.linear(
+                    edge_sum(x, edges, weights), convolve.lin.weight, convolve.bias
+                )
+            else:
+                heard = convolve(x, edges)
+            message = self.message(heard)
             x = self.cell(message.flatten(0, -2), x.flatten(0, -2)).view_as(x)
         return x
 

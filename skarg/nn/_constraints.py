@@ -8,13 +8,14 @@ shape (2, n_edges) and runs from parent ``u`` to child ``v``.
 import torch
 from torch import Tensor
 
-from skarg.nn._basics import segment_sum
+from skarg.nn._segments import segment_sum
 
-_TINY = 1e-8
+TINY = 1e-8
+EPSILON = 0.01
 
 
 def contiguity_violation(
-    p: Tensor, edge_index: Tensor, batch: Tensor, epsilon: float = 0.01
+    p: Tensor, edge_index: Tensor, batch: Tensor, epsilon: float = EPSILON
 ) -> Tensor:
     """Measure how far clusters are from being connected (Eq. 9).
 
@@ -70,7 +71,7 @@ def overlap_violation(p: Tensor, batch: Tensor, delta: float) -> Tensor:
     ``‖max(G_ij / G_ii − δ, 0)‖`` over ``i ≠ j``, where ``G = PᵀP``.
     """
     gram = segment_sum(p[:, :, None] * p[:, None, :], batch, _count(batch))
-    shares = gram / gram.diagonal(dim1=1, dim2=2)[:, :, None].clamp(min=_TINY)
+    shares = gram / gram.diagonal(dim1=1, dim2=2)[:, :, None].clamp(min=TINY)
     others = 1 - torch.eye(p.shape[1], dtype=p.dtype, device=p.device)
     return torch.linalg.vector_norm((shares - delta).relu() * others, dim=(1, 2))
 
@@ -83,7 +84,7 @@ def intensity_violation(p: Tensor, batch: Tensor, alpha: float) -> Tensor:
     n_graphs = _count(batch)
     threshold = alpha * torch.bincount(batch, minlength=n_graphs).to(p.dtype)[:, None] / p.shape[1]
     missing = (threshold - segment_sum(p.square(), batch, n_graphs)).relu()
-    return torch.linalg.vector_norm(missing / threshold.clamp(min=_TINY), dim=1)
+    return torch.linalg.vector_norm(missing / threshold.clamp(min=TINY), dim=1)
 
 
 def out_degree_violation(
@@ -101,7 +102,7 @@ def out_degree_violation(
 
 def _shortfall(reached: Tensor, needed: Tensor) -> Tensor:
     # Unclamped, a soft ratio can pass 1 without bound, and a multiplier would reward that.
-    return ((needed - reached).relu() / needed.clamp(min=_TINY)).mean(dim=1)
+    return ((needed - reached).relu() / needed.clamp(min=TINY)).mean(dim=1)
 
 
 def _ends_in_leaf(p: Tensor, edge_index: Tensor) -> Tensor:

@@ -45,5 +45,5 @@ class LagrangeMultipliers(nn.Module):
         return dict(zip(self.names, self.values.tolist(), strict=True))
 
     def _means(self, violations: Mapping[str, Tensor]) -> Tensor:
-        means = [violations[name].mean() for name in self.names]
-        return torch.stack(means) if means else self.values
+        rows = [violations[name] for name in self.names]
+        return torch.stack(rows).view(len(rows), -1).mean(dim=1) if rows else self.values

@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from skarg.nn import _constraints as constraints
-from skarg.nn._basics import mlp, segment_sum
+from skarg.nn._basics import mlp
+from skarg.nn._fused_constraints import all_violations
+from skarg.nn._segments import is_compiled, segment_outer, segment_sum
 
 _CONNECTED = {"contiguity": constraints.contiguity_violation}
 _SHAPE_CONSTRAINTS: dict[str, Mapping[str, Callable[..., Tensor]]] = {
@@ -71,7 +73,9 @@ class TreePooling(nn.Module):
         self._shapes = _SHAPE_CONSTRAINTS[kernel] if kernel and on_trees else {}
         self.constraint_names = (*self._shapes, "overlap", "intensity") if kernel else ()
         self.assign = mlp(width, width, n_clusters)
-        self.content = mlp(width, width, width)
+        # The outer layer is linear, so it can follow the pooling and run on far fewer rows.
+        self.content = nn.Sequential(nn.Linear(width, width), nn.ReLU(inplace=True))
+        self.outer = nn.Linear(width, width)
         # Clusters must start apart: where they are equal, the overlap constraint has no slope.
         self.assign[-1].get_parameter("weight").data.mul_(4)
 
@@ -100,18 +104,21 @@ class TreePooling(nn.Module):
         """Return the clusters' states and adjacency, from ``content(x)`` and any assignment."""
         n_graphs = int(batch[-1]) + 1
         if self.on_trees:
-            sums = segment_sum(p[:, :, None] * content[:, None, :], batch, n_graphs)
+            sums = segment_outer(p, content, batch, n_graphs)
             above, below = p.index_select(0, edges[0]), p.index_select(0, edges[1])
-            joined = segment_sum(above[:, :, None] * below[:, None, :], batch[edges[0]], n_graphs)
+            joined = segment_outer(above, below, batch[edges[0]], n_graphs)
             adjacency = joined + joined.mT
         else:
             dense = p.view(n_graphs, -1, p.shape[1])
             sums, adjacency = dense.mT @ content, dense.mT @ edges @ dense
         mass = segment_sum(p, batch, n_graphs)[:, :, None] + 1e-3
-        return sums / mass, adjacency * (mass * mass.mT).rsqrt()
+        return self.outer(sums / mass), adjacency * (mass * mass.mT).rsqrt()
 
     def measure(self, p: Tensor, edges: Tensor, batch: Tensor) -> dict[str, Tensor]:
         """Return each graph's violation of each of the layer's constraints."""
+        if self.constraint_names and self.on_trees and is_compiled(p):
+            measured = all_violations(p, edges, batch, self.alpha, self.delta)
+            return {name: measured[name] for name in self.constraint_names}
         violations = {name: shape(p, edges, batch) for name, shape in self._shapes.items()}
         if self.constraint_names:
             violations["overlap"] = constraints.overlap_violation(p, batch, self.delta)

@@ -1,7 +1,8 @@
 """The built-in constituency parser, and the means to train and score one."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from skarg._lazy import lazy_names
 
 if TYPE_CHECKING:
     from skarg.parsing._evaluation import bracket_scores
@@ -17,17 +18,13 @@ __all__ = [
     "train_parser",
 ]
 
-# Names load on first use, so that splitting text into sentences or words does not pay for torch.
-_HOMES = {
-    "ConstituencyParser": "_parser",
-    "bracket_scores": "_evaluation",
-    "load_treebank": "_treebanks",
-    "normalize_tree": "_treebanks",
-    "train_parser": "_trainer",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "ConstituencyParser": "_parser",
+        "bracket_scores": "_evaluation",
+        "load_treebank": "_treebanks",
+        "normalize_tree": "_treebanks",
+        "train_parser": "_trainer",
+    },
+)

@@ -7,6 +7,8 @@ import numpy as np
 
 from skarg.structures._graphs import Graph, Graphs
 
+# What the names of the columns that a context column of text gives rise to end in.
+SIMILARITIES = ("\tcosine", "\tcoverage")
 _TRANSFORMERS = {"trees": "TreeGraphTransformer", "arguments": "ArgumentGraphTransformer"}
 
 

@@ -79,8 +79,7 @@ class WeightAveraging(Callback):
             self._steps += 1
             # The window starts short, so that the random first weights are soon forgotten.
             share = 1 / max(1, min(self._window, self._steps / 3))
-            for average, weight in zip(self._spare, self._weights, strict=True):
-                average.lerp_(weight, share)
+            torch._foreach_lerp_(self._spare, self._weights, share)
 
     def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
         self._use(averaged=True)
@@ -106,7 +105,7 @@ class BestEpoch(Callback):
         self.allowed = allowed
 
     def on_train_begin(self, net: Any, **kwargs: Any) -> None:
-        self._best: tuple[float, float] | None = None
+        self.merit_: tuple[float, ...] = ()
         self._steps: list[Step] = []
         self.epoch_ = 0
 
@@ -125,15 +124,15 @@ class BestEpoch(Callback):
             for name in multipliers.names
         )
         merit = (score - excess, -row["valid_loss"])
-        improved = self._best is None or merit > self._best
+        improved = merit > self.merit_
         net.history.record("valid_score", score)
         net.history.record("valid_score_best", improved)
         if improved:
-            self._best, self.epoch_ = merit, len(net.history)
+            self.merit_, self.epoch_ = merit, len(net.history)
             self._state = {key: value.clone() for key, value in net.module_.state_dict().items()}
 
     def on_train_end(self, net: Any, **kwargs: Any) -> None:
-        if self._best is not None:
+        if self.merit_:
             net.module_.load_state_dict(self._state)
 
 

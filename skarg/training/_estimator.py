@@ -41,6 +41,7 @@ class Training(NamedTuple):
 
     history: History
     best_epoch: int
+    merit: tuple[float, ...]
 
 
 class GraphEstimator(BaseEstimator):
@@ -65,8 +66,9 @@ class GraphEstimator(BaseEstimator):
     max_epochs: int
     validation_fraction: float
     patience: int | None
-    dual_rate: float
-    tolerance: float
+    # Estimators without constraints have no such parameters.
+    dual_rate: float = 0.0
+    tolerance: float = 0.0
     callbacks: Any
     device: str
     random_state: Any
@@ -148,6 +150,10 @@ class GraphEstimator(BaseEstimator):
         with seeded(int(rng.integers(2**31))):
             return self._network_class(**self.architecture_)
 
+    def _blank_network(self) -> Network:
+        """Return a network that the fitted weights fit into."""
+        return self._build_network(np.random.default_rng(0))
+
     def _train(
         self,
         network: Network,
@@ -184,7 +190,9 @@ class GraphEstimator(BaseEstimator):
         for dropout in dropouts:
             dropout.generator = None
         network.zero_grad()
-        return Training(net.history, best.epoch_ if len(valid) else len(net.history))
+        if len(valid):
+            return Training(net.history, best.epoch_, best.merit_)
+        return Training(net.history, len(net.history), ())
 
     def _keep(self, network: Network, training: Training) -> None:
         """End a fit. The fresh net holds no data, optimiser state or callbacks."""
@@ -231,7 +239,7 @@ class GraphEstimator(BaseEstimator):
         saved = state.get("net_")
         super().__setstate__({key: value for key, value in state.items() if key != "net_"})
         if saved is not None:
-            network = self._build_network(np.random.default_rng(0))
+            network = self._blank_network()
             network.load_state_dict({k: torch.tensor(v) for k, v in saved["weights"].items()})
             try:
                 device = resolve_device(self.device)

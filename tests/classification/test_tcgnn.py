@@ -1,10 +1,15 @@
+from itertools import pairwise, product
+
 import numpy as np
 import pandas as pd
 import pytest
 from nltk import Tree
+from scipy.special import softmax
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from skarg import TCGNNClassifier, TreeGraphTransformer
+from skarg import Graphs, TCGNNClassifier, TreeGraphTransformer
 
 
 def small(**settings):
@@ -146,3 +151,63 @@ def test_graphs_from_another_encoder_are_refused(toy_trees):
 def test_a_wrong_parameter_is_named(toy_trees, name, value):
     with pytest.raises(ValueError, match=name):
         small(**{name: value}).fit(*toy_trees[:2])
+
+
+def test_restarts_keep_the_best_on_validation(toy_trees, monkeypatch):
+    trainings, train = [], TCGNNClassifier._train
+
+    def spy(*arguments, **settings):
+        trainings.append(train(*arguments, **settings))
+        return trainings[-1]
+
+    monkeypatch.setattr(TCGNNClassifier, "_train", spy)
+    model = small(kernel=None, n_init=3, max_epochs=1).fit(*toy_trees[:2])
+    ranks = [(t.history[0, "valid_score"], -t.history[0, "valid_loss"]) for t in trainings]
+    assert len(set(ranks)) == 3
+    assert model.history_ is trainings[ranks.index(max(ranks))].history
+
+
+def test_the_ngram_path_equals_scikit_learns_tfidf_and_logistic_regression(toy_trees):
+    def grams(tree):
+        return [*tree.leaves(), *pairwise(["", *tree.leaves(), ""])]
+
+    trees, labels = toy_trees[0], np.arange(60) % 4
+    reference = make_pipeline(
+        TfidfVectorizer(analyzer=lambda t: map(str, grams(t)), min_df=2, sublinear_tf=True),
+        LogisticRegression(C=10),
+    ).fit(trees, labels)
+    plain, mixed = (small(max_epochs=1, ngram_weight=w).fit(trees, labels) for w in (0, 0.25))
+    logits = 0.75 * np.log(plain.predict_proba(trees)) + 0.25 * reference.decision_function(trees)
+    np.testing.assert_allclose(mixed.predict_proba(trees), softmax(logits, axis=1), atol=0.01)
+
+
+def test_an_ensemble_averages_its_members_and_explains_with_all(toy_trees):
+    trees, labels, _ = toy_trees
+    model = small(n_members=2, n_clusters=2, max_epochs=2).fit(trees, labels)
+    batch = next(model._batches(Graphs.from_trees(trees[:8])))
+    logits = [member(batch).logits.detach().numpy() for member in model.net_.module_.members]
+    expected = softmax(np.mean(logits, axis=0), axis=1)
+    np.testing.assert_allclose(model.predict_proba(trees[:8]), expected, atol=1e-6)
+    fragments = model.extract_fragments(trees)
+    assert max(map(len, fragments)) > 2
+    assert all(fragment.valid for listed in fragments for fragment in listed)
+    assert model.transform(trees).shape == (60, 32)
+
+
+def test_similarity_to_the_topic_carries_over_to_new_topics():
+    about = {
+        "nuclear power": "The reactor needs uranium.",
+        "football": "The team won the soccer league.",
+        "cooking": "The chef baked a recipe.",
+        "music": "The orchestra played songs.",
+        "medicine": "The doctor treats patients.",
+        "aviation": "The pilot landed the aircraft.",
+    }
+    table = pd.DataFrame(product(about, about.values()), columns=["topic", "text"])
+    graphs = TreeGraphTransformer(context=["topic"]).transform(table)
+    for measure in ("cosine", "coverage"):
+        similarities = graphs.context[f"topic\t{measure}"].reshape(6, 6)
+        assert similarities.argmax(axis=1).tolist() == list(range(6))
+    model = small(max_epochs=1, ngram_weight=0.5).fit(graphs, np.eye(6).ravel())
+    blank = TreeGraphTransformer(context=["topic"]).transform(table.assign(topic=None))
+    assert np.isfinite(model.predict_proba(blank)).all()

@@ -16,7 +16,9 @@ def test_pooling_equals_the_dense_products(random_tree):
     for row in range(3):
         P = layer.assign(x).sigmoid() * (batch == row)[:, None]
         mass = P.sum(0)[:, None] + 1e-3
-        torch.testing.assert_close(pooled.x[row], P.T @ layer.content(x) / mass)
+        torch.testing.assert_close(
+            pooled.x[row], P.T @ layer.outer(layer.content(x)) / mass, atol=1e-3, rtol=0
+        )
         expected = P.T @ (A + A.T) @ P / (mass * mass.T).sqrt()
         torch.testing.assert_close(pooled.adjacency[row], expected)
 

@@ -1,0 +1,74 @@
+"""Columns that describe a sentence as a whole."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from skarg.parsing._model_file import DEFAULT_MODEL, find_model
+from skarg.parsing._tokens import tokenize
+from skarg.structures._inputs import SIMILARITIES
+from skarg.structures._ragged import object_array
+
+Columns = dict[str, NDArray[Any]]
+_MAX_SUBWORDS = 512
+
+
+def context_columns(X: Any, names: Sequence[str]) -> Columns:
+    """Return the named columns of ``X``, each as numbers or as strings."""
+    if isinstance(names, str):
+        raise ValueError(f"context must be a list of column names; pass [{names!r}].")
+    present = list(X.columns) if hasattr(X, "columns") else []
+    columns: Columns = {}
+    for name in names:
+        if name not in present:
+            raise ValueError(
+                f"context names the column {name!r}, but X has the columns {present}. "
+                "Pass a DataFrame with that column and a 'text' column."
+            )
+        column = X[name] if isinstance(X[name], pd.Series) else pd.Series(list(X[name]))
+        if pd.api.types.is_numeric_dtype(column.dropna().infer_objects()):
+            columns[name] = column.to_numpy(dtype=np.float64, na_value=np.nan)
+            if len(infinite := np.flatnonzero(np.isinf(columns[name]))):
+                raise ValueError(f"The context column {name!r} is infinite in row {infinite[0]}.")
+        else:
+            columns[name] = object_array(["" if pd.isna(cell) else str(cell) for cell in column])
+    return columns
+
+
+def with_similarities(columns: Columns, sentences: Sequence[str]) -> Columns:
+    """Add to each column of text how near it is in meaning to the sentence.
+
+    That carries over to a topic never seen in training, as its words do not. The vectors are the
+    bundled model's subword embeddings, which cost no pass through a network.
+    """
+    names = [name for name, column in columns.items() if column.dtype == object]
+    if not names:
+        return columns
+    network = find_model(DEFAULT_MODEL).network
+    table = network.pieces.weight.numpy()
+    table = table - table.mean(axis=0)
+    norms = np.linalg.norm(table, axis=1)
+
+    def pieces(text: str) -> list[int]:
+        words = (word for word in tokenize(text) if word[0].isalnum())
+        return [piece for word in words for piece in network.subwords.split(word)][:_MAX_SUBWORDS]
+
+    values = np.full((len(names), len(SIMILARITIES), len(sentences)), np.nan)
+    for row, sentence in enumerate(sentences):
+        own = pieces(sentence)
+        vectors = table[own]
+        for place, name in enumerate(names):
+            if own and (theirs := pieces(columns[name][row])):
+                a, b, products = vectors.sum(0), table[theirs].sum(0), table[theirs] @ vectors.T
+                best = (products / norms[own]).max(axis=1) / norms[theirs]
+                # Common words have short vectors, so they count for little.
+                coverage = np.average(best, weights=norms[theirs] ** 4)
+                values[place, :, row] = a @ b / np.sqrt((a @ a) * (b @ b)), coverage
+    return columns | {
+        f"{name}{suffix}": column.round(4)
+        for name, measures in zip(names, values, strict=True)
+        for suffix, column in zip(SIMILARITIES, measures, strict=True)
+    }
