@@ -1,57 +1,66 @@
 """From raw sentences to one table: TC-GNNs with tuned α and δ against a tree-kernel SVM.
 
-Every model is tuned on the same development split, refitted on training and development data, and
-scored once on each test set.
+Every model is tuned on the same held-out documents, refitted on all training data, and scored once
+on each test set.
 """
 
 import argparse
+from operator import attrgetter
 
-import numpy as np
 import pandas as pd
-from sklearn import config_context
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, GroupShuffleSplit
 from sklearn.pipeline import make_pipeline
-from tqdm.auto import tqdm
+from sklearn.preprocessing import FunctionTransformer
 
 from skarg import TCGNNClassifier, TreeGraphTransformer, TreeKernelSVC
 from skarg.datasets import load_abstrct, load_essays, load_sample
+from skarg.model_selection import compare
+
+BASELINE = "TF-IDF + logistic regression"
 
 
 def load(corpus, path):
-    """Return the table to learn from, its training and development rows, and the test tables."""
+    """Return the table to learn from, and the test tables."""
     if corpus == "abstrct":
-        train, dev = (load_abstrct(subset, path).frame for subset in ("train", "dev"))
-        rows = np.arange(len(train) + len(dev))
-        tests = {name: load_abstrct(name, path).frame for name in ("neoplasm", "glaucoma", "mixed")}
-        return pd.concat([train, dev]), np.split(rows, [len(train)]), tests
+        train = pd.concat([load_abstrct(subset, path).frame for subset in ("train", "dev")])
+        return train, {n: load_abstrct(n, path).frame for n in ("neoplasm", "glaucoma", "mixed")}
     train, test = (
         (load_sample(subset) if corpus == "sample" else load_essays(subset, path)).frame
         for subset in ("train", "test")
     )
-    splitter = GroupShuffleSplit(1, test_size=0.2, random_state=0)
-    return train, next(splitter.split(train, groups=train["document"])), {"test": test}
+    return train, {"test": test}
 
 
-def candidates(options):
-    """Yield each model's name, input, estimator and grid."""
-    yield "Majority class", "texts", DummyClassifier(), {}
+def searches(options):
+    """Return each model, wrapped in the search that tunes it."""
+
+    def tuned(model, **grid):
+        split = GroupShuffleSplit(1, test_size=0.2, random_state=0)
+        return GridSearchCV(model, grid, scoring="f1_macro", cv=split, error_score="raise")
+
     tfidf = make_pipeline(
-        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression(max_iter=1000)
+        FunctionTransformer(attrgetter("texts")),
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]"),
+        LogisticRegression(max_iter=1000),
     )
-    grid = {
-        "logisticregression__C": [1, 10, 100],
-        "logisticregression__class_weight": [None, "balanced"],
+    models = {
+        "Majority class": DummyClassifier(),
+        BASELINE: tuned(
+            tfidf,
+            logisticregression__C=[1, 10, 100],
+            logisticregression__class_weight=[None, "balanced"],
+        ),
+        "TK-SVM": tuned(TreeKernelSVC(), kernel=["stk", "sstk", "ptk"], C=[1, 10]),
     }
-    yield "TF-IDF + logistic regression", "texts", tfidf, grid
-    yield "TK-SVM", "graphs", TreeKernelSVC(), {"kernel": ["stk", "sstk", "ptk"], "C": [1, 10]}
     for kernel in ("stk", "sstk", "ptk"):
-        model = TCGNNClassifier(kernel, max_epochs=options.max_epochs, random_state=options.seed)
-        grid = {"alpha": options.alpha, "delta": options.delta}
-        yield f"TC-GNN ({kernel.upper()})", "graphs", model, grid
+        model = TCGNNClassifier(kernel, max_epochs=options.max_epochs)
+        models[f"TC-GNN ({kernel.upper()})"] = tuned(
+            model, alpha=options.alpha, delta=options.delta
+        )
+    return models
 
 
 def main():
@@ -61,38 +70,38 @@ def main():
     parser.add_argument("--alpha", type=float, nargs="+", default=[0.1, 0.5])
     parser.add_argument("--delta", type=float, nargs="+", default=[0.3, 0.6])
     parser.add_argument("--max-epochs", type=int, default=TCGNNClassifier().max_epochs)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--jobs", type=int, default=1, help="fits to run at once")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--jobs", type=int, default=1, help="models to tune at once")
+    parser.add_argument("--checkpoint", help="a folder from which an interrupted run resumes")
     options = parser.parse_args()
     try:
-        train, split, tests = load(options.corpus, options.path)
+        train, tests = load(options.corpus, options.path)
     except OSError as error:
         parser.exit(1, f"{error}\n")
 
-    # The transformer learns nothing, so it can run once, outside the search.
-    inputs = [
-        {"texts": table["text"].tolist(), "graphs": TreeGraphTransformer().transform(table)}
-        for table in (train, *tests.values())
-    ]
-    rows = {}
-    for name, kind, model, grid in tqdm(list(candidates(options)), "Tuning", leave=False):
-        search = GridSearchCV(
-            model, grid, scoring="f1_macro", cv=[split], n_jobs=options.jobs, error_score="raise"
-        )
-        # Early stopping and calibration hold out whole documents.
-        takes_groups = kind == "graphs"
-        with config_context(enable_metadata_routing=takes_groups):
-            extra = {"groups": train["document"].to_numpy()} if takes_groups else {}
-            search.fit(inputs[0][kind], train["label"], **extra)
-        rows[name] = {"dev": 100 * search.best_score_}
-        for (test, table), X in zip(tests.items(), inputs[1:], strict=True):
-            predicted = search.predict(X[kind])
-            rows[name][test] = 100 * f1_score(table["label"], predicted, average="macro")
-        chosen = (f"{key.split('__')[-1]}={value}" for key, value in search.best_params_.items())
-        rows[name]["chosen"] = " ".join(chosen)
+    def prepare(table):
+        # The transformer learns nothing, so it can run once, outside the search.
+        return TreeGraphTransformer().transform(table), table["label"], table["document"]
 
-    print(f"Macro F1 for claim against premise, on {options.corpus}")
-    print(pd.DataFrame.from_dict(rows, orient="index").to_string(float_format="{:.1f}".format))
+    graphs, labels, documents = prepare(train)
+    results = compare(
+        searches(options),
+        graphs,
+        labels,
+        groups=documents,
+        test_sets={name: prepare(table) for name, table in tests.items()},
+        seeds=options.seeds,
+        baseline=BASELINE,
+        checkpoint=options.checkpoint,
+        n_jobs=options.jobs,
+    ).query("label == 'macro'")
+    results["cell"] = [
+        f"{100 * row.f1:.1f} [{100 * row.low:+.1f}, {100 * row.high:+.1f}]"
+        for row in results.itertuples()
+    ]
+    table = results.pivot_table("cell", "estimator", "test", "first", sort=False)
+    print(f"Macro F1 on {options.corpus}, with the 95% interval of the gain over TF-IDF")
+    print(table.rename_axis(index=None, columns=None).to_string())
     if options.corpus == "sample":
         print(
             "The sample is model-written and model-labelled: these scores only show that it runs."

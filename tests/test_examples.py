@@ -28,7 +28,7 @@ def test_the_comparison_prints_every_model(run):
     )
     names = ["Majority", "TF-IDF", "TK-SVM", "TC-GNN (STK)", "TC-GNN (SSTK)", "TC-GNN (PTK)"]
     assert [line[: len(name)] for line, name in zip(lines[2:8], names, strict=True)] == names
-    assert "alpha=0.2 delta=0.4" in lines[7]
+    assert lines[3].endswith("[+0.0, +0.0]")
     assert "model-labelled" in lines[8]
 
 
@@ -40,6 +40,12 @@ def test_grid_search(run):
     output = run("grid_search", "--max-epochs", 1, "--folds", 2)
     assert "TreeKernelSVC()" in output
     assert "NaN" not in output
+
+
+def test_staged_calibration(run):
+    lines = run("staged_calibration", "--max-epochs", 1).splitlines()
+    assert [line.count("macro F1 0.") for line in lines[:4]] == [1] * 4
+    assert "alpha=" in lines[4]
 
 
 def test_optuna_prunes_a_trial_early(run):

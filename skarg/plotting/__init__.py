@@ -1,6 +1,7 @@
-"""Pictures of fragments, training, searches and argument graphs. Drawing needs matplotlib."""
+"""Pictures of fragments, training, searches, comparisons and links. Drawing needs matplotlib."""
 
 from skarg.plotting._argument_graph import ArgumentGraphDisplay
+from skarg.plotting._comparison import ComparisonDisplay
 from skarg.plotting._fragments import FragmentDisplay
 from skarg.plotting._heatmap import SearchHeatmapDisplay
 from skarg.plotting._history import ConstraintHistoryDisplay
@@ -8,6 +9,7 @@ from skarg.plotting._top_fragments import TopFragmentsDisplay
 
 __all__ = [
     "ArgumentGraphDisplay",
+    "ComparisonDisplay",
     "ConstraintHistoryDisplay",
     "FragmentDisplay",
     "SearchHeatmapDisplay",

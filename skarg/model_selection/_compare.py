@@ -1,0 +1,159 @@
+"""Running classifiers on the same splits and seeds."""
+
+import os
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.utils.parallel import Parallel, delayed
+
+from skarg._cache import progress_bar
+from skarg.model_selection._fits import Checkpoint, Fit, Part, fit_and_predict, with_seed
+from skarg.model_selection._scores import Run, summarize
+from skarg.structures._inputs import as_rows
+from skarg.training._checks import check_choice, encode_targets
+from skarg.training._split import group_codes
+
+
+def compare(
+    estimators: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    cv: Any = None,
+    test_sets: Mapping[str, tuple[Any, ...]] | None = None,
+    seeds: Sequence[int] = (0, 1, 2),
+    baseline: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    verbose: bool = True,
+) -> pd.DataFrame:
+    """Fit classifiers on the same splits and seeds, and compare their F1.
+
+    Parameters
+    ----------
+    estimators : dict
+        Classifiers, pipelines or searches, by name.
+    X, y : what they are fitted on
+    groups : array-like of shape (n_samples,), optional
+        Documents or topics. They reach the splitter and every estimator that asks for them.
+    cv : int, splitter or list of (train, test), optional
+        A number gives stratified folds that keep groups whole. The default is 5.
+    test_sets : dict, optional
+        Instead of ``cv``, fit on all of ``X`` and score each ``(X, y)`` or ``(X, y, groups)``.
+    seeds : sequence of int, default=(0, 1, 2)
+        Each is given to every ``random_state``. An estimator without one is fitted once a split.
+    baseline : str, optional
+        The estimator that the others are set against; by default the first.
+    checkpoint : str or path-like, optional
+        A folder that keeps each finished fit's predictions. A later call fits only what is missing
+        or has other parameters or data. It does not notice a change in your own code.
+    n_jobs : int, optional
+        Fits to run at once.
+    verbose : bool, default=True
+        Show a progress bar.
+
+    Returns
+    -------
+    DataFrame
+        A row for each ``estimator``, ``test`` (a test set's name, or "cv") and ``label`` (a class,
+        or "macro").
+
+        - ``f1``, ``std``: the mean and standard deviation over the ``n_runs`` splits and seeds.
+        - ``fit_seconds``: the mean time of a fit.
+        - ``difference``, ``low``, ``high``: the gain over the baseline, with a paired 95% interval
+          from a Bayesian bootstrap of test groups (or samples) and seeds. With fewer than about
+          ten groups it is too narrow.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> models = {"majority": DummyClassifier(), "tree": DecisionTreeClassifier()}
+    >>> table = compare(models, [[0], [0], [1]] * 10, ["claim", "claim", "premise"] * 10)
+    >>> table.query("label == 'macro'")[["estimator", "f1", "difference"]]
+      estimator   f1  difference
+    2  majority  0.4         0.0
+    5      tree  1.0         0.6
+    """
+    if not isinstance(estimators, Mapping) or not estimators:
+        raise ValueError("estimators must be a dict from names to classifiers, with at least one.")
+    baseline = next(iter(estimators)) if baseline is None else baseline
+    check_choice("baseline", baseline, estimators)
+    if not np.iterable(seeds) or not len(seeds) or not all(isinstance(s, Integral) for s in seeds):
+        raise ValueError(f"seeds must list whole numbers, such as [0, 1, 2]; got {seeds!r}.")
+    classes, codes = encode_targets(y, n_rows(X), "compare")
+    train = Part(X, classes[codes], None if groups is None else group_codes(groups, len(codes)))
+    tests = _test_parts(test_sets, cv, classes.tolist())
+    splits = [(None, None)] if tests else _splits(cv, train)
+    store = Checkpoint(checkpoint, train, tests)
+
+    fits: dict[tuple[str, int, int], Fit] = {}
+    for name, estimator in estimators.items():
+        for number, rows in enumerate(splits):
+            for seed in seeds:
+                model, is_random = with_seed(estimator, int(seed))
+                if is_random or seed == seeds[0]:
+                    fits[name, number, seed] = Fit(name, model, *rows)
+    results = {key: store.read(fit) for key, fit in fits.items()}
+    waiting = [key for key, result in results.items() if result is None]
+    work = (
+        delayed(fit_and_predict)(fits[key], train, tests, store.file(fits[key])) for key in waiting
+    )
+    with progress_bar(len(waiting), "Comparing", verbose, unit="fit") as progress:
+        for key, result in zip(waiting, Parallel(n_jobs, return_as="generator")(work), strict=True):
+            results[key] = result
+            progress.update()
+
+    tables = []
+    for place, (test, part) in enumerate((tests or {"cv": train}).items()):
+        runs = [
+            Run(name, seed, splits[number][1], result.predictions[place], result.seconds)
+            for (name, number, seed), result in results.items()
+            if result is not None
+        ]
+        tables.append(summarize(runs, part, baseline).assign(test=test))
+    table = pd.concat(tables, ignore_index=True)
+    table.insert(1, "test", table.pop("test"))
+    return table
+
+
+def _splits(cv: Any, train: Part) -> list[Any]:
+    if train.groups is not None and (cv is None or isinstance(cv, Integral)):
+        cv = StratifiedGroupKFold(cv or 5)
+    splitter = check_cv(cv, train.y, classifier=True)
+    return [tuple(map(np.asarray, rows)) for rows in splitter.split(*train)]
+
+
+def _test_parts(test_sets: Any, cv: Any, classes: list[Any]) -> dict[str, Part]:
+    if test_sets is None:
+        return {}
+    if cv is not None:
+        raise ValueError("Pass either cv or test_sets, not both.")
+    if not isinstance(test_sets, Mapping) or not test_sets:
+        raise ValueError("test_sets must be a dict from names to (X, y) or (X, y, groups).")
+    parts = {}
+    for name, given in test_sets.items():
+        if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+            raise ValueError(f"test_sets[{name!r}] must be (X, y) or (X, y, groups).")
+        X, y, groups = (*given, None)[:3]
+        if n_rows(X) != len(y) or not len(y) or pd.isna(np.asarray(y)).any():
+            raise ValueError(
+                f"test_sets[{name!r}] has {n_rows(X)} samples and {pd.notna(np.asarray(y)).sum()} "
+                "labels. It needs samples, and a label for each."
+            )
+        if not set(classes) & set(np.asarray(y).tolist()):
+            raise ValueError(f"test_sets[{name!r}] has none of the labels of y, {classes}.")
+        parts[name] = Part(
+            X, np.asarray(y), None if groups is None else group_codes(groups, len(y))
+        )
+    return parts
+
+
+def n_rows(X: Any) -> int:
+    """Count the samples of a matrix, a table, graphs or a list."""
+    return X.shape[0] if hasattr(X, "shape") else len(as_rows(X, "samples"))

@@ -1,0 +1,119 @@
+"""One fit of a comparison, and the folder that remembers it."""
+
+import json
+import os
+import pickle
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import clone, config_context
+from sklearn.utils import _safe_indexing
+from sklearn.utils.metadata_routing import get_routing_for_object
+
+import skarg
+from skarg._files import write_atomically
+
+Rows = NDArray[np.intp] | None
+
+
+class Part(NamedTuple):
+    """Samples with their labels and, perhaps, the numbers of their groups."""
+
+    X: Any
+    y: NDArray[Any]
+    groups: NDArray[np.intp] | None
+
+    def take(self, rows: Rows) -> "Part":
+        """Return ``rows``; None is all."""
+        if rows is None:
+            return self
+        groups = None if self.groups is None else self.groups[rows]
+        return Part(_safe_indexing(self.X, rows), self.y[rows], groups)
+
+
+class Fit(NamedTuple):
+    """An estimator with its rows; without them it fits on all, and predicts the test sets."""
+
+    name: str
+    estimator: Any
+    train: Rows
+    test: Rows
+
+
+class Result(NamedTuple):
+    """The labels predicted for each test set, and how long the fit took."""
+
+    predictions: list[list[Any]]
+    seconds: float
+
+
+class Checkpoint:
+    """A file for each finished fit, named by a hash of all that went into it."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None, *data: Any) -> None:
+        self._folder = None if folder is None else Path(folder).expanduser()
+        if self._folder is not None:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._data = joblib.hash((skarg.__version__, data), coerce_mmap=True)
+
+    def read(self, fit: Fit) -> Result | None:
+        """Return the fit's result, or None if it is absent or damaged."""
+        try:
+            return Result(**json.loads(file.read_bytes())) if (file := self.file(fit)) else None
+        except (FileNotFoundError, TypeError, UnicodeError, json.JSONDecodeError):
+            return None
+
+    def file(self, fit: Fit) -> Path | None:
+        """Return where the fit's result belongs."""
+        if self._folder is None:
+            return None
+        try:
+            key = joblib.hash((self._data, fit.estimator, fit.train, fit.test))
+        except pickle.PicklingError as error:
+            raise ValueError(
+                f"checkpoint cannot identify {fit.name!r}, which holds a lambda or a local "
+                "function. Define that function at the top level of a module."
+            ) from error
+        return self._folder / f"{key}.json"
+
+
+def with_seed(estimator: Any, seed: int) -> tuple[Any, bool]:
+    """Return a clone with every ``random_state`` set, and whether it has any."""
+    names = [key for key in estimator.get_params() if key.rpartition("__")[2] == "random_state"]
+    return clone(estimator).set_params(**dict.fromkeys(names, seed)), bool(names)
+
+
+def fit_and_predict(fit: Fit, data: Part, tests: dict[str, Part], file: Path | None) -> Result:
+    """Run one fit, and write its result to ``file`` at once."""
+    model, train = clone(fit.estimator), data.take(fit.train)
+    try:
+        start = time.perf_counter()
+        _fit(model, train)
+        seconds = time.perf_counter() - start
+        del train
+        parts = tests.values() or [data.take(fit.test)]
+        result = Result([np.asarray(model.predict(part.X)).tolist() for part in parts], seconds)
+    except Exception as error:
+        error.add_note(f"This happened in the estimator {fit.name!r}.")
+        raise
+    if file is not None:
+        write_atomically(file, json.dumps(result._asdict()).encode())
+    return result
+
+
+def _fit(model: Any, train: Part) -> None:
+    with config_context(enable_metadata_routing=True):
+        try:
+            routed = train.groups is not None and get_routing_for_object(model).consumes(
+                "fit", ["groups"]
+            )
+        except NotImplementedError:  # A few meta-estimators, such as AdaBoost, route nothing.
+            routed = False
+        if routed:
+            model.fit(train.X, train.y, groups=train.groups)
+            return
+    model.fit(train.X, train.y)

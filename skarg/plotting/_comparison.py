@@ -1,0 +1,89 @@
+"""A comparison's scores, and its gains over the baseline."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from skarg.plotting._style import AS_TYPED, GREY, colour, one_line, require_matplotlib
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLUMNS = ("estimator", "test", "label", "f1", "std", "difference", "low", "high")
+
+
+class ComparisonDisplay:
+    """A row for each estimator, with a dot and a bar for each test set.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        From :func:`skarg.model_selection.compare`.
+
+    Attributes
+    ----------
+    ax_ : matplotlib.axes.Axes
+    figure_ : matplotlib.figure.Figure
+    """
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = table
+
+    def plot(self, ax: "Axes | None" = None, *, label: Any = "macro", kind: str = "f1") -> Self:
+        """Draw the comparison.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+        label : a class or "macro", default="macro"
+        kind : {"f1", "difference"}, default="f1"
+            F1 with its standard deviation, or the gain over the baseline with its 95% interval.
+
+        Returns
+        -------
+        ComparisonDisplay
+        """
+        require_matplotlib()
+        from matplotlib import pyplot
+
+        rows = self._rows(label, kind)
+        names = list(rows["estimator"].unique())
+        tests = list(rows.groupby("test", sort=False))
+        if ax is None:
+            height = 1.1 + len(names) * (0.22 + 0.08 * len(tests))
+            ax = pyplot.subplots(figsize=(7, height), layout="constrained")[1]
+        dots = []
+        for number, (_, part) in enumerate(tests):
+            y = part["estimator"].map(names.index) + 0.7 * ((number + 0.5) / len(tests) - 0.5)
+            spread = part["f1"] - part["std"], part["f1"] + part["std"]
+            low, high = spread if kind == "f1" else (part["low"], part["high"])
+            ax.hlines(y, 100 * low, 100 * high, color=colour(number))
+            dots += ax.plot(100 * part[kind], y, "o", markersize=4, color=colour(number))
+        score = "Macro F1" if label == "macro" else f"F1 of {one_line(label)}"
+        if kind == "f1":
+            ax.set_xlabel(f"{score} × 100, ± one standard deviation", **AS_TYPED)
+        else:
+            ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+            ax.set_xlabel(f"{score} × 100 less the baseline's, with 95% interval", **AS_TYPED)
+        ax.set_yticks(np.arange(len(names)), list(map(one_line, names)), **AS_TYPED)
+        ax.set_yticks(np.arange(len(names)) + 0.5, minor=True)
+        ax.set_ylim(len(names) - 0.5, -0.5)
+        ax.tick_params(axis="y", which="both", length=0)
+        ax.grid(axis="y", which="minor", alpha=0.3)
+        if len(tests) > 1:
+            titles = [one_line(test) for test, _ in tests]
+            legend = ax.legend(dots, titles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            pyplot.setp(legend.get_texts(), **AS_TYPED)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    def _rows(self, label: Any, kind: str) -> pd.DataFrame:
+        if kind not in ("f1", "difference"):
+            raise ValueError(f"kind must be 'f1' or 'difference'; got {kind!r}.")
+        if missing := [name for name in _COLUMNS if name not in getattr(self.table, "columns", ())]:
+            raise ValueError(f"table lacks the columns {missing}, which compare gives.")
+        if (rows := self.table[self.table["label"] == label]).empty:
+            known = self.table["label"].unique().tolist()
+            raise ValueError(f"label must be one of {known}; got {label!r}.")
+        return rows
