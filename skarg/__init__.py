@@ -13,12 +13,15 @@ if TYPE_CHECKING:
     )
     from skarg.features import ArgumentGraphTransformer, TreeGraphTransformer
     from skarg.linking import GCNLinkPredictor
+    from skarg.mining import ArgumentMiner
     from skarg.parsing import ConstituencyParser
+    from skarg.persistence import load, save
     from skarg.structures import Component, Document, Fragment, Graphs, Link
 
 __version__ = "0.1.0"
 __all__ = [
     "ArgumentGraphTransformer",
+    "ArgumentMiner",
     "BiLSTMClassifier",
     "Component",
     "ConstituencyParser",
@@ -31,10 +34,13 @@ __all__ = [
     "TreeGraphTransformer",
     "TreeKernelSVC",
     "TreeLSTMClassifier",
+    "load",
+    "save",
 ]
 
 _HOMES = {
     "ArgumentGraphTransformer": "features",
+    "ArgumentMiner": "mining",
     "BiLSTMClassifier": "classification",
     "Component": "structures",
     "ConstituencyParser": "parsing",
@@ -47,6 +53,8 @@ _HOMES = {
     "TreeGraphTransformer": "features",
     "TreeKernelSVC": "classification",
     "TreeLSTMClassifier": "classification",
+    "load": "persistence",
+    "save": "persistence",
 }
 _SUBPACKAGES = {
     *_HOMES.values(),

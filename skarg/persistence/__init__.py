@@ -1,0 +1,5 @@
+"""Saving and loading models, in a versioned file that runs no code when opened."""
+
+from skarg.persistence._file import load, save
+
+__all__ = ["load", "save"]

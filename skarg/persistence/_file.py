@@ -1,0 +1,152 @@
+"""The model file: a zip of a header, the model as JSON, its arrays, and any skops parts."""
+
+import io
+import json
+import os
+import zipfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+from sklearn.base import BaseEstimator
+
+import skarg
+from skarg._files import write_atomically
+from skarg.persistence._decode import Decoder
+from skarg.persistence._encode import Encoder
+from skarg.persistence._errors import Unknown, Unsavable
+
+FORMAT = 1
+_HEADER, _MODEL, _ARRAYS = "skarg.json", "model.json", "arrays.safetensors"
+_PACKAGES = ("numpy", "scikit-learn", "skops", "torch")
+# Deflate reaches about 1,000; weights reach 1.1, and a training history 10.
+_MAX_GROWTH, _ALWAYS_ALLOWED = 200, 1 << 28
+
+
+def save(estimator: Any, path: str | os.PathLike[str]) -> None:
+    """Write an estimator, pipeline or search to one file that later releases can open.
+
+    The file replaces ``path`` whole or not at all. Parsers and encoders are stored by name.
+
+    Parameters
+    ----------
+    estimator : estimator, fitted or not
+    path : str or path-like
+        By convention it ends in ``.skarg``.
+
+    Raises
+    ------
+    TypeError
+        If the estimator holds code, such as a callback or your own function or class. The message
+        says where.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(skarg.TreeKernelSVC(C=3), path := pathlib.Path(folder, "model.skarg"))
+    ...     load(path)
+    TreeKernelSVC(C=3)
+    """
+    if not isinstance(estimator, BaseEstimator):
+        raise TypeError(f"save takes an estimator and then a path; got {estimator!r:.60} first.")
+    owner, encoder = type(estimator).__name__, Encoder()
+    try:
+        model = encoder.encode(estimator)
+    except Unsavable as error:
+        place = owner + "".join(reversed(error.trail))
+        raise TypeError(f"Cannot save {place}, which is {error.what}. {error.advice}") from None
+    versions = {"skarg": skarg.__version__} | {name: version(name) for name in _PACKAGES}
+    content = _zip(
+        {
+            _HEADER: _json({"format": FORMAT, "versions": versions}),
+            _MODEL: _json(model),
+            _ARRAYS: safetensors.numpy.save(encoder.arrays),
+            **{f"parts/{number}.skops": part for number, part in enumerate(encoder.parts)},
+        }
+    )
+    # Whatever would stop the file from opening is found now, while the model still exists.
+    try:
+        _read(content, "the result")
+    except ValueError as error:
+        raise TypeError(f"Cannot save this {owner}, as {error}") from error
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"{path} is a folder; give the name of the file to write.")
+    write_atomically(path, content)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a file from :func:`save`, of this or any earlier release, running no code from it.
+
+    Parameters
+    ----------
+    path : str or path-like
+
+    Raises
+    ------
+    ValueError
+        If the file is no model file, is cut off or damaged, needs a newer skarg, or names
+        something outside the allow-list.
+    """
+    return _read(Path(path).read_bytes(), os.fspath(path))
+
+
+def _read(content: bytes, name: str) -> Any:
+    archive, header = _open(content, name)
+    versions = header["versions"]
+    writer = f"skarg {versions['skarg']!s:.20}"
+    upgrade = f"This is skarg {skarg.__version__}; run `pip install --upgrade skarg`."
+    if header["format"] > FORMAT:
+        raise ValueError(
+            f"{name} has format {header['format']}, from the newer {writer}. {upgrade}"
+        )
+    try:
+        arrays = safetensors.numpy.load(archive.read(_ARRAYS))
+        decoder = Decoder(arrays, lambda number: archive.read(f"parts/{number}.skops"), versions)
+        model = decoder.decode(json.loads(archive.read(_MODEL)))
+        if not isinstance(model, BaseEstimator):
+            raise TypeError("it holds no estimator")
+    except Unknown as error:
+        refusal = f"{name} holds {error}, which skarg does not load."
+        if versions["skarg"] != skarg.__version__:
+            refusal += f" It was saved by {writer}. {upgrade}"
+        raise ValueError(refusal) from None
+    except Exception as error:  # Damage can surface in any of the libraries that rebuild a model.
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise ValueError(f"{name} is damaged ({cause:.200}). Copy or save it again.") from error
+    return model
+
+
+def _open(content: bytes, name: str) -> tuple[zipfile.ZipFile, dict[str, Any]]:
+    # The header is the first member, so its name is there even if the end is not.
+    if not content.startswith(b"PK\x03\x04") or content[30:40] != _HEADER.encode():
+        if len(content) < 40 and b"PK\x03\x04".startswith(content[:4]):
+            raise ValueError(f"{name} is empty or cut off. Copy or save it again.")
+        hint = ", but a pickle, which can run code" if content.startswith(b"\x80") else ""
+        raise ValueError(f"{name} is not a file from skarg.save{hint}.")
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        size = sum(member.file_size for member in archive.infolist())
+        if size > max(_ALWAYS_ALLOWED, _MAX_GROWTH * len(content)):
+            raise ValueError(f"it would unpack to {size:,} bytes")
+        header = json.loads(archive.read(_HEADER))
+        if type(header["format"]) is not int or "skarg" not in header["versions"].keys():  # noqa: SIM118
+            raise ValueError("its header is incomplete")
+    except Exception as error:
+        cause = "" if isinstance(error, zipfile.BadZipFile) else f" ({error!s:.200})"
+        raise ValueError(f"{name} is cut off or damaged{cause}. Copy or save it again.") from error
+    return archive, header
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
+
+
+def _zip(members: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            # A ZipInfo has a fixed date, so the same model gives the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,233 @@
+"""Objects that are stored as the arguments of a public constructor, not as their private state."""
+
+import sys
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+from sklearn.metrics import check_scoring, make_scorer
+from sklearn.model_selection import check_cv
+from sklearn.utils import Bunch
+
+from skarg import metrics
+from skarg.persistence._errors import Unknown
+
+
+def take_apart(value: Any) -> tuple[str, dict[str, Any]] | None:
+    """Return the name of the recipe that makes ``value`` and its arguments, if there is one."""
+    kind = type(value)
+    if isinstance(value, PurePath):
+        return "path", {"path": value.as_posix()}
+    if kind in (range, slice):
+        return kind.__name__, {"start": value.start, "stop": value.stop, "step": value.step}
+    if kind in (set, frozenset):
+        return kind.__name__, {"items": sorted(value, key=repr)}
+    if kind in (Bunch, OrderedDict):
+        return kind.__name__.lower(), {"items": dict(value)}
+    if kind is defaultdict and value.default_factory is None:
+        return "defaultdict", {"items": dict(value)}
+    if kind is np.ma.MaskedArray:
+        mask = np.ma.getmaskarray(value)
+        # What lies under the mask is uninitialised memory.
+        data = np.where(mask, np.zeros((), value.dtype), value.data)
+        return "masked_array", {"data": data, "mask": mask}
+    if kind is np.random.RandomState and value.get_state(False)["bit_generator"] == "MT19937":
+        return "random_state", {"state": value.get_state()}
+    if kind is pd.Index:
+        return "index", {"values": value.to_numpy()}
+    taker = _TAKERS.get(kind.__module__.partition(".")[0])
+    return taker(value) if taker else None
+
+
+def put_together(name: str, arguments: dict[str, Any]) -> Any:
+    """Undo :func:`take_apart`."""
+    if name not in _MAKERS:
+        raise Unknown(f"a value of the kind {name!r:.100}")
+    return _MAKERS[name](**arguments)
+
+
+def requests_of(holder: Any) -> dict[str, dict[str, Any]]:
+    """Return what ``set_fit_request`` and its siblings were given, by method."""
+    request = vars(holder).get("_metadata_request")
+    methods = vars(request).items() if request is not None else ()
+    return {name: dict(m.requests) for name, m in methods if getattr(m, "requests", None)}
+
+
+def restore_requests(holder: Any, requests: dict[str, dict[str, Any]]) -> None:
+    """Undo :func:`requests_of`, whether or not metadata routing is on."""
+    if requests:
+        request = holder._get_metadata_request()
+        for method, aliases in requests.items():
+            for parameter, alias in aliases.items():
+                vars(request)[method].add_request(param=parameter, alias=alias)
+        holder._metadata_request = request
+
+
+def _take_skarg(value: Any) -> tuple[str, dict[str, Any]] | None:
+    match type(value).__name__:
+        case "_LinkScorer":
+            return "link_scorer", {"metric": value.metric}
+        case "_DocumentScorer":
+            return value.metric.__name__.replace("_f1", "_scorer"), {"match": value.match}
+    return None
+
+
+def _take_sklearn(value: Any) -> tuple[str, dict[str, Any]] | None:
+    match type(value).__name__:
+        case "_Scorer":
+            return "scorer", {
+                "metric": value._score_func,
+                "greater_is_better": value._sign > 0,
+                "response_method": value._response_method,
+                "options": value._kwargs,
+                "requests": requests_of(value),
+            }
+        case "_CVIterableWrapper":
+            return "splits", {"splits": value.cv}
+        case "_PassthroughScorer":
+            return "own_score", {"estimator": value._estimator}
+        case "_MultimetricScorer":
+            return "scorers", {"scorers": value._scorers, "raise_exc": value._raise_exc}
+    return None
+
+
+def _take_scipy(value: Any) -> tuple[str, dict[str, Any]] | None:
+    if type(value) is sparse.csr_array:  # skops knows only sparse matrices.
+        return "csr_array", {n: getattr(value, n) for n in ("data", "indices", "indptr", "shape")}
+    family = getattr(value, "dist", None)
+    if type(family) is type(getattr(stats, str(getattr(family, "name", "")), 0)):
+        return "scipy_distribution", {"name": family.name, "args": value.args, "kwds": value.kwds}  # type: ignore[union-attr]
+    return None
+
+
+def _take_joblib(value: Any) -> tuple[str, dict[str, Any]] | None:
+    if type(value).__name__ == "Memory":
+        return "memory", {"location": value.location, "verbose": value._verbose}
+    return None
+
+
+def _take_optuna(value: Any) -> tuple[str, dict[str, Any]] | None:
+    optuna = sys.modules["optuna"]
+    if isinstance(value, optuna.distributions.BaseDistribution):
+        return "optuna_distribution", {"text": optuna.distributions.distribution_to_json(value)}
+    if isinstance(value, optuna.Study):
+        fields: tuple[str, ...] = ("values", "params", "distributions", "intermediate_values")
+        fields += ("user_attrs", "system_attrs")
+        trials = [
+            {name: getattr(trial, name) for name in fields}
+            | {"state": trial.state.name}
+            | {
+                "times": [
+                    t and t.isoformat() for t in (trial.datetime_start, trial.datetime_complete)
+                ]
+            }
+            for trial in value.trials
+        ]
+        return "optuna_study", {
+            "name": value.study_name,
+            "directions": [direction.name.lower() for direction in value.directions],
+            "user_attrs": value.user_attrs,
+            "trials": trials,
+        }
+    return None
+
+
+def _scorer(metric: Any, options: dict[str, Any], requests: Any, **settings: Any) -> Any:
+    scorer = make_scorer(metric, **settings, **options)
+    restore_requests(scorer, requests)
+    return scorer
+
+
+def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:
+    if not 0 <= state[2] <= len(state[1]):  # NumPy would read outside the key.
+        raise ValueError("a random state's position is outside its key")
+    made = np.random.RandomState()
+    made.set_state(state)
+    return made
+
+
+def _csr_array(data: Any, indices: Any, indptr: Any, shape: Any) -> Any:
+    made = sparse.csr_array((data, indices, indptr), shape=shape)
+    made.check_format(full_check=True)
+    return made
+
+
+def _scipy_distribution(name: str, args: Any, kwds: Any) -> Any:
+    family = vars(stats).get(name)
+    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        raise Unknown(f"the distribution {name!r:.100}")
+    return family(*args, **kwds)
+
+
+def _memory(location: Any, verbose: int) -> Any:
+    from joblib import Memory
+
+    # Its constructor would create the folder, and loading writes nothing.
+    return Memory(None, verbose=verbose) if location is None else str(location)
+
+
+def _optuna_distribution(text: str) -> Any:
+    from optuna.distributions import json_to_distribution
+
+    return json_to_distribution(text)
+
+
+def _optuna_study(name: str, directions: Any, user_attrs: Any, trials: Any) -> Any:
+    from datetime import datetime
+
+    import optuna
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        study = optuna.create_study(study_name=name, directions=directions)
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+    for key, value in user_attrs.items():
+        study.set_user_attr(key, value)
+    for fields in trials:
+        state, times = optuna.trial.TrialState[fields.pop("state")], fields.pop("times")
+        trial = optuna.trial.create_trial(state=state, **fields)
+        trial.datetime_start, trial.datetime_complete = (
+            time and datetime.fromisoformat(time) for time in times
+        )
+        study.add_trial(trial)
+    return study
+
+
+_TAKERS: dict[str, Callable[[Any], tuple[str, dict[str, Any]] | None]] = {
+    "joblib": _take_joblib,
+    "optuna": _take_optuna,
+    "scipy": _take_scipy,
+    "skarg": _take_skarg,
+    "sklearn": _take_sklearn,
+}
+_MAKERS: dict[str, Callable[..., Any]] = {
+    "bunch": lambda items: Bunch(**items),
+    "component_scorer": metrics.component_scorer,
+    "csr_array": _csr_array,
+    "defaultdict": lambda items: defaultdict(None, items),
+    "frozenset": lambda items: frozenset(items),
+    "index": lambda values: pd.Index(values),
+    "link_scorer": metrics.link_scorer,
+    "masked_array": lambda data, mask: np.ma.MaskedArray(data, mask),
+    "memory": _memory,
+    "optuna_distribution": _optuna_distribution,
+    "optuna_study": _optuna_study,
+    "ordereddict": lambda items: OrderedDict(items),
+    "own_score": lambda estimator: check_scoring(estimator),
+    "path": lambda path: Path(path),
+    "random_state": _random_state,
+    "range": lambda start, stop, step: range(start, stop, step),
+    "relation_scorer": metrics.relation_scorer,
+    "scipy_distribution": _scipy_distribution,
+    "scorer": _scorer,
+    "scorers": lambda scorers, raise_exc: check_scoring(scoring=scorers, raise_exc=raise_exc),
+    "set": lambda items: set(items),
+    "slice": lambda start, stop, step: slice(start, stop, step),
+    "splits": lambda splits: check_cv(list(splits)),
+}
