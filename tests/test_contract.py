@@ -96,6 +96,7 @@ def test_every_public_estimator_is_covered():
         "BiLSTMClassifier",
         "TreeLSTMClassifier",
         "GCNLinkPredictor",
+        "ArgumentMiner",  # in tests/mining, since it takes Documents
     }
 
 

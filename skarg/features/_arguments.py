@@ -12,10 +12,10 @@ from skarg._cache import CacheSetting, cached_map
 from skarg.features._sentence_encoder import find_sentence_encoder
 from skarg.features._vectors import from_bytes, to_bytes
 from skarg.parsing._layout import context_rows
-from skarg.parsing._sentences import split_sentences
+from skarg.parsing._sentences import split_sentences, unwrap
 from skarg.structures import Document, Graphs
 from skarg.structures._arguments import EDGE_TYPES, check_argument_count
-from skarg.structures._inputs import as_rows, check_text, identity
+from skarg.structures._inputs import as_rows, check_text
 from skarg.structures._link_matrices import describe_document
 from skarg.structures._ragged import object_array, offsets_of
 from skarg.structures._stateless import StatelessTransformer
@@ -38,11 +38,11 @@ class ArgumentGraphTransformer(StatelessTransformer):
     ----------
     encoder : str or path-like, default="sentence-transformers/all-MiniLM-L6-v2"
         A sentence-transformers or Hugging Face model, by name or folder. It is loaded on first
-        use and is not pickled.
+        use and is not pickled. "skarg-en-1" is the bundled encoder, which needs no download.
     edges : sequence of str, default=("order", "paragraph")
         "order" joins each argument to the one before and the one after; "paragraph" to those in
         its paragraph, up to 16 places away; "similar" to its nearest by cosine; "all" to all
-        others. A paragraph is a line of text, and a plain list is one paragraph.
+        others. A paragraph is a line of text or a hard-wrapped block; a plain list is one.
     n_neighbors : int, default=3
         How many arguments "similar" picks.
     device : str, default="auto"
@@ -117,7 +117,7 @@ class ArgumentGraphTransformer(StatelessTransformer):
         vectors = cached_map(
             lambda chunk: [to_bytes(vector) for vector in encoder.encode(chunk)],
             texts or ["a"],  # Even an empty result needs the encoder's width.
-            namespace=f"arguments {identity(encoder.fingerprint)}",
+            namespace=f"arguments {encoder.cache_name}",
             cache=self.cache,
             description="Encoding",
             verbose=self.verbose,
@@ -137,7 +137,7 @@ def _read(row: Any, position: int) -> tuple[str, list[dict[str, Any]]]:
     check_argument_count(len(texts), name)
     texts = [check_text(text, f"Argument {i} of {name}") for i, text in enumerate(texts)]
     if isinstance(row, Document):
-        text, sentences = row.text, split_sentences(row.text)
+        text, sentences = unwrap(row.text), split_sentences(row.text)
         spans = [(part.start, part.end) for part in row.components]
     else:
         text = " ".join(each.replace("\n", " ").replace("\r", " ") for each in texts)

@@ -1,4 +1,4 @@
-"""One vector for each argument, from sentence-transformers."""
+"""One vector for each argument, from sentence-transformers or the bundled encoder."""
 
 import os
 from functools import lru_cache
@@ -7,6 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skarg.features._hub import folder_stamp, load_pretrained, weights_fingerprint
+from skarg.features._word_encoders import find_word_encoder
+from skarg.parsing._model_file import BUNDLED_MODELS, find_model
+from skarg.parsing._tokens import tokenize
+from skarg.structures._inputs import identity
 
 
 class SentenceEncoder:
@@ -25,6 +29,7 @@ class SentenceEncoder:
         pooling = [getattr(layer, "pooling_mode", None) for layer in self._model]
         settings = f"{layers} {pooling} {self._model.max_seq_length}"
         self.fingerprint = weights_fingerprint(self._model, name, settings)
+        self.cache_name = identity(self.fingerprint)
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """Embed ``texts``; one that is too long is the mean of its pieces, weighted by length."""
@@ -50,13 +55,48 @@ class SentenceEncoder:
         return self._cut(text[:middle]) + self._cut(text[middle:])
 
 
-def find_sentence_encoder(encoder: str | os.PathLike[str], device: str) -> SentenceEncoder:
+class BundledSentenceEncoder:
+    """The bundled parser's word vectors, pooled.
+
+    Their mean tells of a text's form, but is much alike for all texts. The sum of its subwords'
+    embeddings, in which rare words weigh most, adds what the text is about.
+    """
+
+    def __init__(self, name: str, device: str) -> None:
+        self._words = find_word_encoder(name, device)
+        network = find_model(name).network
+        self._subwords, self._table = network.subwords, network.pieces.weight.numpy()
+        self._centre = self._table.mean(axis=0)
+        self.fingerprint = f"pooled-{self._words.fingerprint}"
+        self.cache_name = f"pooled-{self._words.cache_name}"
+
+    def encode(self, texts: list[str]) -> NDArray[np.float32]:
+        """Embed ``texts``, each as a vector of length 1."""
+        sentences = [tokenize(text) for text in texts]
+        vectors = []
+        for words, states in zip(sentences, self._words.encode(sentences), strict=True):
+            pieces = [p for word in words if word[0].isalnum() for p in self._subwords.split(word)]
+            topic = (self._table[pieces] - self._centre).sum(axis=0)
+            vectors.append(_unit(_unit(states.mean(axis=0)) + _unit(topic)))
+        return np.stack(vectors)
+
+
+def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vector / max(float(np.linalg.norm(vector)), 1e-12)
+
+
+def find_sentence_encoder(
+    encoder: str | os.PathLike[str], device: str
+) -> SentenceEncoder | BundledSentenceEncoder:
     """Load a model by name or folder, once a process."""
     if not isinstance(encoder, str | os.PathLike):
         raise ValueError(
-            f"encoder must be a sentence-transformers model's name or folder; got {encoder!r}."
+            "encoder must be a sentence-transformers model's name or folder, or a bundled model's "
+            f"name; got {encoder!r}."
         )
     name = os.path.expanduser(encoder)  # noqa: PTH111 (a hub name is no path)
+    if name in BUNDLED_MODELS:
+        return BundledSentenceEncoder(name, device)
     return _load(name, folder_stamp(name), device)
 
 

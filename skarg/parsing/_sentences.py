@@ -43,6 +43,7 @@ _CITATION = r"(?: ?\[(?:REF|citation needed|\d[\d,;–\- ]{0,30})\])"
 _STOP = re.compile(
     rf"(?P<marks>[.!?…]++(?: \.(?!\w))*+)[\"'”’»)\]]*+{_CITATION}*+|[。！？]++[”’」』]*+"
 )
+_CLOSED = re.compile(r"[.!?…][\"'”’»)\]]*$")
 _NEXT_WORD = re.compile(r"\s*+[\"'“‘„«(\[¿¡]*+(\w*+)(\.?)")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
 _LABEL = re.compile(r"[A-Z]{0,3}\d|[IVX]+$")
@@ -78,6 +79,22 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
     return [span for start, end in _blocks(text) for span in _split_block(text, start, end)]
 
 
+def unwrap(text: str) -> str:
+    r"""Return ``text`` with one line for each paragraph, and every word at its old offset.
+
+    The line breaks inside hard-wrapped prose, and byte-order marks, become spaces.
+
+    >>> unwrap("Title\n\nWe must act on\nthe plan.")
+    'Title\n\nWe must act on the plan.'
+    """
+    text = text.replace("\ufeff", " ")
+    pieces, done = [], 0
+    for start, end in _blocks(text):
+        pieces += [text[done:start], text[start:end].replace("\r", " ").replace("\n", " ")]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
 def _trim(text: str, start: int, end: int) -> Span:
     piece = text[start:end]
     start += len(piece) - len(piece.lstrip())
@@ -88,6 +105,9 @@ def _blocks(text: str) -> Iterator[Span]:
     """Yield the stretches that no sentence crosses: lines, with wrapped ones joined."""
     for lines in _runs_of_lines(text):
         width = max(end - start for start, end in lines)
+        # Wrapping would hardly end every line at a stop: these are short paragraphs.
+        if all(_CLOSED.search(text, max(start, end - 8), end) for start, end in lines[:-1]):
+            width = _MAX_WRAP + 1
         opened = lines[0][0]
         for (start, end), (next_start, next_end) in pairwise(lines):
             if not _wraps(text[start:end], text[next_start:next_end], width):

@@ -21,16 +21,6 @@ from sklearn import metrics
 
 from skarg.structures._link_matrices import as_link_matrices
 
-__all__ = [
-    "link_average_precision",
-    "link_balanced_accuracy",
-    "link_f1",
-    "link_macro_f1",
-    "link_precision",
-    "link_recall",
-    "link_scorer",
-]
-
 
 def link_precision(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     """Return the share of predicted links that are right."""

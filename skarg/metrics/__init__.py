@@ -1,0 +1,26 @@
+"""Scores for links between given arguments, and for whole documents mined from raw text."""
+
+from skarg.metrics._documents import component_f1, component_scorer, relation_f1, relation_scorer
+from skarg.metrics._links import (
+    link_average_precision,
+    link_balanced_accuracy,
+    link_f1,
+    link_macro_f1,
+    link_precision,
+    link_recall,
+    link_scorer,
+)
+
+__all__ = [
+    "component_f1",
+    "component_scorer",
+    "link_average_precision",
+    "link_balanced_accuracy",
+    "link_f1",
+    "link_macro_f1",
+    "link_precision",
+    "link_recall",
+    "link_scorer",
+    "relation_f1",
+    "relation_scorer",
+]

@@ -1,0 +1,88 @@
+"""A miner's default parts, and the calls that work on any part."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import clone, config_context
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from skarg.classification import TCGNNClassifier, TreeKernelSVC
+from skarg.classification._base import TreeClassifier
+from skarg.features import ArgumentGraphTransformer, TreeGraphTransformer
+from skarg.linking import GCNLinkPredictor
+from skarg.mining._token_segmenter import TokenSegmenter
+from skarg.parsing._layout import COLUMNS
+from skarg.parsing._model_file import DEFAULT_MODEL
+
+PARTS = ("segmenter", "classifier", "linker")
+_CONTEXT = tuple(name for name in COLUMNS if name not in ("start", "end"))
+
+
+def default_part(name: str) -> Any:
+    """Return a new estimator for the part that was left at None."""
+    if name == "segmenter":
+        return TokenSegmenter()
+    if name == "classifier":
+        return _with_transformer(TCGNNClassifier(ngram_weight=0.5))
+    return _with_transformer(GCNLinkPredictor(structure="forest"))
+
+
+def fresh_part(name: str, given: Any, seed: int | None) -> Any:
+    """Return an unfitted copy of a part, in which ``seed`` fills each unset ``random_state``."""
+    if given is not None and (
+        isinstance(given, type) or not all(hasattr(given, m) for m in ("fit", "predict"))
+    ):
+        raise ValueError(
+            f"{name} must be None or an estimator with fit and predict, such as "
+            f"{default_part(name)!r:.40}; got {given!r}."
+        )
+    part = default_part(name) if given is None else _with_transformer(clone(given))
+    unset = [
+        key
+        for key, value in part.get_params().items()
+        if key.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return part.set_params(**dict.fromkeys(unset, seed))
+
+
+def _with_transformer(model: Any) -> Any:
+    if isinstance(model, TreeClassifier | TreeKernelSVC):
+        return Pipeline([("graphs", TreeGraphTransformer(context=_CONTEXT)), ("clf", model)])
+    if isinstance(model, GCNLinkPredictor):
+        return Pipeline([("graphs", ArgumentGraphTransformer(DEFAULT_MODEL)), ("links", model)])
+    return model
+
+
+def fit_part(part: Any, groups: Sequence[Any], *data: Any) -> Any:
+    """Fit ``part``, and give its last step the groups if it takes them."""
+    last, prefix = part, ""
+    while isinstance(last, Pipeline):
+        prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
+    extra = {f"{prefix}groups": np.asarray(groups)} if has_fit_parameter(last, "groups") else {}
+    with config_context(enable_metadata_routing=False):
+        part.fit(*data, **extra)
+    return part
+
+
+def last_step(part: Any) -> Any:
+    """Return the estimator at the end of a pipeline, or ``part`` itself."""
+    return last_step(part[-1]) if isinstance(part, Pipeline) else part
+
+
+def last_input(part: Any, X: Any) -> Any:
+    """Return what the last step of ``part`` gets when ``part`` gets ``X``."""
+    if not isinstance(part, Pipeline):
+        return X
+    return last_input(part[-1], part[:-1].transform(X) if len(part) > 1 else X)
+
+
+def classifier_input(classifier: Any, rows: Sequence[dict[str, Any]]) -> Any:
+    """Return the table of candidates; a text vectorizer, which would read its header, gets texts."""
+    first = classifier
+    while isinstance(first, Pipeline):
+        first = first[0]
+    table = pd.DataFrame(rows, columns=["text", *COLUMNS])
+    return table["text"].tolist() if hasattr(first, "build_analyzer") else table

@@ -1,0 +1,37 @@
+"""Whole sentences as candidate components."""
+
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+
+from skarg.mining._inputs import as_documents
+from skarg.parsing._sentences import split_sentences
+
+
+class SentenceSegmenter(BaseEstimator):
+    """Propose every sentence of an English text.
+
+    It works by rule and learns nothing, so an :class:`~skarg.ArgumentMiner` teaches its classifier
+    to reject the sentences that are no arguments.
+
+    Examples
+    --------
+    >>> SentenceSegmenter().predict(["Dr. Lee saw a 2.5% rise. We must act."])
+    [[(0, 24), (25, 37)]]
+    """
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Do nothing, and return the segmenter."""
+        return self
+
+    def predict(self, X: Any) -> list[list[tuple[int, int]]]:
+        """Return the start and end of each sentence, as a list for each text or ``Document``."""
+        return [split_sentences(document.text) for document in as_documents(X)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags

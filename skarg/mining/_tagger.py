@@ -1,0 +1,81 @@
+"""The network that tags tokens: a BiLSTM over each sentence, one over the sentences, and a CRF."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from skarg.mining._crf import N_TAGS, chain_potentials, negative_log_likelihood
+from skarg.mining._tokens import CUE_VALUES, N_CUES, TokenBatch
+from skarg.nn._basics import Dropout, IdDropout, mlp
+from skarg.structures._ragged import length_batches, offsets_of
+from skarg.training._data import Network, Output
+
+_PADDED_STEPS = 1200
+_WORD_WIDTH = 16
+
+
+class Tagger(Network):
+    """Scores the tags of tokens. Their components' labels are a second task, which only teaches."""
+
+    def __init__(
+        self, *, n_features: int, n_words: int, n_labels: int, width: int, dropout: float
+    ) -> None:
+        super().__init__(n_features, N_TAGS)
+        self.dropout, self.forget = Dropout(dropout), IdDropout(dropout)
+        self.words = nn.Embedding(n_words + 1, _WORD_WIDTH)
+        self.cues = nn.EmbeddingBag(N_CUES * CUE_VALUES, width, mode="sum")
+        nn.init.normal_(self.words.weight, std=0.1)
+        nn.init.normal_(self.cues.weight, std=0.1)
+        self.project = nn.Linear(n_features + _WORD_WIDTH, width)
+        self.in_sentence, self.in_document = _BothWays(width), _BothWays(width)
+        self.summarise = nn.Linear(2 * width, width)
+        self.head = mlp(5 * width, width, N_TAGS + n_labels + 1)
+        self.transitions = nn.Parameter(torch.zeros(N_TAGS, N_TAGS))
+
+    def forward(self, batch: TokenBatch) -> Output:
+        """Return the tags' emissions, with the chain's potentials and label logits as extras."""
+        given = [self.standardizer(batch.features), self.words(self.forget(batch.words))]
+        x = self.project(self.dropout(torch.cat(given, dim=1))) + self.cues(batch.cues)
+        states = self.in_sentence(self.dropout(x), batch.sentence_lengths)
+        lengths = torch.tensor(batch.sentence_lengths, device=x.device)
+        peaks = torch.segment_reduce(states, "max", lengths=lengths)
+        around = self.in_document(self.summarise(self.dropout(peaks)), batch.document_lengths)
+        joined = torch.cat([x, states, around.repeat_interleave(lengths, dim=0)], dim=1)
+        emissions, labels = self.head(self.dropout(joined)).tensor_split([N_TAGS], dim=1)
+        # Adam moves all weights at one pace, and these few must travel far.
+        potentials = chain_potentials(emissions, 5 * self.transitions, batch.opens)
+        return Output(emissions, [], {"potentials": potentials, "labels": labels})
+
+    def task_loss(self, output: Output, targets: Tensor, batch: TokenBatch) -> Tensor:
+        """Return the chain's loss for each sentence, plus that of the labels for each token."""
+        chain = negative_log_likelihood(output.extras["potentials"], targets)
+        labels = nn.functional.cross_entropy(output.extras["labels"], batch.labels)
+        return chain / len(batch.sentence_lengths) + 2 * labels
+
+
+class _BothWays(nn.Module):
+    """An LSTM in each direction over sequences that lie end to end."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.rightward, self.leftward = nn.LSTM(width, width), nn.LSTM(width, width)
+
+    def forward(self, x: Tensor, lengths: list[int]) -> Tensor:
+        offsets = offsets_of(lengths)
+        # Padded groups of similar length run several times faster than packed sequences.
+        groups = [np.array(group) for group in length_batches(lengths, _PADDED_STEPS)]
+        directions = []
+        for lstm in (self.rightward, self.leftward):
+            states, places, done = [], np.zeros(len(x), dtype=np.int64), 0
+            for group in groups:
+                first, last = offsets[group], offsets[group + 1] - 1
+                step = np.arange((last - first).max() + 1)[:, None]
+                rows = (first + step if lstm is self.rightward else last - step).clip(first, last)
+                real = step <= last - first
+                places[rows[real]] = done + np.flatnonzero(real)
+                done += rows.size
+                padded = nn.functional.embedding(torch.from_numpy(rows).to(x.device), x)
+                states.append(lstm(padded)[0].flatten(0, 1))
+            order = torch.from_numpy(places).to(x.device)
+            directions.append(torch.cat(states).index_select(0, order))
+        return torch.cat(directions, dim=1)

@@ -1,0 +1,196 @@
+"""A segmenter that learns where components begin and end within sentences."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skarg._cache import CacheSetting
+from skarg.features._word_encoders import find_word_encoder
+from skarg.metrics import component_f1
+from skarg.mining._crf import BEGIN, best_tags, tagged_runs
+from skarg.mining._inputs import annotations, as_documents, training_documents
+from skarg.mining._tagger import Tagger
+from skarg.mining._tokens import TokenCollator, gold_tags, token_graphs
+from skarg.parsing._model_file import DEFAULT_MODEL
+from skarg.structures import Component, Document, Graphs
+from skarg.structures._ragged import gather_ranges, length_batches
+from skarg.training._data import Samples, Step
+from skarg.training._devices import resolve_device
+from skarg.training._estimator import GraphEstimator
+from skarg.training._vocabulary import learn_vocabulary, look_up
+
+_CHARACTERS_AT_ONCE = 500_000
+_MAX_WORDS = 2000
+
+
+class TokenSegmenter(GraphEstimator):
+    """Find argument components, token by token, with a BiLSTM-CRF.
+
+    It reads pretrained word vectors, the places of words, sentences and paragraphs, and the
+    sentences around. A component may be part of a sentence or run over several, but it ends with
+    its paragraph and overlaps no other.
+
+    Parameters
+    ----------
+    encoder : str or path-like, default="skarg-en-1"
+        The source of the words' vectors, as in :class:`~skarg.TreeGraphTransformer`.
+    hidden_size : int, default=64
+    dropout : float, default=0.3
+    learning_rate : float, default=0.005
+    weight_decay : float, default=0.05
+    batch_size : int, default=4
+        Documents in a batch.
+    max_epochs : int, default=15
+    validation_fraction : float, default=0.1
+        The share held out, by whole documents or groups, to pick the best epoch.
+    patience : int or None, default=4
+    callbacks : list of skorch callbacks, optional
+    device : str, default="auto"
+    cache : bool or path-like, default=True
+        Keep the words' vectors on disk, as :class:`~skarg.TreeGraphTransformer` does.
+    random_state : int or RandomState, optional
+    verbose : bool, default=False
+        Show progress bars.
+
+    Attributes
+    ----------
+    history_ : skorch.history.History
+        ``valid_score`` is the F1 of exact spans.
+    best_epoch_ : int
+    net_ : skorch.NeuralNet
+    """
+
+    _averaged_epochs = 2
+    _network_class = Tagger
+
+    def __init__(
+        self,
+        encoder: str | os.PathLike[str] = DEFAULT_MODEL,
+        *,
+        hidden_size: int = 64,
+        dropout: float = 0.3,
+        learning_rate: float = 0.005,
+        weight_decay: float = 0.05,
+        batch_size: int = 4,
+        max_epochs: int = 15,
+        validation_fraction: float = 0.1,
+        patience: int | None = 4,
+        callbacks: Sequence[Any] | None = None,
+        device: str = "auto",
+        cache: CacheSetting = True,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.encoder = encoder
+        self.hidden_size = hidden_size
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.callbacks = callbacks
+        self.device = device
+        self.cache = cache
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn from annotated documents.
+
+        Parameters
+        ----------
+        X : list of Document
+            Or their texts, with the Documents as ``y``.
+        y : list of Document, optional
+        groups : array-like of shape (n_documents,), optional
+            No group is split between training and validation.
+        """
+        documents = training_documents(X, y)
+        graphs, rng = self._start_fit(documents)
+        classes = sorted({part.label for document in documents for part in document.components})
+        tags, labels, n_overlaid = gold_tags(graphs, documents, classes)
+        if n_overlaid:
+            warnings.warn(
+                f"{n_overlaid} components overlap a longer one or lie within a word. A token has "
+                "one tag, so TokenSegmenter does not learn to find them.",
+                stacklevel=2,
+            )
+        begun = np.diff(np.append(0, np.cumsum(tags == BEGIN))[graphs.node_offsets])
+        train, valid = self._split(np.column_stack([begun, graphs.n_nodes]), groups, rng)
+        seen = graphs.labels[gather_ranges(graphs.node_offsets, train)[0]]
+        self.vocabulary_ = learn_vocabulary(Counter(graphs.vocabulary[seen]), 3, _MAX_WORDS)
+        self.architecture_ = {
+            "n_features": graphs.features.shape[1],
+            "n_words": len(self.vocabulary_),
+            "n_labels": len(classes),
+            "width": int(self.hidden_size),
+            "dropout": float(self.dropout),
+        }
+        collate = self._collator(graphs, tags, labels)
+        samples, network = (
+            (Samples(train, collate), Samples(valid, collate)),
+            self._build_network(rng),
+        )
+        self._keep(network, self._train(network, graphs, *samples, _span_f1, rng, ascend=False))
+        return self
+
+    def predict(self, X: Any) -> list[list[tuple[int, int]]]:
+        """Return the start and end of each component, as a list for each text or ``Document``."""
+        check_is_fitted(self)
+        documents = as_documents(X)
+        found: list[list[tuple[int, int]]] = [[] for _ in documents]
+        for chunk in length_batches([len(each.text) for each in documents], _CHARACTERS_AT_ONCE):
+            graphs = self._check_graphs([documents[position] for position in chunk])
+            unknown = np.zeros(len(graphs.labels), dtype=np.int64)
+            collate = self._collator(graphs, unknown, unknown)
+            # One document at a time keeps a result free of its neighbours.
+            for row in np.flatnonzero(graphs.n_nodes):
+                output, _, _ = next(self.net_.outputs(Samples(np.array([row]), collate)))
+                spans = graphs.spans[slice(*graphs.node_offsets[row : row + 2])].tolist()
+                runs = tagged_runs(best_tags(output.extras["potentials"]))
+                found[chunk[row]] = [(spans[first][0], spans[last][1]) for first, last in runs]
+        return found
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the F1 of the components' exact spans, whatever their labels."""
+        documents = annotations(X, y)
+        gold = [[(part.start, part.end) for part in each.components] for each in documents]
+        true, predicted = (
+            [
+                Document(document.text, [Component(*span, "") for span in spans])
+                for document, spans in zip(documents, side, strict=True)
+            ]
+            for side in (gold, self.predict(documents))
+        )
+        return component_f1(true, predicted, match="exact")
+
+    def _as_graphs(self, X: Any) -> Graphs:
+        encoder = find_word_encoder(self.encoder, resolve_device(self.device))
+        return token_graphs([document.text for document in X], encoder, self.cache, self.verbose)
+
+    def _collator(self, graphs: Graphs, tags: Any, labels: Any) -> TokenCollator:
+        words = look_up(self.vocabulary_, graphs.vocabulary)[graphs.labels]
+        return TokenCollator(graphs, words, tags, labels)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.target_tags.required = False
+        return tags
+
+
+def _span_f1(steps: list[Step]) -> float:
+    right = total = 0
+    for output, tags, _ in steps:
+        true = set(tagged_runs(tags.cpu().numpy()))
+        predicted = set(tagged_runs(best_tags(output.extras["potentials"])))
+        right, total = right + len(true & predicted), total + len(true) + len(predicted)
+    return 2 * right / max(total, 1)
