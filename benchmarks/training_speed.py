@@ -34,7 +34,9 @@ def trainer(way, graphs, codes):
     """Return a function that runs one epoch and gives its seconds."""
     if way != "usual PyG":
         model = TCGNNClassifier(**MODELS[way], **ONE_EPOCH)
-        return lambda: model.fit(graphs, codes).history_[0, "dur"]
+        if model.kernel and model.consistency:
+            model.set_params(max_epochs=2)  # Fragments join the training after a warm-up.
+        return lambda: model.fit(graphs, codes).history_[-1, "dur"]
     epochs = usual_pyg.epochs(usual_pyg.as_data(graphs, codes))
 
     def run():

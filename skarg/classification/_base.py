@@ -30,6 +30,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
 
     class_weight: Mapping[Any, float] | str | None
     n_init: int
+    epoch_size: int | None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on tree graphs.
@@ -52,7 +53,10 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         self.architecture_ = self._architecture(graphs.features.shape[1])
         weights = weights / weights[seen].mean()
         collate = self._collator(graphs, codes, weights)
-        splits = [(Samples(train, collate), Samples(valid, collate)) for train, valid in rows]
+        splits = [
+            (Samples(train, collate, self.epoch_size), Samples(valid, collate))
+            for train, valid in rows
+        ]
         networks, trainings = zip(*(self._best_start(graphs, s, rng) for s in splits), strict=True)
         self._keep(self._combine(list(networks), graphs, codes, weights), trainings[0])
         return self
@@ -119,6 +123,8 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_number("n_init", self.n_init, 1, integer=True)
+        if self.epoch_size is not None:
+            check_number("epoch_size", self.epoch_size, 1, integer=True)
 
     def _architecture(self, n_features: int) -> dict[str, Any]:
         return {

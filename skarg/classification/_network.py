@@ -42,12 +42,14 @@ class TreeNetwork(Network):
 
     def classify(self, embedding: Tensor, batch: TreeBatch) -> Tensor:
         """Return class logits; ``embedding`` may hold several rows in turn for each tree."""
+        rows = embedding.view(len(batch), -1, self.width)
         if len(batch.context_offsets):
             context = self.context(self.forget(batch.context_ids), batch.context_offsets)
-            context = context.view(len(batch), -1)
-            repeats = len(embedding) // len(batch)
-            embedding = torch.cat([embedding, context.repeat_interleave(repeats, 0)], dim=1)
-        return self.head(self.dropout(embedding))
+            rows = torch.cat(
+                [rows, context.view(len(batch), 1, -1).expand(-1, rows.shape[1], -1)], 2
+            )
+        # A tree's rows drop the same units, so that they differ by their embeddings alone.
+        return self.head(rows * self.dropout(torch.ones_like(rows[:, :1]))).flatten(0, 1)
 
     def task_loss(self, output: Output, targets: Tensor, batch: TreeBatch) -> Tensor:
         """Return the weighted cross-entropy."""

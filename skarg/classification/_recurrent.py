@@ -26,6 +26,7 @@ class BiLSTMClassifier(TreeClassifier):
     weight_decay : float, default=0.01
     batch_size : int, default=32
     max_epochs : int, default=12
+    epoch_size : int or None, default=20000
     validation_fraction : float, default=0.1
     patience : int or None, default=4
     callbacks : list of skorch callbacks, optional
@@ -58,6 +59,7 @@ class BiLSTMClassifier(TreeClassifier):
         weight_decay: float = 0.01,
         batch_size: int = 32,
         max_epochs: int = 12,
+        epoch_size: int | None = 20_000,
         validation_fraction: float = 0.1,
         patience: int | None = 4,
         callbacks: Sequence[Any] | None = None,
@@ -74,6 +76,7 @@ class BiLSTMClassifier(TreeClassifier):
         self.weight_decay = weight_decay
         self.batch_size = batch_size
         self.max_epochs = max_epochs
+        self.epoch_size = epoch_size
         self.validation_fraction = validation_fraction
         self.patience = patience
         self.callbacks = callbacks
@@ -102,6 +105,7 @@ class TreeLSTMClassifier(TreeClassifier):
     weight_decay : float, default=0.01
     batch_size : int, default=32
     max_epochs : int, default=12
+    epoch_size : int or None, default=20000
     validation_fraction : float, default=0.1
     patience : int or None, default=4
     callbacks : list of skorch callbacks, optional
@@ -125,6 +129,7 @@ class TreeLSTMClassifier(TreeClassifier):
         weight_decay: float = 0.01,
         batch_size: int = 32,
         max_epochs: int = 12,
+        epoch_size: int | None = 20_000,
         validation_fraction: float = 0.1,
         patience: int | None = 4,
         callbacks: Sequence[Any] | None = None,
@@ -140,6 +145,7 @@ class TreeLSTMClassifier(TreeClassifier):
         self.weight_decay = weight_decay
         self.batch_size = batch_size
         self.max_epochs = max_epochs
+        self.epoch_size = epoch_size
         self.validation_fraction = validation_fraction
         self.patience = patience
         self.callbacks = callbacks

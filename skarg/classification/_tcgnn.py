@@ -72,6 +72,8 @@ class TCGNNClassifier(TreeClassifier):
     weight_decay : float, default=0.01
     batch_size : int, default=32
     max_epochs : int, default=12
+    epoch_size : int or None, default=20000
+        The most samples that an epoch draws, afresh each time; a large corpus needs few passes.
     validation_fraction : float, default=0.1
         The share held out, by whole groups, to pick the best epoch. With 0 the last one is kept.
     patience : int or None, default=4
@@ -134,6 +136,7 @@ class TCGNNClassifier(TreeClassifier):
         weight_decay: float = 0.01,
         batch_size: int = 32,
         max_epochs: int = 12,
+        epoch_size: int | None = 20_000,
         validation_fraction: float = 0.1,
         patience: int | None = 4,
         callbacks: Sequence[Any] | None = None,
@@ -163,6 +166,7 @@ class TCGNNClassifier(TreeClassifier):
         self.weight_decay = weight_decay
         self.batch_size = batch_size
         self.max_epochs = max_epochs
+        self.epoch_size = epoch_size
         self.validation_fraction = validation_fraction
         self.patience = patience
         self.callbacks = callbacks

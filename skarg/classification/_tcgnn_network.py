@@ -65,7 +65,8 @@ class TCGNN(TreeNetwork):
         """Return class logits, with the trees' embeddings and the first assignment as extras."""
         states, pooling = self.encode(batch), self.first_pooling
         logits, content = pooling.assign(states), pooling.content(states)
-        twinned = self.training and self.consistency > 0
+        # The fragments of a random start are noise, and agreeing with them delays all learning.
+        twinned = self.training and self.consistency > 0 and not self.warming_up
         if self.assignment == "enumerated":
             soft, hard = choose_among_fragments(logits, batch.members, batch.graph)
         else:
@@ -102,7 +103,8 @@ class TCGNN(TreeNetwork):
         )
         violations = []
         # Clusters that are sometimes missing learn to stand alone, as an explanation needs.
-        kept = self.cluster_dropout(batch.graph.new_ones(*x.shape[:2], 1))
+        kept = self.cluster_dropout(batch.graph.new_ones(len(batch), x.shape[1], 1))
+        kept = kept.repeat_interleave(len(assignments), dim=0)
         x, adjacency = normed(x) * kept, adjacency * kept * kept.mT
         for layer, block in enumerate(self.cluster_blocks):
             x = block(x, adjacency)

@@ -30,7 +30,7 @@ class DualAscent(Callback):
         self.tolerance = tolerance
 
     def on_epoch_begin(self, net: Any, dataset_train: Any = None, **kwargs: Any) -> None:
-        self._n_train = len(dataset_train)
+        self._n_train = dataset_train.epoch_size
         self._seen: dict[str, list[Tensor]] = {}
 
     def on_batch_end(
@@ -68,7 +68,7 @@ class WeightAveraging(Callback):
         self._steps, self._averaged = 0, False
 
     def on_epoch_begin(self, net: Any, dataset_train: Any = None, **kwargs: Any) -> None:
-        self._window = self.epochs * max(len(dataset_train) / net.batch_size, 1)
+        self._window = self.epochs * max(dataset_train.epoch_size / net.batch_size, 1)
         self._use(averaged=False)
 
     def on_batch_begin(self, net: Any, training: bool, **kwargs: Any) -> None:

@@ -55,6 +55,7 @@ class Network(nn.Module):
     def __init__(self, n_features: int, n_classes: int = 2) -> None:
         super().__init__()
         self.n_classes = n_classes
+        self.warming_up = False
         self.standardizer = Standardizer(n_features)
         self.multipliers = nn.ModuleList()
 
@@ -69,9 +70,15 @@ class Samples(torch.utils.data.Dataset[Any]):
 
     rows: NDArray[np.intp]
     collate: Callable[[NDArray[np.intp]], tuple[Batch, Tensor]]
+    most_per_epoch: int | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def epoch_size(self) -> int:
+        """How many of the rows an epoch of training draws."""
+        return min(len(self), self.most_per_epoch or len(self))
 
 
 @dataclass(frozen=True)
@@ -84,10 +91,13 @@ class Loader:
     rng: np.random.Generator | None = None
 
     def __len__(self) -> int:
-        return -(-len(self.samples) // self.batch_size)
+        size = len(self.samples) if self.rng is None else self.samples.epoch_size
+        return -(-size // self.batch_size)
 
     def __iter__(self) -> Iterator[tuple[Batch, Tensor]]:
-        rows = self.samples.rows if self.rng is None else self.rng.permutation(self.samples.rows)
+        rows = self.samples.rows
+        if self.rng is not None:
+            rows = self.rng.permutation(rows)[: self.samples.epoch_size]
         # Even sizes: a last batch of one or two samples would give a wild gradient.
         for part in np.array_split(rows, len(self)) if len(rows) else ():
             batch, targets = self.samples.collate(part)

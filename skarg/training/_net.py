@@ -14,6 +14,8 @@ from torch import Tensor
 
 from skarg.training._data import Batch, Loader, Output, Samples, Step
 
+_WARM_UP_STEPS = 100
+
 
 class StopTraining(Exception):
     """Ends training in good order, where skorch would use ``KeyboardInterrupt``."""
@@ -51,6 +53,12 @@ class LagrangianNet(NeuralNet):
     def get_iterator(self, dataset: Samples, training: bool = False) -> Loader:
         """Return the batches of ``dataset``."""
         return Loader(dataset, self.batch_size, self.device, self._order if training else None)
+
+    def train_step(self, batch: Any, **fit_params: Any) -> Any:
+        """Take one step, telling the network whether it is among the very first."""
+        n_steps = len(self.history[-1]["batches"])
+        self.module_.warming_up = len(self.history) == 1 and n_steps <= _WARM_UP_STEPS
+        return super().train_step(batch, **fit_params)
 
     def infer(self, x: Batch, **fit_params: Any) -> Output:
         """Run the network."""

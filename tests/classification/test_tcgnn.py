@@ -153,6 +153,12 @@ def test_a_wrong_parameter_is_named(toy_trees, name, value):
         small(**{name: value}).fit(*toy_trees[:2])
 
 
+def test_an_epoch_draws_epoch_size_samples_and_ascends_by_the_same_rate(toy_trees):
+    row = small(max_epochs=1, epoch_size=20, delta=0).fit(*toy_trees[:2]).history_[0]
+    assert sum(batch.get("train_batch_size", 0) for batch in row["batches"]) == 20
+    assert row["lambda_overlap"] == pytest.approx(0.7 * (row["train_overlap"] - 0.1), rel=1e-4)
+
+
 def test_restarts_keep_the_best_on_validation(toy_trees, monkeypatch):
     trainings, train = [], TCGNNClassifier._train
 

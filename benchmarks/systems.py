@@ -1,0 +1,105 @@
+"""The systems that ``paper_tables.py`` compares. All take ``Graphs``."""
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer
+from sklearn.utils.class_weight import compute_class_weight
+
+from skarg import BiLSTMClassifier, TCGNNClassifier, TreeKernelSVC, TreeLSTMClassifier
+
+ACCURATE = {"n_members": 3, "ngram_weight": 0.5, "class_weight": "balanced"}
+
+
+def paper_systems(class_weight=None, **training):
+    """Return the ten systems of Ruggeri et al."""
+    training["class_weight"] = class_weight
+    return {
+        "BLSTM": BiLSTMClassifier("words", **training),
+        "Syn-BLSTM": BiLSTMClassifier("tree", **training),
+        "Dual-Syn-BLSTM": BiLSTMClassifier("both", **training),
+        "Tree-LSTM": TreeLSTMClassifier(**training),
+        "TK-SVM": TreeKernelSVC("sstk", class_weight=class_weight),
+        "GNN": TCGNNClassifier(None, n_clusters=1, **training),
+        "GNN + DiffPool": TCGNNClassifier(None, **training),
+        **{f"TC-GNN ({k.upper()})": TCGNNClassifier(k, **training) for k in ("stk", "sstk", "ptk")},
+    }
+
+
+def as_table(graphs):
+    return pd.DataFrame({"text": graphs.texts, **graphs.context})
+
+
+def tfidf(graphs, class_weight="balanced"):
+    """Return logistic regression on words, word pairs and all the context that ``graphs`` have."""
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]")
+    bins = make_pipeline(SimpleImputer(), KBinsDiscretizer(10, strategy="uniform"))
+    parts = [("text", words, "text")] + [
+        (name, words, name) if column.dtype == object else (name, bins, [name])
+        for name, column in graphs.context.items()
+    ]
+    # At full weight, the many context columns would drown the sentence.
+    weights = dict.fromkeys(graphs.context, 0.4)
+    return make_pipeline(
+        FunctionTransformer(as_table),
+        ColumnTransformer(parts, transformer_weights=weights),
+        LogisticRegression(C=10, class_weight=class_weight, max_iter=1000),
+    )
+
+
+class FineTuned(ClassifierMixin, BaseEstimator):
+    """An encoder that is trained whole, under mean pooling and a linear layer."""
+
+    def __init__(self, name="sentence-transformers/all-MiniLM-L6-v2", epochs=3, random_state=0):
+        self.name = name
+        self.epochs = epochs
+        self.random_state = random_state
+
+    def fit(self, graphs, y):
+        from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
+
+        torch.manual_seed(self.random_state)
+        rng = np.random.default_rng(self.random_state)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.tokenizer_ = AutoTokenizer.from_pretrained(self.name)
+        self.encoder_ = AutoModel.from_pretrained(self.name, attn_implementation="eager").train()
+        self.encoder_.embeddings.word_embeddings.requires_grad_(False)
+        self.head_ = torch.nn.Linear(self.encoder_.config.hidden_size, len(self.classes_))
+        parameters = [*self.encoder_.parameters(), *self.head_.parameters()]
+        optimizer, n_batches = torch.optim.AdamW(parameters, 1e-4, fused=True), len(y) // 32
+        n_steps = self.epochs * n_batches
+        schedule = get_linear_schedule_with_warmup(optimizer, n_steps // 10, n_steps)
+        weights = torch.tensor(compute_class_weight("balanced", classes=self.classes_, y=y)).float()
+        lengths = np.array([len(text) for text in graphs.texts])
+        for _ in range(self.epochs):
+            # Roughly equal lengths spare padding; the noise keeps the classes mixed.
+            batches = np.array_split(np.argsort(lengths * rng.uniform(1, 1.6, len(y))), n_batches)
+            for rows in map(batches.__getitem__, rng.permutation(n_batches)):
+                logits, targets = self._logits(graphs.texts[rows]), torch.from_numpy(codes[rows])
+                losses = torch.nn.functional.cross_entropy(
+                    logits, targets, weights, reduction="none"
+                )
+                losses.mean().backward()
+                optimizer.step()
+                schedule.step()
+                optimizer.zero_grad()
+        self.encoder_.eval()
+        return self
+
+    @torch.no_grad()
+    def predict(self, graphs):
+        parts = np.array_split(graphs.texts, len(graphs) // 16 + 1)
+        return self.classes_[torch.cat(list(map(self._logits, parts))).argmax(dim=1).numpy()]
+
+    def _logits(self, texts):
+        batch = self.tokenizer_(list(texts), padding=True, truncation=True, return_tensors="pt")
+        with torch.autocast("cpu", torch.bfloat16):
+            states = self.encoder_(**batch).last_hidden_state
+        mask = batch["attention_mask"][..., None]
+        return self.head_((states.float() * mask).sum(dim=1) / mask.sum(dim=1))
