@@ -1,10 +1,11 @@
-"""Pictures of fragments, training, searches, comparisons and links. Drawing needs matplotlib."""
+"""Pictures, which need matplotlib, and the HTML report, which does not."""
 
 from skarg.plotting._argument_graph import ArgumentGraphDisplay
 from skarg.plotting._comparison import ComparisonDisplay
 from skarg.plotting._fragments import FragmentDisplay
 from skarg.plotting._heatmap import SearchHeatmapDisplay
 from skarg.plotting._history import ConstraintHistoryDisplay
+from skarg.plotting._report import write_html
 from skarg.plotting._top_fragments import TopFragmentsDisplay
 
 __all__ = [
@@ -14,4 +15,5 @@ __all__ = [
     "FragmentDisplay",
     "SearchHeatmapDisplay",
     "TopFragmentsDisplay",
+    "write_html",
 ]

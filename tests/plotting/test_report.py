@@ -1,0 +1,172 @@
+import functools
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from nltk import Tree
+
+from skarg import Component, Document, Fragment, Link
+from skarg.plotting import write_html
+from skarg.plotting._outline import outline
+
+MARKUP = "<script>document.title='ran'</script>\"'><img src=x>"
+TEXT = f"\n😀 We must act.\r\n{MARKUP} &amp; delay costs."
+ODD = Document(
+    TEXT,
+    [
+        Component(3, 15, MARKUP, probability=0.9),
+        Component(6, 14, "inner"),
+        Component(17, len(TEXT), "premise", spans=[(17, 17 + len(MARKUP)), (70, len(TEXT))]),
+        Component(len(TEXT), len(TEXT), "premise", implicit=MARKUP),
+    ],
+    [Link(2, 0, MARKUP), Link(1, 0, "supports"), Link(3, 1, "attacks", target_link=1)],
+    id=f"</title>{MARKUP}",
+    attributes={MARKUP: MARKUP},
+)
+FRAGMENTS = [[Fragment((0,), Tree("VP", [MARKUP]), 0.5, span=(3, 11), text=MARKUP)], [], [], []]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text, self.inside = [], "", False
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        self.inside |= ("class", "text") in attributes
+
+    def handle_endtag(self, tag):
+        self.inside &= tag != "div"
+
+    def handle_data(self, data):
+        self.text += data * self.inside
+
+
+def test_users_text_stays_text_and_nothing_is_fetched(tmp_path):
+    write_html(ODD, tmp_path / "map.html", [FRAGMENTS])
+    page = Page(tmp_path / "map.html")
+    names = [tag for tag, _ in page.tags]
+    assert page.text == TEXT
+    assert (names.count("script"), names.count("img"), names.count("button")) == (1, 0, 3)
+    assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
+    assert "We <u>must act</u>." in (tmp_path / "map.html").read_text("utf-8")
+
+
+def test_the_outline_holds_each_component_and_link_once():
+    rng = np.random.default_rng(0)
+    chain = [(i, i + 1) for i in range(1999)]
+    for size, pairs in [(2000, chain), *((9, rng.integers(9, size=(n, 2))) for n in range(40))]:
+        links = [Link(a, b, str(k)) for k, (a, b) in enumerate(pairs)]
+        document = Document("x" * size, [Component(i, i + 1, "c") for i in range(size)], links)
+        entries, alone = outline(document)
+        assert sorted([each.component for each in entries] + alone) == list(range(size))
+        shown = [link for each in entries for link in [each.link, *each.others] if link]
+        assert sorted(shown, key=lambda link: int(link.label)) == links
+        above = {}
+        for each in entries:
+            above[each.depth] = each.component
+            assert each.link is None or each.link.target == above[each.depth - 1]
+
+
+def test_empty_and_broken_texts(tmp_path):
+    write_html([Document(""), Document("half \ud83d")], tmp_path / "map.html")
+    assert Page(tmp_path / "map.html").text == "half \ufffd"
+    write_html([], tmp_path / "map.html")
+
+
+@pytest.mark.parametrize("fragments", [[], [FRAGMENTS[:1]], [[FRAGMENTS[0][0]] * 4]])
+def test_fragments_must_fit_the_documents(fragments, tmp_path):
+    with pytest.raises(ValueError, match="fragments"):
+        write_html([ODD], tmp_path / "map.html", fragments)
+
+
+@pytest.mark.slow
+def test_it_needs_neither_matplotlib_nor_torch(tmp_path):
+    script = (
+        "import sys; sys.modules.update(matplotlib=None); import skarg;"
+        "skarg.plotting.write_html(skarg.Document('a'), sys.argv[1]); print('torch' in sys.modules)"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "map.html"]
+    assert subprocess.check_output(command, text=True).strip() == "False"
+
+
+DRIVER = """<meta charset="utf-8"><iframe src="map.html" width="1200" height="700"></iframe>
+<pre></pre><script>
+onload = () => {
+  const page = frames[0].document, seen = {}, one = (query) => page.querySelector(query);
+  const chosen = (id) => [...page.querySelectorAll(`#${id} .chosen`)].map((e) => e.dataset.c);
+  const inView = (query) => {
+    const part = one(query).getBoundingClientRect();
+    const pane = one(query).closest(".text, .map").getBoundingClientRect();
+    return part.top >= pane.top && part.bottom <= pane.bottom;
+  };
+  seen.title = page.title;
+  seen.text = one(".text").textContent;
+  seen.closed = one(".reasons").offsetHeight;
+  one("mark").click();
+  seen.byText = chosen("d0");
+  seen.open = one(".reasons").offsetHeight > 0;
+  one('.card[data-c="2"] p').click();
+  seen.byCard = chosen("d0");
+  one('[data-to="1"]').click();
+  seen.byLink = chosen("d0");
+  one("#d1").scrollIntoView();
+  seen.before = inView('#d1 .card[data-c="79"]');
+  one('#d1 mark[data-c="79"]').dispatchEvent(
+    new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+  seen.after = inView('#d1 .card[data-c="79"]');
+  seen.wide = page.documentElement.scrollWidth > 1200;
+  seen.fetched = frames[0].performance.getEntriesByType("resource").length;
+  document.querySelector("pre").textContent = JSON.stringify(seen);
+};
+</script>"""
+
+
+@pytest.mark.slow
+def test_in_a_browser(tmp_path):
+    browser = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    if browser is None:
+        pytest.skip("Chromium is not installed.")
+    crowded = Document(
+        "x" * 8000,
+        [Component(100 * i, 100 * i + 99, "claim") for i in range(80)],
+        [Link(i, i - 1, "supports") for i in range(1, 80)],
+    )
+    write_html([ODD, crowded], tmp_path / "map.html", [FRAGMENTS, [[]] * 80])
+    (tmp_path / "driver.html").write_text(DRIVER)
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        command = [browser, *(f"--{flag}" for flag in flags.split())]
+        command += [f"--user-data-dir={tmp_path / 'profile'}"]
+        command += [f"http://127.0.0.1:{server.server_port}/driver.html"]
+        try:
+            dom = subprocess.run(command, capture_output=True, timeout=120, check=True).stdout
+        finally:
+            server.shutdown()
+    assert json.loads(html.unescape(re.search("<pre>(.*)</pre>", dom.decode())[1])) == {
+        "title": "Argument maps: 2 documents",
+        "text": TEXT,
+        "closed": 0,
+        "byText": ["0", "1 0", "0", "0"],
+        "open": True,
+        "byCard": ["2", "2", "2"],
+        "byLink": ["1 0", "1"],
+        "before": False,
+        "after": True,
+        "wide": False,
+        "fetched": 0,
+    }
