@@ -71,6 +71,11 @@ def write_jsonl(documents: Iterable[Document], path: str | os.PathLike[str]) -> 
     ...     read_jsonl(folder) == documents
     True
     """
+    write_atomically(single_file(path), format_jsonl(documents).encode())
+
+
+def format_jsonl(documents: Iterable[Document]) -> str:
+    """Return what :func:`write_jsonl` writes."""
     lines = []
     for i, document in enumerate(as_documents(documents)):
         record = {"version": _VERSION, "id": document.id} | _record(document)
@@ -80,7 +85,7 @@ def write_jsonl(documents: Iterable[Document], path: str | os.PathLike[str]) -> 
             lines.append(to_json(record) + "\n")
             # Refuses what the reader would: nesting past the limit, keys such as 1 beside "1".
             next(json_values(lines[-1], "its JSON"))
-    write_atomically(single_file(path), "".join(lines).encode())
+    return "".join(lines)
 
 
 def _record(part: Document | Component | Link) -> dict[str, Any]:

@@ -22,6 +22,14 @@ _Sheet = tuple[list[Row], list[str]]
 
 def parse_xlsx(content: bytes, layout: Layout, source: str, sheet: str | int | None) -> Grid:
     """Read the chosen sheet, or else the only one with a text column."""
+    rows, source = sheet_rows(content, layout, source, sheet)
+    return to_grid(rows, layout, source, "row")
+
+
+def sheet_rows(
+    content: bytes, layout: Layout, source: str, sheet: str | int | None
+) -> tuple[list[Row], str]:
+    """Return that sheet's rows, all of one length, and its name for messages."""
     try:
         with zipfile.ZipFile(BytesIO(content)) as archive:
             size = sum(member.file_size for member in archive.infolist())
@@ -45,8 +53,7 @@ def parse_xlsx(content: bytes, layout: Layout, source: str, sheet: str | int | N
         )
     width = max((len(row.cells) for row in rows), default=0)
     check_size(width * len(rows), source)
-    rows = [Row(row.line, row.cells + [""] * (width - len(row.cells))) for row in rows]
-    return to_grid(rows, layout, source, "row")
+    return [Row(row.line, row.cells + [""] * (width - len(row.cells))) for row in rows], source
 
 
 def format_xlsx(names: Sequence[str], rows: Sequence[Sequence[object]]) -> bytes:

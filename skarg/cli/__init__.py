@@ -1,0 +1,40 @@
+"""The ``skarg`` command."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+import typer
+
+from skarg.cli._app import app
+from skarg.cli._messages import describe, say, warning_printer
+
+__all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, by default with the process's arguments, and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = warning_printer()
+            status = app(arguments or ["--help"], prog_name="skarg", standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "skarg")
+        problem = " ".join(error.format_message().split())
+        say(f"skarg: error: {problem}{'.' * (problem[-1] not in '.?)')} See `{command} --help`.")
+        return 2
+    except BrokenPipeError:
+        # Python would flush again on exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        if os.environ.get("SKARG_TRACEBACK"):
+            raise
+        say(f"skarg: error: {describe(error)}")
+        return 1

@@ -1,0 +1,117 @@
+"""``skarg evaluate``."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+
+from skarg._cache import progress_bar
+from skarg.cli._labelled import Labelled, read_labelled
+from skarg.cli._messages import count, say
+from skarg.cli._models import context_of, is_miner, load_model, model_input
+from skarg.cli._output import Rows, Target, for_reader, write_report
+from skarg.cli._predicting import chunked
+from skarg.cli._settings import Reading
+from skarg.io._table_columns import _label_key
+from skarg.metrics import component_f1, relation_f1
+
+
+def evaluate(file: str, name: str, out: Path | None, format: str | None, reading: Reading) -> None:
+    """Run ``skarg evaluate``."""
+    target = Target.of(out, format, for_reader("csv"), [file, name])
+    data, model = read_labelled(name, reading), load_model(file)
+    write_report(target, (_miner_scores if is_miner(model) else _classifier_scores)(model, data))
+
+
+def respelled(found: Iterable[str], known: Iterable[Any], source: str) -> dict[str, str]:
+    """Map the labels of test data to a model's, where they differ only in case or spaces."""
+    classes = list(map(str, known))
+    spelling = {_label_key(label): label for label in classes}
+    mapping = {
+        label: label if label in classes else spelling.get(_label_key(label), label)
+        for label in sorted(set(map(str, found)))
+    }
+    unknown = [label for label, new in mapping.items() if new not in classes]
+    if unknown and len(unknown) == len(mapping):
+        raise ValueError(
+            f"{source} has the labels {unknown!s:.200}, and the model {classes}: none is the same."
+        )
+    if unknown:
+        warnings.warn(
+            f"{source}: the model does not know {unknown!s:.200}, which count as its mistakes.",
+            stacklevel=1,
+        )
+    if changes := [f"{old!r} as {new!r}" for old, new in mapping.items() if old != new]:
+        warnings.warn(f"{source}: read the label {', '.join(changes)}.", stacklevel=1)
+    return mapping
+
+
+def _classifier_scores(model: Any, data: Labelled) -> Rows:
+    mapping = respelled(data.labels, model.classes_, data.name)
+    truth, predicted = [mapping[label] for label in data.labels], []
+    wanted = tuple(context_of(model))
+    spelled = data.columns(wanted, "the model's context")
+    frame = data.frame.rename(columns=dict(zip(spelled, wanted, strict=True)))
+    say(f"Scoring on {data.summary()}.")
+    texts = frame["text"].tolist()
+    with progress_bar(len(frame), "Predicting", True) as progress:
+        for rows in chunked(range(len(frame)), lambda row: len(texts[row])):
+            predicted += list(map(str, model.predict(model_input(model, frame.iloc[rows]))))
+            progress.update(len(rows))
+    labels = sorted({*truth, *predicted})
+    *scores, support = precision_recall_fscore_support(
+        truth, predicted, labels=labels, zero_division=0
+    )
+    table = [(label, *(s[i] for s in scores), support[i]) for i, label in enumerate(labels)]
+    table.append(("macro", *(s.mean() for s in scores), len(truth)))
+    table.append(("micro", *[accuracy_score(truth, predicted)] * 3, len(truth)))
+    return [
+        {"label": label, "precision": float(p), "recall": float(r), "f1": float(f), "n": int(n)}
+        for label, p, r, f, n in table
+    ]
+
+
+def _miner_scores(miner: Any, data: Labelled) -> Rows:
+    gold = data.as_documents()
+    labels = respelled(data.labels, miner.classes_, data.name)
+    types = {_label_key(label): label for label in miner.link_classes_}
+    found = {link.label for document in gold for link in document.links}
+    links = {label: types.get(_label_key(label), label) for label in found}
+    if found & types.keys() or {*links.values()} & {*types.values()}:
+        links = respelled(found, miner.link_classes_, data.name)
+    elif found and types:
+        warnings.warn(
+            f"{data.name} has the links {sorted(found)}, and the model {sorted(types.values())}, "
+            "so no link can be right.",
+            stacklevel=1,
+        )
+    gold = [
+        replace(
+            document,
+            components=[replace(part, label=labels[part.label]) for part in document.components],
+            links=[replace(link, label=links[link.label]) for link in document.links],
+        )
+        for document in gold
+    ]
+    say(f"Scoring on the raw text of {count(len(gold), 'document')}.")
+    predicted = []
+    with progress_bar(len(gold), "Mining", True) as progress:
+        for chunk in chunked(gold, lambda document: len(document.text)):
+            predicted += miner.predict(chunk)
+            progress.update(len(chunk))
+    return [
+        {
+            "what": what,
+            "f1_overlap": metric(gold, predicted, match="overlap"),
+            "f1_exact": metric(gold, predicted, match="exact"),
+            "n": sum(len(getattr(document, field)) for document in gold),
+            "n_predicted": sum(len(getattr(document, field)) for document in predicted),
+        }
+        for what, field, metric in (
+            ("components", "components", component_f1),
+            ("relations", "links", relation_f1),
+        )
+    ]

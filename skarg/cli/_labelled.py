@@ -1,0 +1,108 @@
+"""Labelled data, as rows for a classifier or as documents for a miner."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from skarg.cli import _sources
+from skarg.cli._messages import count
+from skarg.cli._settings import Reading
+from skarg.datasets._bunch import graph_bunch
+from skarg.io import read_table
+from skarg.io._table_header import column_name
+from skarg.structures import Document
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """``frame`` has ``text`` and ``label``; ``documents`` is None for a table."""
+
+    name: str
+    frame: pd.DataFrame
+    groups: Any
+    documents: list[Document] | None
+
+    @cached_property
+    def labels(self) -> Any:
+        """The labels, as strings."""
+        return self.frame["label"].astype(str).to_numpy(dtype=str)
+
+    def summary(self) -> str:
+        """Say how many texts there are of each label."""
+        tally = pd.Series(self.labels).value_counts()
+        listed = ", ".join(f"{n:,} {label:.30}" for label, n in tally.head(8).items())
+        more = f" and {len(tally) - 8:,} more labels" if len(tally) > 8 else ""
+        return f"{count(len(self.frame), 'text')} ({listed}{more})"
+
+    def columns(self, names: tuple[str, ...], role: str) -> tuple[str, ...]:
+        """Return the frame's spelling of ``names``."""
+        wanted = tuple(map(column_name, names))
+        if missing := [name for name in wanted if name not in self.frame]:
+            raise ValueError(
+                f"{self.name} has no column {missing[0]!r} for {role}; it has "
+                f"{', '.join(self.frame.columns)}."
+            )
+        return wanted
+
+    def as_documents(self) -> list[Document]:
+        """Return the documents, for a miner."""
+        if self.documents is None:
+            raise ValueError(
+                f"{self.name} holds labelled sentences, but a miner needs annotated documents, "
+                "such as a brat folder."
+            )
+        return self.documents
+
+
+def read_labelled(name: str, reading: Reading) -> Labelled:
+    """Read a named corpus, annotated documents or a table."""
+    if name == "-":
+        raise ValueError("Labelled data is read from a file, not from standard input.")
+    if (bunch := _sources.corpus(name)) is not None:
+        documents = bunch.documents if _sources.has_links(name) else None
+    elif (documents := _sources.annotated(name, reading)) is not None:
+        bunch = graph_bunch(documents, "components", "")
+        if bunch.frame.empty:
+            raise ValueError(f"None of the documents in {name} has an annotated component.")
+    elif _sources.is_collection(Path(name)):
+        raise ValueError(f"{name} holds no annotations, such as brat's .ann files.")
+    if bunch is None:
+        data = Labelled(name, _table(name, reading), None, None)
+    elif reading.text is not None or reading.label is not None:
+        raise ValueError(f"--text and --label choose a table's columns, but {name} is no table.")
+    else:
+        data = Labelled(name, bunch.frame, bunch.groups, documents)
+    if "label" in data.columns(reading.context, "--context"):
+        raise ValueError("--context names the label column, which would give the answer away.")
+    if reading.groups is None:
+        return data
+    groups = data.frame[data.columns((reading.groups,), "--groups")[0]]
+    if groups.isna().any():
+        raise ValueError(
+            f"{name}: the column {reading.groups!r} is empty in {count(groups.isna().sum(), 'row')}"
+            f", such as {data.frame['text'][groups.isna()].iloc[0]!r:.60}. --groups needs them all."
+        )
+    return Labelled(name, data.frame, groups.to_numpy(), data.documents)
+
+
+def _table(name: str, reading: Reading) -> pd.DataFrame:
+    options: dict[str, Any] = {"text": reading.text, "label": reading.label} | reading.options
+    try:
+        frame = read_table(name, **options)
+    except ValueError as error:
+        place, found, _ = str(error).partition(": the text is empty")
+        if not found:
+            raise
+        warnings.warn(f"{place}: the text is empty. Such rows are left out.", stacklevel=1)
+        frame = read_table(name, skip_empty=True, **options)
+    if "label" not in frame:
+        raise ValueError(
+            f"{name} has no column named 'label', only {list(frame)}. Name it with --label."
+        )
+    if frame["label"].isna().all():
+        raise ValueError(f"{name} has no row with both a text and a label.")
+    return frame.dropna(subset="label").reset_index(drop=True)

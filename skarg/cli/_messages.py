@@ -1,0 +1,56 @@
+"""Everything that goes to standard error."""
+
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+# The library's messages name Python's keywords, for which the command has options.
+_REWORDINGS = (
+    (r"\b(text|label)=(?=\d)", r"--\1 "),
+    (r"\b(text|label)=", r"--\1"),
+    (r"\b(header|sep|quoted|sheet|encoding|merge_labels)=", r"--read \1="),
+    (r"(--read \w+=)(?=[ .])", r"\1..."),
+    (r"Drop such rows before fitting", "Such rows are left out"),
+    (r"write_jsonl keeps", "JSON Lines keeps"),
+)
+# A file's words reach messages, and must not steer the terminal.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(message: str) -> None:
+    """Print a line of progress."""
+    print(printable(message), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Return ``text`` with no control characters but tabs and line feeds."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def count(number: int, noun: str) -> str:
+    """Return, for instance, "1 row" or "2 rows"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def describe(error: BaseException | str) -> str:
+    """Return an error or a warning as one line, in the command's terms."""
+    message = str(error) or type(error).__name__
+    if isinstance(error, OSError) and error.strerror:
+        message = f"{error.filename}: {error.strerror}." if error.filename else error.strerror
+    message = " ".join(" ".join([message, *getattr(error, "__notes__", ())]).split())
+    for pattern, replacement in _REWORDINGS:
+        message = re.sub(pattern, replacement, message)
+    return message
+
+
+def warning_printer() -> Callable[..., None]:
+    """Return a stand-in for ``warnings.showwarning`` that says each thing once, on one line."""
+    said = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        if (line := describe(message)) not in said:
+            said.add(line)
+            say(f"skarg: warning: {line}")
+
+    return show

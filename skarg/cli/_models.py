@@ -1,0 +1,153 @@
+"""Models by name and from files, and what they are given."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import check_is_fitted
+
+import skarg
+from skarg.cli._settings import setting
+
+NEURAL = {
+    "tcgnn": "TCGNNClassifier",
+    "bilstm": "BiLSTMClassifier",
+    "treelstm": "TreeLSTMClassifier",
+}
+CLASSIFIERS = (*NEURAL, "svm", "tfidf", "majority")
+# Commas inside brackets belong to a value, as in n_clusters=(8,4).
+_NEXT_SETTING = re.compile(r",\s*(?=\w+=)")
+
+
+def split_spec(spec: str) -> tuple[str, dict[str, Any]]:
+    """Split ``svm:kernel=ptk,C=10`` into the name and the parameters."""
+    name, _, rest = spec.partition(":")
+    if name not in ("miner", *CLASSIFIERS):
+        raise ValueError(f"--model must be one of miner, {', '.join(CLASSIFIERS)}; got {name!r}.")
+    return name, dict(map(setting, _NEXT_SETTING.split(rest) if rest else ()))
+
+
+def join_spec(name: str, parameters: dict[str, Any]) -> str:
+    """Undo :func:`split_spec`."""
+    listed = ",".join(f"{key}={value}".replace(" ", "") for key, value in parameters.items())
+    return f"{name}:{listed}" if listed else name
+
+
+def build_classifier(spec: str, context: tuple[str, ...], seed: int) -> Pipeline:
+    """Return a pipeline from texts to labels; a bare parameter is its last step's."""
+    name, parameters = split_spec(spec)
+    if name == "miner":
+        raise ValueError(f"This command takes sentence classifiers: {', '.join(CLASSIFIERS)}.")
+    if name == "majority":
+        steps = [("clf", DummyClassifier())]
+    elif name == "tfidf":
+        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+        steps = [("words", words), ("clf", LogisticRegression(C=10, max_iter=1000))]
+    elif name == "svm":
+        steps = [
+            ("graphs", skarg.TreeGraphTransformer(encoder=None)),
+            ("clf", skarg.TreeKernelSVC()),
+        ]
+    else:
+        classifier = getattr(skarg, NEURAL[name])(random_state=seed)
+        steps = [("graphs", skarg.TreeGraphTransformer(context=context)), ("clf", classifier)]
+    return _configured(Pipeline(steps), name, parameters, "clf__")
+
+
+def build_miner(spec: str, seed: int) -> Any:
+    """Return a miner; ``segmenter`` and ``classifier`` may be given by name."""
+    parameters = split_spec(spec)[1]
+    miner = skarg.ArgumentMiner(random_state=seed)
+    if "segmenter" in parameters:
+        kinds = {"tokens": skarg.mining.TokenSegmenter, "sentences": skarg.mining.SentenceSegmenter}
+        if (kind := str(parameters.pop("segmenter"))) not in kinds:
+            raise ValueError(f"A miner's segmenter is tokens or sentences; got {kind!r}.")
+        miner.segmenter = kinds[kind]()
+    if "classifier" in parameters:
+        if (kind := str(parameters.pop("classifier"))) not in CLASSIFIERS:
+            raise ValueError(
+                f"A miner's classifier is one of {', '.join(CLASSIFIERS)}; got {kind!r}."
+            )
+        context = miner.get_params()["classifier__graphs__context"]
+        miner.classifier = build_classifier(kind, context, seed)
+    return _configured(miner, "miner", parameters, "")
+
+
+def _configured(model: Any, name: str, parameters: dict[str, Any], prefix: str) -> Any:
+    known = model.get_params()
+    full = {key: key if "__" in key else prefix + key for key in parameters}
+    if unknown := [key for key in parameters if full[key] not in known]:
+        names = [key.removeprefix(prefix) for key in known if key.startswith(prefix)]
+        near = [each for each in names if each.endswith(f"__{unknown[0]}")]
+        near = near or difflib.get_close_matches(unknown[0], names)
+        advice = f"Did you mean {' or '.join(near)}?"
+        listed = ", ".join(each for each in names if "__" not in each)
+        raise ValueError(
+            f"{name} has no parameter {unknown[0]!r}. {advice if near else f'It has {listed}.'}"
+        )
+    return model.set_params(**{full[key]: value for key, value in parameters.items()})
+
+
+def load_model(name: str) -> Any:
+    """Open a fitted classifier or miner, or the best one of a search."""
+    if name.startswith("skarg-") and not Path(name).exists() and not name.endswith(".skarg"):
+        return skarg.ArgumentMiner.pretrained(name)
+    model = skarg.load(name)
+    model = getattr(model, "best_estimator_", model)
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        raise ValueError(f"{name} holds a model that has not been trained.") from None
+    if not hasattr(model, "classes_"):
+        raise ValueError(
+            f"{name} holds a {type(model).__name__} that is neither a sentence classifier nor a "
+            "miner. Open it in Python, with skarg.load."
+        )
+    return model
+
+
+def is_miner(model: Any) -> bool:
+    """Tell a miner from a classifier, without importing torch for one that needs none."""
+    return type(model).__name__ == "ArgumentMiner"
+
+
+def context_of(model: Any) -> dict[str, bool | None]:
+    """Return the columns that a model reads beside the text, and whether each held numbers."""
+    columns: dict[str, bool | None] = {}
+    for step in _steps(model):
+        columns |= dict.fromkeys(getattr(step, "context", ()))
+        for _, transformer, chosen in getattr(step, "transformers_", ()):
+            if transformer != "drop" and hasattr(step, "feature_names_in_"):
+                names = pd.DataFrame([step.feature_names_in_], columns=step.feature_names_in_)
+                columns |= dict.fromkeys(_safe_indexing(names, chosen, axis=1).to_numpy().flat)
+        cuts = getattr(step, "vocabulary_", {}) if hasattr(step, "net_") else {}
+        for name, points in cuts.get("context", {}).get("cuts", {}).items():
+            if name in columns:
+                columns[name] = points is not None
+    return {name: kind for name, kind in columns.items() if name != "text"}
+
+
+def model_input(model: Any, frame: pd.DataFrame) -> Any:
+    """Return the table if the model reads columns by name, and else its texts."""
+    reads_columns = context_of(model) or any(hasattr(s, "transformers_") for s in _steps(model))
+    return frame if reads_columns else frame["text"].tolist()
+
+
+def _steps(model: Any) -> Iterator[Any]:
+    yield model
+    if isinstance(model, Pipeline):
+        inner = [step for _, step in model.steps]
+    else:
+        inner = [*getattr(model, "estimators_", ()), getattr(model, "estimator", None)]
+    for step in inner:
+        if hasattr(step, "get_params"):
+            yield from _steps(step)

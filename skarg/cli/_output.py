@@ -1,0 +1,208 @@
+"""Where results go, and writing rows there as they come."""
+
+import json
+import math
+import os
+import re
+import sys
+import uuid
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skarg._files import write_atomically
+from skarg.cli._messages import printable
+from skarg.io._table_delimited import _field, format_delimited
+from skarg.io._table_json import format_json_lines
+from skarg.io._table_xlsx import format_xlsx
+
+ROW_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "text")
+_BY_SUFFIX = {
+    **{f".{name}": name for name in ("csv", "tsv", "jsonl", "xlsx", "html")},
+    **{".ndjson": "jsonl", ".htm": "html", ".txt": "text", ".ann": "brat", ".json": "aif"},
+}
+_NEGATIVE = re.compile(r"-[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?%?")
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Target:
+    """A format, and a path or, if that is None, standard output."""
+
+    path: Path | None
+    format: str
+
+    @classmethod
+    def of(
+        cls,
+        out: Path | None,
+        format: str | None,
+        default: str,
+        inputs: Iterable[str],
+        formats: Collection[str] = ROW_FORMATS,
+    ) -> "Target":
+        """Check ``--out`` and ``--format`` before any work is done."""
+        out = None if out is None or str(out) == "-" else out
+        chosen = format or (default if out is None else _BY_SUFFIX.get(out.suffix.lower()))
+        if chosen not in formats:
+            problem = (
+                f"This cannot be written as {format}." if format else f"{out} names no format."
+            )
+            raise ValueError(f"{problem} Choose one with --format: {', '.join(formats)}.")
+        assert chosen is not None
+        if out is None and chosen in ("xlsx", "brat", "aif"):
+            raise ValueError(f"{chosen} cannot go to standard output. Add --out.")
+        if out is not None:
+            check_path(out, inputs, folder=chosen in ("brat", "aif"))
+        return cls(out, chosen)
+
+    @contextmanager
+    def opened(self) -> Iterator[Callable[[str], object]]:
+        """Yield a function that writes text. A file appears whole, and only if all went well."""
+        if self.path is None:
+            yield _to_stdout
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if self.path.exists() and not self.path.is_file():  # A device or a named pipe.
+            with self.path.open("wb") as file:
+                yield lambda text: file.write(_encoded(text))
+            return
+        partial = self.path.with_name(f".{uuid.uuid4().hex}.partial")
+        try:
+            with partial.open("wb") as file:
+                yield lambda text: file.write(_encoded(text))
+            partial.replace(self.path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def done(self) -> str:
+        """Return the end of a closing message."""
+        return "." if self.path is None else f", into {self.path}."
+
+
+def for_reader(otherwise: str) -> str:
+    """Return "text" if a person reads standard output."""
+    return "text" if sys.stdout.isatty() else otherwise
+
+
+def check_path(out: Path, inputs: Iterable[str], *, folder: bool = False) -> None:
+    """Refuse a path that cannot be written, or that is being read."""
+    if out.is_dir() and not folder:
+        raise IsADirectoryError(f"{out} is a folder. Give --out the name of a file.")
+    read = [Path(name).resolve() for name in inputs if Path(name).exists()]
+    if folder and out.suffix.lower() in (".ann", ".json"):
+        _check_text_beside(out, read)
+        folder = False
+    for given in read:
+        # These formats write a .txt beside each annotation.
+        among = folder and (out.resolve() == given.parent or out.resolve().is_relative_to(given))
+        if among or out.resolve() == given:
+            raise ValueError(f"--out {out} could overwrite the input. Choose another place.")
+    if out.exists() and not out.is_file() and not out.is_dir():
+        return
+    home = next(parent for parent in out.absolute().parents if parent.exists())
+    if not home.is_dir() or not os.access(home, os.W_OK):
+        raise PermissionError(f"Cannot write {out}: {home} is not a folder that you may write in.")
+
+
+def _check_text_beside(out: Path, read: list[Path]) -> None:
+    """Let the .txt beside an annotation be replaced only by itself, or by a later run's."""
+    text = out.with_suffix(".txt")
+    if text.resolve() in read:
+        content = text.read_bytes()
+        safe = not out.exists() and content.decode("utf-8-sig", "ignore").encode() == content
+    else:
+        safe = out.exists() or not text.exists()
+    if not safe:
+        raise ValueError(
+            f"--out {out} would replace {text} or its annotations. Choose another name."
+        )
+
+
+def write_rows(target: Target, names: Sequence[str], chunks: Iterable[Rows]) -> None:
+    """Write each chunk of rows as soon as it comes; xlsx and text have to wait for all."""
+    if target.format in ("xlsx", "text"):
+        rows = [_cells(row, names) for chunk in chunks for row in chunk]
+        if target.format == "xlsx" and target.path is not None:
+            numbers = [[_as_number(cell) for cell in row] for row in rows]
+            write_atomically(target.path, format_xlsx(names, numbers))
+        else:
+            with target.opened() as write:
+                write(_aligned(names, rows))
+        return
+    sep = "\t" if target.format == "tsv" else ","
+    # Quotes around the names tell readers that quotes below, if any come, enclose cells.
+    header = sep.join(f if f[0] == '"' else f'"{f}"' for f in map(_field, names)) + "\n"
+    with target.opened() as write:
+        for chunk in chunks:
+            if target.format == "jsonl":
+                write("".join(format_json_lines(list(row), [list(row.values())]) for row in chunk))
+                continue
+            lines = (sep.join(_delimited(c, sep) for c in _cells(row, names)) for row in chunk)
+            write(header + "".join(line + "\n" for line in lines))
+            header = ""
+        if target.format != "jsonl":
+            write(header)
+
+
+def write_report(target: Target, rows: Rows) -> None:
+    """Write a small table of scores."""
+    rows = [{k: None if v != v else v for k, v in row.items()} for row in rows]
+    names = list(rows[0])
+    if target.format in ("csv", "tsv"):
+        sep = "\t" if target.format == "tsv" else ","
+        with target.opened() as write:
+            write(format_delimited(names, [_cells(row, names) for row in rows], sep))
+    else:
+        write_rows(target, names, [rows])
+
+
+def _cells(row: dict[str, Any], names: Sequence[str]) -> list[Any]:
+    if late := row.keys() - set(names):
+        raise ValueError(
+            f"The column {min(late)!r} first appears after the header was written. "
+            "Write JSON Lines instead, with --format jsonl."
+        )
+    cells = (row.get(name) for name in names)
+    return [json.dumps(c, ensure_ascii=False) if isinstance(c, list | dict) else c for c in cells]
+
+
+def _delimited(cell: Any, sep: str) -> str:
+    # A negative number starts like a formula but is none, so it gets no apostrophe.
+    if isinstance(cell, str) and _NEGATIVE.fullmatch(cell):
+        return f'"{cell}"' if sep in cell else cell
+    return _field(cell)
+
+
+def _as_number(cell: Any) -> Any:
+    """Return a string as a number if that prints the same, so that 007 stays text."""
+    if isinstance(cell, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", cell):
+        number = float(cell) if "." in cell else int(cell)
+        return number if str(number) == cell else cell
+    return None if cell == "" or (isinstance(cell, float) and not math.isfinite(cell)) else cell
+
+
+def _aligned(names: Sequence[str], rows: list[list[Any]]) -> str:
+    def show(cell: Any) -> str:
+        text = "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+        return printable(" ".join(text.split()))
+
+    columns = []
+    for cells in zip(names, *rows, strict=True):
+        texts = list(map(show, cells))
+        numeric = all(isinstance(cell, int | float | None) for cell in cells[1:])
+        width = max(map(len, texts))
+        columns.append([text.rjust(width) if numeric else text.ljust(width) for text in texts])
+    return "".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
+
+
+def _encoded(text: str) -> bytes:
+    # Half an emoji from JSON input goes back out as the escape that it was.
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _to_stdout(text: str) -> None:
+    sys.stdout.buffer.write(_encoded(text))
+    sys.stdout.buffer.flush()

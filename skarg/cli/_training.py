@@ -1,0 +1,88 @@
+"""``skarg train``."""
+
+import sys
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import skarg
+from skarg.cli._labelled import Labelled, read_labelled
+from skarg.cli._messages import count, say
+from skarg.cli._models import NEURAL, build_classifier, build_miner, model_input, split_spec
+from skarg.cli._output import check_path
+from skarg.cli._settings import Reading
+from skarg.model_selection._fits import Part, _fit
+
+
+def train(name: str, out: Path, spec: str | None, seed: int, reading: Reading) -> None:
+    """Run ``skarg train``."""
+    check_model_path(out, name)
+    data = read_labelled(name, reading)
+    spec = spec or ("tcgnn" if data.documents is None else "miner")
+    if split_spec(spec)[0] != "miner":
+        train_classifier(data, out, spec, seed, reading)
+        return
+    if reading.context:
+        raise ValueError("--context is for sentence classifiers; a miner finds its own.")
+    documents, miner, groups = data.as_documents(), build_miner(spec, seed), None
+    if reading.groups is not None:
+        by_id = dict(zip(data.frame["document"], map(str, data.groups), strict=True))
+        groups = [by_id.get(document.id, "") for document in documents]
+    links = count(sum(len(document.links) for document in documents), "link")
+    components = data.summary().replace("text", "component", 1)
+    say(f"Training a miner on {count(len(documents), 'document')}, {components} and {links}.")
+    _fit_and_save(miner, lambda: miner.fit(documents, groups=groups), out)
+    say(f"Try it:  skarg mine TEXT.txt --model {out} --out map.html")
+
+
+def train_classifier(data: Labelled, out: Path, spec: str, seed: int, reading: Reading) -> None:
+    """Fit the classifier that ``spec`` names on all of ``data``, and save it."""
+    check_labels(data)
+    check_context([spec], reading)
+    model = build_classifier(spec, data.columns(reading.context, "--context"), seed)
+    say(f"Training {spec} on {data.summary()}.")
+    part = Part(model_input(model, data.frame), data.labels, data.groups)
+    _fit_and_save(model, lambda: _fit(model, part), out)
+
+
+def check_model_path(out: Path, data: str) -> None:
+    """Refuse a path that is meant for a table, before the time is spent."""
+    check_path(out, [data])
+    if out.suffix.lower() in (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".txt", ".html"):
+        raise ValueError(f"Here --out is the model's file; name it like {out.stem}.skarg.")
+
+
+def check_labels(data: Labelled) -> None:
+    """Refuse a label column from which nothing can be learned."""
+    names, sizes = np.unique(data.labels, return_counts=True)
+    if len(names) < 2:
+        raise ValueError(
+            f"Every text of {data.name} has the label {str(names[0])!r}; two are needed."
+        )
+    if len(names) > 20 and len(names) > len(data.labels) / 2:
+        raise ValueError(
+            f"{data.name} has {len(names):,} different labels for {len(data.labels):,} texts. "
+            "Is that the right column? Choose it with --label."
+        )
+    if lone := names[sizes == 1].tolist():
+        warnings.warn(f"Only one text has each of the labels {lone!s:.200}. Typos?", stacklevel=1)
+
+
+def check_context(specs: list[str], reading: Reading) -> None:
+    """Say which models do not read ``--context``."""
+    if reading.context and (deaf := [s for s in specs if split_spec(s)[0] not in NEURAL]):
+        warnings.warn(f"--context is not read by {' or '.join(deaf)}.", stacklevel=1)
+
+
+def _fit_and_save(model: Any, fit: Any, out: Path) -> None:
+    if sys.stderr.isatty():  # A bar for each network would flood a log.
+        networks = [key for key in model.get_params() if key.endswith("__max_epochs")]
+        model.set_params(**{key.replace("max_epochs", "verbose"): True for key in networks})
+    start = time.perf_counter()
+    fit()
+    skarg.save(model, out)
+    seconds = time.perf_counter() - start
+    say(f"Saved {out} ({out.stat().st_size / 1e6:.2f} MB) after {seconds:.0f} s.")

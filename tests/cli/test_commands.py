@@ -1,0 +1,262 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from nltk import Tree
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+import skarg
+from skarg.cli import _predicting
+from skarg.io import read_aif, read_brat, read_jsonl, read_table
+from skarg.metrics import component_f1
+
+UNTIDY = """Survey export
+
+ID;Comment;Score;Note;Prediction
+007;We must act.;-1,5;=1+1;old
+008;;-2;@here;
+
+009;"Rents rose;
+a lot.";1.50;NA;
+"""
+
+
+def test_predictions_keep_columns_order_and_blank_rows(run):
+    Path("in.csv").write_bytes(UNTIDY.replace("here", "café").encode("cp1252"))
+    result = run("predict svm.skarg in.csv --text comment")
+    assert [list(row.values())[:5] for row in result.rows] == [
+        ["007", "We must act.", "-1,5", "'=1+1", "old"],
+        ["008", "", "-2", "'@café", ""],
+        [""] * 5,
+        ["009", "Rents rose;\na lot.", "1.50", "NA", ""],
+    ]
+    assert list(result.rows[0])[4:] == ["Prediction", "prediction_2", "p_claim", "p_premise"]
+    first, last = skarg.load("svm.skarg").predict(["We must act.", "Rents rose;\na lot."])
+    assert [row["prediction_2"] for row in result.rows] == [first, "", "", last]
+    assert "in.csv, lines 5, 6: no text; kept" in result.err
+    assert "line 1: above the header" in result.err
+
+
+def test_workbooks_in_and_out(run):
+    book = openpyxl.Workbook()
+    for row in [["Text", "N"], ["-We act.", -3], [], ["=A1", "007"]]:
+        book.active.append(row)
+    book.active["A4"].data_type = "s"
+    book.save("in.xlsx")
+    assert run("predict svm.skarg in.xlsx --out out.xlsx").out == ""
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert [row[:2] for row in sheet.values][1:] == [("-We act.", -3), (None, None), ("=A1", "007")]
+    assert sheet["A4"].data_type == "s"
+
+
+def test_json_lines_keep_their_values(run):
+    rows = [{"n": [1], "text": "We act \ud83d."}, {"text": None}, {"text": "No.", "late": 1.5}]
+    result = run("predict svm.skarg - --format jsonl", "\n".join(map(json.dumps, rows)))
+    found = list(map(json.loads, result.out.splitlines()))
+    assert [{key: row[key] for key in old} for row, old in zip(found, rows, strict=True)] == rows
+    assert [row["prediction"] is None for row in found] == [False, True, False]
+
+
+def test_rows_stream_and_a_failed_run_leaves_the_old_file(run, monkeypatch):
+    monkeypatch.setattr(_predicting, "_CHUNK_ITEMS", 2)
+    whole = run("predict svm.skarg table.csv").rows
+    assert [row["text"] for row in whole] == read_table("table.csv")["text"].tolist()
+    Path("bad.csv").write_text("id,text\n" + "1,We act.\n" * 4 + "2,too,many\n")
+    result = run("predict svm.skarg bad.csv")
+    assert (result.status, len(result.out.splitlines())) == (1, 5)
+    Path("out.csv").write_text("old")
+    assert run("predict svm.skarg bad.csv --out out.csv").status == 1
+    assert Path("out.csv").read_text() == "old"
+    assert not list(Path().glob(".*"))
+
+
+def test_parse(run):
+    trees = run("parse -", "Dr. Lee agrees (mostly). We act.").out.splitlines()
+    assert [Tree.fromstring(tree).leaves()[0] for tree in trees] == ["Dr.", "We"]
+    result = run("parse - --lines", "Act. Now.\n\n" + "a " * 20_001 + "\nWait")
+    assert [bool(line) for line in result.out.splitlines()] == [True, False, False, True]
+    assert "line 3: over 20,000 words" in result.err
+    assert list(run("parse -", "id,text\n1,We act.").rows[0]) == ["id", "text", "tree"]
+    text = Path("essay.txt").read_bytes().decode()
+    for row in run("parse essay.txt --format csv").rows:
+        assert text[int(row["start"]) : int(row["end"])] == row["text"]
+
+
+def test_train_reports_the_rows_that_it_leaves_out(run):
+    frame = pd.read_csv("table.csv").rename(columns={"label": "Kind"})
+    frame.loc[0, "text"], frame.loc[1, "Kind"] = None, None
+    frame.to_csv("in.csv", index=False)
+    result = run("train in.csv --label kind --model tfidf:C=2 --out m.skarg")
+    assert (result.status, result.out, skarg.load("m.skarg")[-1].C) == (0, "", 2)
+    assert "line 2: the text is empty" in result.err
+    assert "line 3: the label is empty" in result.err
+    assert f"on {len(frame) - 2} texts" in result.err
+
+
+def test_context_columns_reach_the_model(run):
+    model = "'tcgnn:max_epochs=1,hidden_size=4,n_clusters=(3,2)'"
+    options = "--context Position --context document --groups document"
+    assert run(f"train table.csv -m {model} {options} -o m.skarg").status == 0
+    expected = skarg.load("m.skarg").predict_proba(read_table("table.csv"))[:, 0]
+    found = [float(row["p_claim"]) for row in run("predict m.skarg table.csv").rows]
+    assert found == pytest.approx(expected, abs=1e-5)
+    assert run("evaluate m.skarg table.csv").status == 0
+    assert "column 'position', which essay.txt lacks" in run("predict m.skarg essay.txt").err
+    odd = "text,position,document\nWe act.,first,1"
+    assert "line 2: position is 'first'" in run("predict m.skarg -", odd).err
+
+
+def test_a_pipeline_from_python_that_reads_columns(run):
+    frame = read_table("table.csv")
+    columns = ColumnTransformer(
+        [("a", TfidfVectorizer(), "text"), ("b", "passthrough", ["position"])]
+    )
+    model = make_pipeline(columns, LinearSVC()).fit(frame, frame["label"])
+    skarg.save(model, "m.skarg")
+    found = run("predict m.skarg -", "text,position\nWe act.,0").rows
+    assert found[0]["prediction"] == model.predict(pd.DataFrame(found).astype({"position": int}))[0]
+
+
+def test_evaluate_agrees_with_the_library(run):
+    sample = skarg.datasets.load_sample("train")
+    expected = f1_score(
+        sample.target, skarg.load("svm.skarg").predict(sample.data), average="macro"
+    )
+    rows = run("evaluate svm.skarg sample:train").rows
+    assert [row["label"] for row in rows] == ["claim", "premise", "macro", "micro"]
+    assert float(rows[2]["f1"]) == pytest.approx(expected)
+    gold = read_brat("brat")
+    expected = component_f1(gold, skarg.load("miner.skarg").predict(gold), match="exact")
+    assert float(run("evaluate miner.skarg brat").rows[0]["f1_exact"]) == pytest.approx(expected)
+
+
+def test_compare(run):
+    rows = run("compare table.csv -m majority -m tfidf -m svm --folds 2 --groups document").rows
+    macro = [row for row in rows if row["label"] == "macro"]
+    assert [row["estimator"] for row in macro] == ["majority", "tfidf", "svm"]
+    assert float(macro[1]["difference"]) > 0 == float(macro[0]["difference"])
+    result = run("compare brat -m tfidf --test table.csv --checkpoint fits --format text")
+    assert result.out.splitlines()[1].split()[:3] == ["tfidf", "table.csv", "claim"]
+    assert len(list(Path("fits").iterdir())) == 3
+
+
+def test_tune_saves_the_best_and_repeats(run):
+    line = "tune brat --model svm:kernel=stk --trials 3 --folds 2"
+    rows = run(f"{line} --out best.skarg").rows
+    assert rows == run(line).rows
+    assert float(rows[0]["f1"]) == max(float(row["f1"]) for row in rows)
+    best = skarg.load("best.skarg")[-1]
+    assert f"kernel=stk,class_weight={best.class_weight},C={best.C}," in rows[0]["model"]
+
+
+@pytest.mark.parametrize(
+    ("out", "read"),
+    [
+        ("a.jsonl", read_jsonl),
+        ("a --format brat", read_brat),
+        ("a.json", read_aif),
+        ("essay.ann", read_brat),
+    ],
+)
+def test_mine_writes_what_the_library_finds(out, read, run):
+    result = run(f"mine essay.txt --model miner.skarg --out {out}")
+    assert (result.status, result.out) == (0, "")
+    [found], text = read(out.split()[0]), Path("essay.txt").read_bytes().decode()
+    [expected] = skarg.load("miner.skarg").predict([text])
+    assert found.text == text
+    assert [c.text for c in found.components] == [c.text for c in expected.components] != []
+    assert (found.link_matrix() == expected.link_matrix()).all()
+
+
+def test_mine_folders_tables_and_reports(run):
+    Path("brat/new.txt").write_text("We must act.")
+    lines = run("mine brat essay.txt essay.txt -m miner.skarg").out.splitlines()
+    assert [json.loads(line)["id"] for line in lines][-3:] == ["new", "essay", "essay_2"]
+    Path("in.csv").write_text(UNTIDY)
+    result = run("predict miner.skarg in.csv --text comment --format csv")
+    assert list(dict.fromkeys(row["ID"] for row in result.rows)) == ["007", "008", "", "009"]
+    assert "lines 5, 6: no text" in result.err
+    assert run("mine essay.txt -m miner.skarg --format text").out.startswith("# essay\n[")
+    assert 'class="reasons"' in run("mine essay.txt -m miner.skarg --format html").out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("mien essay.txt", "No such command"),
+        ("train table.csv", "Missing option '--out'"),
+        ("mine essay.txt --format pdf", "'pdf' is not one of"),
+        ("mine absent.txt", "absent.txt is no file or folder."),
+        ("mine svm.skarg", "does not read svm.skarg"),
+        ("mine essay.txt -o map.png", "map.png names no format"),
+        ("mine essay.txt --format brat", "Add --out"),
+        ("mine brat -o brat --format brat", "could overwrite the input"),
+        ("mine brat/08-zoos.txt -o brat/08-zoos.ann", "or its annotations"),
+        ("mine table.csv -o essay.json", "would replace essay.txt"),
+        ("mine essay.txt -o table.csv/map.html", "is not a folder"),
+        ("mine essay.txt -m svm.skarg", "use it with `skarg predict`"),
+        ("predict table.csv svm.skarg", "not a file from skarg.save"),
+        ("predict absent.skarg table.csv", "absent.skarg: No such file"),
+        ("predict svm.skarg table.csv -o table.csv", "could overwrite the input"),
+        ("predict svm.skarg table.csv --format html", "cannot be written as html"),
+        ("predict svm.skarg table.csv --text body", "Pass --text with the name"),
+        ("parse table.csv --read encoding=klingon", "no encoding 'klingon'"),
+        ("parse table.csv --read colour=red", "--read takes header"),
+        ("train essay -o m.skarg", "nor one of sample"),
+        ("train sample:dev -o m.skarg", "subset must be one of"),
+        ("train table.csv -o m.csv", "name it like m.skarg"),
+        ("train table.csv -o brat", "is a folder"),
+        ("train table.csv -o m.skarg -m miner", "needs annotated documents"),
+        ("train table.csv -o m.skarg -m bert", "must be one of miner"),
+        ("train table.csv -o m.skarg -m svm:kernal=ptk", "Did you mean kernel"),
+        ("train table.csv -o m.skarg --context label", "give the answer away"),
+        ("train table.csv -o m.skarg --groups author", "no column 'author'"),
+        ("evaluate svm.skarg table.csv --label position", "none is the same"),
+        ("compare brat --folds 99", "too few for 99 folds"),
+        ("compare brat -m miner", "takes sentence classifiers"),
+        ("tune brat -m tfidf", "tune takes"),
+    ],
+)
+def test_a_users_error_is_one_line(line, message, run):
+    status, out, err = run(line)
+    assert (status > 0, out, err.count("\n")) == (True, "", 1)
+    assert err.startswith("skarg: error: ")
+    assert message in err
+
+
+def test_help_imports_nothing_slow():
+    script = (
+        "import sys; from skarg.cli import main; main(['--help']); main(['tune', '-h']);"
+        "print({'numpy', 'pandas', 'rich', 'sklearn', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
+
+
+@pytest.mark.slow
+def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
+    (tmp_path / "in.txt").write_text("We must act.\n" * 20_000)
+    command = [sys.executable, "-m", "skarg", "parse", "--lines", tmp_path / "in.txt"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"(ROOT")
+        process.stdout.close()
+        assert b"Error" not in process.stderr.read()
+
+
+@pytest.mark.slow
+def test_the_bundled_miner_needs_no_network_and_no_extra(files, tmp_path):
+    script = (
+        "import socket, sys; sys.modules.update(matplotlib=None, dask=None);"
+        "socket.socket.connect = socket.getaddrinfo = None;"
+        "from skarg.cli import main; sys.exit(main())"
+    )
+    arguments = ["mine", files / "essay.txt", "--out", tmp_path / "map.html"]
+    subprocess.run([sys.executable, "-c", script, *arguments], check=True)
+    assert 'class="reasons"' in (tmp_path / "map.html").read_text("utf-8")

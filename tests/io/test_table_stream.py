@@ -1,0 +1,74 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+
+from skarg.io import _lines
+from skarg.io._table_header import Layout
+from skarg.io._table_stream import stream_delimited, stream_json
+
+LAYOUT = Layout(None, None, None)
+
+
+def stream(content, usual=",", layout=LAYOUT):
+    file = content if hasattr(content, "read") else io.BytesIO(content)
+    return stream_delimited(_lines.read_lines(file, "t", None), layout, "t", usual, None, None)
+
+
+def rows(content, **options):
+    return [list(cells.values()) for _, cells in stream(content, **options).records]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("sep", [",", ";"])
+@pytest.mark.parametrize("block", [64, 101, 1 << 20])
+def test_rows_are_those_that_were_written_wherever_blocks_end(encoding, sep, block, monkeypatch):
+    monkeypatch.setattr(_lines, "HEAD_BYTES", block)
+    rng, pieces = np.random.default_rng(0), ["a", "é", "😀", '"', ",", ";", "\n", " b"]
+    written = [["".join(rng.choice(pieces, rng.integers(5))) for _ in "ab"] for _ in range(200)]
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=sep).writerows([["ID", "Text"], *[["1", "a"]] * 5, *written])
+    assert rows(buffer.getvalue().encode(encoding))[5:] == written
+
+
+def test_only_the_start_is_read_before_the_first_row(monkeypatch):
+    monkeypatch.setattr(_lines, "HEAD_BYTES", 100)
+    file = io.BytesIO(b"id,text\n" + b"1,We must act.\n" * 1000)
+    assert next(stream(file).records) == (2, {"id": "1", "text": "We must act."})
+    assert file.tell() == 100
+
+
+def test_a_tsv_without_quoting_keeps_its_quotes():
+    content = b'text\tn\n"Act, they said.\t1\n"No" is final.\t2\n'
+    assert rows(content, usual="\t") == [['"Act, they said.', "1"], ['"No" is final.', "2"]]
+
+
+def test_blank_and_short_rows_and_repeated_names():
+    table = stream(b"Text,n,N\na,1,2\n\n,,\nb\n\n")
+    assert table.names == ["Text", "n", "N_2"]
+    with pytest.warns(UserWarning, match="line 5: fewer than 3"):
+        assert [(n, row["Text"]) for n, row in table.records] == list(
+            enumerate(["a", "", "", "b"], 2)
+        )
+
+
+def test_no_header():
+    table = stream(b"1,a\n2,b\n", layout=Layout(1, None, False))
+    assert [row for _, row in table.records][1] == {"column_0": "2", "text": "b"}
+
+
+@pytest.mark.parametrize(
+    ("end", "message"),
+    [(b"2,a,b\n", "line 52 has 3 fields"), (b'2,"a\nb\n', "line 52: the quote"), (b"\xe9\n", "52")],
+)
+def test_late_faults_name_their_line(end, message, monkeypatch):
+    monkeypatch.setattr(_lines, "HEAD_BYTES", 64)
+    with pytest.raises(ValueError, match=message):
+        rows(b"id,text\n" + b"1,a\n" * 50 + end)
+
+
+@pytest.mark.parametrize("content", [b'{"Text": "a", "n": [1]}\n', b'[\n{"Text": "a", "n": [1]}]'])
+def test_json_keeps_its_types(content):
+    table = stream_json(_lines.read_lines(io.BytesIO(content), "t", None), LAYOUT, "t")
+    assert (table.text, list(table.records)) == ("Text", [(1, {"Text": "a", "n": [1]})])
