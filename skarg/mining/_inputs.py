@@ -21,6 +21,17 @@ def as_documents(X: Any) -> list[Document]:
     ]
 
 
+def only_documents(documents: Any) -> list[Document]:
+    """Return a list of Documents, and refuse texts."""
+    rows = _rows(documents)
+    for position, row in enumerate(rows):
+        if not isinstance(row, Document):
+            raise TypeError(
+                f"documents[{position}] is {row!r:.60}; expected a Document, as predict returns."
+            )
+    return rows
+
+
 def annotations(X: Any, y: Any) -> list[Document]:
     """Return the annotated documents: ``y`` if it is given, and else ``X``."""
     rows = _rows(X)

@@ -74,8 +74,8 @@ def _predict(linker: Any, documents: list[Document], usual_type: str) -> Iterato
         matrix, n = np.asarray(result), len(document.components)
         if matrix.shape != (n, n):
             raise ValueError(
-                f"{type(model).__name__} gave the shape {matrix.shape} for {n} components; a linker "
-                "predicts an n × n matrix for each document."
+                f"{type(model).__name__} gave the shape {matrix.shape} for {n} components; a "
+                "linker predicts an n × n matrix for each document."
             )
         yield [
             Link(

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skarg.metrics import component_f1, relation_f1
 from skarg.mining._candidates import NONE, describe, project, propose, shared_characters, spans_of
-from skarg.mining._inputs import annotations, as_documents, training_documents
+from skarg.mining._inputs import annotations, as_documents, only_documents, training_documents
 from skarg.mining._links import find_links, windows
 from skarg.mining._parts import (
     PARTS,
@@ -26,6 +26,7 @@ from skarg.mining._parts import (
     last_step,
 )
 from skarg.parsing._sentences import unwrap
+from skarg.persistence import load
 from skarg.structures import Component, Document, Fragment
 from skarg.structures._arguments import MAX_ARGUMENTS
 from skarg.training._checks import check_choice, check_number
@@ -53,8 +54,8 @@ class ArgumentMiner(BaseEstimator):
     classifier : estimator, optional
         It gets a DataFrame with each span's ``text`` and context columns, or only the texts if it
         starts with a text vectorizer. The default is a pipeline of "graphs", a
-        :class:`TreeGraphTransformer` with context, and "clf", ``TCGNNClassifier(ngram_weight=0.5)``.
-        A bare skarg classifier gets that transformer.
+        :class:`TreeGraphTransformer` with context, and "clf", a :class:`TCGNNClassifier` with
+        ``ngram_weight=0.5``. A bare skarg classifier gets that transformer.
     linker : estimator or "drop", optional
         It gets Documents, and predicts a link matrix for each. The default is a pipeline of
         "graphs", ``ArgumentGraphTransformer("skarg-en-1")``, and "links",
@@ -76,10 +77,9 @@ class ArgumentMiner(BaseEstimator):
 
     Examples
     --------
-    >>> from skarg.datasets import load_sample
-    >>> miner = ArgumentMiner(random_state=0).set_params(linker__links__n_members=1)
-    >>> miner.get_params()["linker__links__n_members"]
-    1
+    >>> (document,) = ArgumentMiner.pretrained().predict(["The city should ban cars."])
+    >>> [(part.text, part.label) for part in document.components]
+    [('The city should ban cars.', 'proposal')]
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -112,8 +112,6 @@ class ArgumentMiner(BaseEstimator):
         name : str, default="skarg-cdcp-1"
             The weights under a name never change.
         """
-        from skarg.persistence import load
-
         check_choice("name", name, _BUNDLED)
         with as_file(files("skarg.mining") / "models" / f"{name}.skarg") as path:
             return load(path)
@@ -237,7 +235,7 @@ class ArgumentMiner(BaseEstimator):
             the classifier has no ``extract_fragments``.
         """
         check_is_fitted(self)
-        documents = annotations(documents, None)
+        documents = only_documents(documents)
         explained: list[list[list[Fragment]]] = [[[] for _ in d.components] for d in documents]
         model = last_step(self.classifier_)
         if not hasattr(model, "extract_fragments"):

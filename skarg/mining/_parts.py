@@ -18,7 +18,9 @@ from skarg.parsing._layout import COLUMNS
 from skarg.parsing._model_file import DEFAULT_MODEL
 
 PARTS = ("segmenter", "classifier", "linker")
-_CONTEXT = tuple(name for name in COLUMNS if name not in ("start", "end"))
+# Offsets say nothing that positions do not, and the neighbouring sentences lowered the scores.
+_UNUSED = ("start", "end", "previous_sentence", "next_sentence")
+_CONTEXT = tuple(name for name in COLUMNS if name not in _UNUSED)
 
 
 def default_part(name: str) -> Any:
@@ -80,7 +82,7 @@ def last_input(part: Any, X: Any) -> Any:
 
 
 def classifier_input(classifier: Any, rows: Sequence[dict[str, Any]]) -> Any:
-    """Return the table of candidates; a text vectorizer, which would read its header, gets texts."""
+    """Return the spans' table, or their texts for a vectorizer, which would read the header."""
     first = classifier
     while isinstance(first, Pipeline):
         first = first[0]

@@ -1,5 +1,6 @@
 """Sentence boundaries by rule, in time linear in the text and with no model to download."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -43,10 +44,11 @@ _CITATION = r"(?: ?\[(?:REF|citation needed|\d[\d,;–\- ]{0,30})\])"
 _STOP = re.compile(
     rf"(?P<marks>[.!?…]++(?: \.(?!\w))*+)[\"'”’»)\]]*+{_CITATION}*+|[。！？]++[”’」』]*+"
 )
-_CLOSED = re.compile(r"[.!?…][\"'”’»)\]]*$")
 _NEXT_WORD = re.compile(r"\s*+[\"'“‘„«(\[¿¡]*+(\w*+)(\.?)")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
 _LABEL = re.compile(r"[A-Z]{0,3}\d|[IVX]+$")
+# What stands before a decimal point with a stray space after it: "P =. 04", "(41. 7%)".
+_BROKEN_NUMBER = re.compile(r"[=<>] ?\d*$|\((?:[^()]*\W)?\d+$")
 _MIN_WRAP, _MAX_WRAP = 30, 130
 
 
@@ -103,17 +105,17 @@ def _trim(text: str, start: int, end: int) -> Span:
 
 def _blocks(text: str) -> Iterator[Span]:
     """Yield the stretches that no sentence crosses: lines, with wrapped ones joined."""
-    for lines in _runs_of_lines(text):
-        width = max(end - start for start, end in lines)
-        # Wrapping would hardly end every line at a stop: these are short paragraphs.
-        if all(_CLOSED.search(text, max(start, end - 8), end) for start, end in lines[:-1]):
-            width = _MAX_WRAP + 1
-        opened = lines[0][0]
-        for (start, end), (next_start, next_end) in pairwise(lines):
-            if not _wraps(text[start:end], text[next_start:next_end], width):
-                yield opened, end
-                opened = next_start
-        yield opened, lines[-1][1]
+    for spans in _runs_of_lines(text):
+        lines = [text[start:end] for start, end in spans]
+        full, first = _full_length(lines), 0
+        for i, (line, following) in enumerate(pairwise(lines)):
+            listed = bool(_BULLET.match(lines[first]))
+            indented = _indent(text, spans[i + 1][0]) > _indent(text, spans[i][0]) + 1
+            opens = indented and not listed and _is_closed(line) and not following[0].islower()
+            if opens or not _wraps(line, following, full, listed):
+                yield spans[first][0], spans[i][1]
+                first = i + 1
+        yield spans[first][0], spans[-1][1]
 
 
 def _runs_of_lines(text: str) -> Iterator[list[Span]]:
@@ -130,17 +132,41 @@ def _runs_of_lines(text: str) -> Iterator[list[Span]]:
         yield run
 
 
-def _wraps(line: str, following: str, width: int) -> bool:
-    """Tell whether ``following`` continues ``line``, given the longest line around them."""
+def _indent(text: str, start: int) -> int:
+    lead = text[max(start - 40, 0) : start]
+    return len(lead[len(lead.rstrip(" \t")) :].expandtabs())
+
+
+def _is_closed(line: str) -> bool:
+    return line.rstrip("\"'”’»)]").endswith((".", "!", "?", "…"))
+
+
+def _with_next_word(line: str, following: str) -> int:
+    return len(line) + 1 + len(following.split(None, 1)[0])
+
+
+def _full_length(lines: list[str]) -> float:
+    """Return the length that a line must reach, with the next word, to count as full."""
+    width, pairs = max(map(len, lines)), list(pairwise(lines))
+    # Wrapping would hardly end every line at a stop: those are short paragraphs.
+    if width > _MAX_WRAP or all(_is_closed(a) and not b[0].islower() for a, b in pairs):
+        return math.inf
+    sure = [_with_next_word(a, b) for a, b in pairs if b[0].islower() and not _is_closed(a)]
+    # An editor wraps at a count of characters; text from a printed page is more ragged.
+    return width + 1 if len(sure) >= 3 and min(sure) > width else 0.85 * width
+
+
+def _wraps(line: str, following: str, full: float, listed: bool) -> bool:
+    """Tell whether ``following`` continues ``line``, which may be ``listed`` under a bullet."""
+    is_full = _with_next_word(line, following) >= full >= 0.85 * _MIN_WRAP
     if _BULLET.match(following):
-        return False
+        # As in "on day" before "1) or", which only looks like a list.
+        return is_full and not listed and line[-1] not in ".!?:;" and following[0] not in "*•‣◦#"
     if line[-1] in ",(-" or line.rsplit(None, 1)[-1] in _DANGLING:
         return True
     if following[0].islower():
-        return line[-1] not in ".!?" or width <= _MAX_WRAP
-    # The line was full if the next word would hardly have fitted on it.
-    needed = len(line) + 1 + len(following.split(None, 1)[0])
-    return _MIN_WRAP <= width <= _MAX_WRAP and needed >= 0.85 * width and not line.isupper()
+        return line[-1] not in ".!?" or full < math.inf
+    return is_full and not line.startswith("#") and not line.isupper()
 
 
 def _split_block(text: str, start: int, end: int) -> Iterator[Span]:
@@ -178,6 +204,8 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str], end: int, uncased
     if marks != ".":
         trails_off = marks[-1] in ".…"
         return uncased and not trails_off if lower else not trails_off or after[0].isupper()
+    if after.isdigit() and _BROKEN_NUMBER.search(lead):
+        return False
     if word in _NEVER_FINAL and before != "V":
         return False
     if _ENUMERATOR.fullmatch(lead) or (word in _BEFORE_NUMBER and _LABEL.match(after)):

@@ -3,7 +3,7 @@ import textwrap
 
 import pytest
 
-from skarg.parsing._sentences import split_sentences
+from skarg.parsing._sentences import split_sentences, unwrap
 
 # Each case lists its sentences, which are joined by a space.
 PROSE = [
@@ -21,6 +21,7 @@ PROSE = [
     ["Levels of E. coli rose.", "mRNA fell.", "25 patients left."],
     ["1. Act now.", "2. Pay later."],
     ["i paid it.", "they called again!", "why?"],
+    ["Pain fell (P =. 004) in many (41. 7% of all).", "It ended in 2019.", "12 stayed."],
     ["So it is .", "We agree ."],
     ["Él llegó.", "Ökonomen warnen."],
 ]
@@ -59,6 +60,40 @@ def test_hard_wrapping_changes_no_boundary(width):
     ] * 3
     text = "A heading\n" + textwrap.fill(" ".join(expected), width)
     assert [" ".join(s.split()) for s in sentences(text)] == ["A heading", *expected]
+
+
+PARAGRAPHS = [
+    "Why the line should be built",
+    "The council asked Mayor Lee and Dr. Park to review the plan. Costs rose by 2.5 percent, which "
+    "was blamed on steel. Both routes (route 1) and (route 2) were priced again. So it goes on.",
+    "Nobody doubts that the buses are full. They are late on most mornings, and they will be later "
+    "still once the new estate has been built. We must act now.",
+    "That is all.",
+]
+
+
+@pytest.mark.parametrize("width", [40, 50, 60, 72, 80])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(("gap", "indent"), [("\n\n", ""), ("\n", ""), ("\n", "    ")])
+def test_unwrapping_restores_paragraphs_and_moves_no_word(width, newline, gap, indent):
+    wrapped = (textwrap.fill(each, width, initial_indent=indent) for each in PARAGRAPHS)
+    text = "\ufeff" + gap.join(wrapped).replace("\n", newline)
+    flat = unwrap(text)
+    assert [" ".join(line.split()) for line in flat.splitlines() if line] == PARAGRAPHS
+    assert all(a == b or (a in "\ufeff\r\n" and b == " ") for a, b in zip(text, flat, strict=True))
+    assert split_sentences(flat) == split_sentences(text)
+
+
+def test_short_paragraphs_are_not_taken_for_wrapped_lines():
+    text = "The buses are full on most mornings.\nThe trains are late on most evenings.\nAct now."
+    assert unwrap(text) == text
+
+
+def test_a_wrapped_line_may_start_like_a_list_item():
+    text = "Half of the patients took the new drug (arm\n1) and the rest took the old one."
+    assert sentences(text) == [text]
+    items = ["1) the new drug, which is taken once a day", "2) the old one"]
+    assert sentences("\n".join(items)) == items
 
 
 def test_stops_with_no_space_after_them():
