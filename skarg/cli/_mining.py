@@ -128,7 +128,7 @@ def _write(target: Target, chunks: Iterator[list[Document]], miner: Any, kept: l
 
 
 def _rows(documents: list[Document], names: list[str]) -> Rows:
-    """Return a row for each component, one for each further link, and one for an empty text."""
+    """Return a row for each component and each further link; a text with none gets one row."""
     rows = []
     for document in documents:
         outgoing: list[list[tuple[Any, ...]]] = [[] for _ in document.components]
@@ -139,7 +139,7 @@ def _rows(documents: list[Document], names: list[str]) -> Rows:
             for i, part in enumerate(document.components)
             for link in outgoing[i] or [()]
         ]
-        for values in cells or [()]:
+        for values in cells or [(None, None, None, document.text)]:
             rows.append(
                 document.attributes | dict(zip(names, (document.id, *values), strict=False))
             )
