@@ -58,7 +58,8 @@ def project(document: Document, spans: Sequence[Span]) -> tuple[list[str], Docum
     most of it.
     """
     gold = np.array(spans_of(document), dtype=np.int64).reshape(-1, 2)
-    labels, kept = [], []
+    labels: list[str] = []
+    kept: list[Component] = []
     places: dict[int, int] = {}
     most = np.zeros(len(gold), dtype=np.int64)
     for start, end in spans:

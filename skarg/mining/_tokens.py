@@ -82,7 +82,7 @@ def _sentences(text: str) -> Iterator[tuple[list[str], list[tuple[int, ...]]]]:
             len(spans) - 1 - i,
             words[-1][-1].isalnum(),
         )
-        rows = []
+        rows: list[tuple[int, ...]] = []
         for place, word in enumerate(words):
             start = text.index(word, start)
             own = place, len(words) - 1 - place, word[0].isalnum() + word[0].isupper()
