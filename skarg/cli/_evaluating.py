@@ -8,7 +8,6 @@ from typing import Any
 
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from skarg._cache import progress_bar
 from skarg.cli._labelled import Labelled, read_labelled
 from skarg.cli._messages import count, say
 from skarg.cli._models import context_of, is_miner, load_model, model_input
@@ -57,10 +56,8 @@ def _classifier_scores(model: Any, data: Labelled) -> Rows:
     frame = data.frame.rename(columns=dict(zip(spelled, wanted, strict=True)))
     say(f"Scoring on {data.summary()}.")
     texts = frame["text"].tolist()
-    with progress_bar(len(frame), "Predicting", True) as progress:
-        for rows in chunked(range(len(frame)), lambda row: len(texts[row])):
-            predicted += list(map(str, model.predict(model_input(model, frame.iloc[rows]))))
-            progress.update(len(rows))
+    for rows in chunked(range(len(frame)), lambda row: len(texts[row])):
+        predicted += list(map(str, model.predict(model_input(model, frame.iloc[rows]))))
     labels = sorted({*truth, *predicted})
     *scores, support = precision_recall_fscore_support(
         truth, predicted, labels=labels, zero_division=0
@@ -98,10 +95,8 @@ def _miner_scores(miner: Any, data: Labelled) -> Rows:
     ]
     say(f"Scoring on the raw text of {count(len(gold), 'document')}.")
     predicted = []
-    with progress_bar(len(gold), "Mining", True) as progress:
-        for chunk in chunked(gold, lambda document: len(document.text)):
-            predicted += miner.predict(chunk)
-            progress.update(len(chunk))
+    for chunk in chunked(gold, lambda document: len(document.text)):
+        predicted += miner.predict(chunk)
     return [
         {
             "what": what,

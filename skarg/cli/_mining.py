@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import skarg
-from skarg._cache import progress_bar
 from skarg.cli._messages import count, printable, say
 from skarg.cli._output import ROW_FORMATS, Rows, Target, for_reader, write_rows
 from skarg.cli._predicting import cell_text, chunked
@@ -64,13 +63,11 @@ def mine_with(
     miner, tally = load(), Counter[str]()
 
     def mined() -> Iterator[list[Document]]:
-        with progress_bar(0, "Mining", True) as progress:
-            for chunk in chain([first], given):
-                found = miner.predict(chunk)
-                for each in found:
-                    tally.update(text=1, component=len(each.components), link=len(each.links))
-                progress.update(len(chunk))
-                yield found
+        for chunk in chain([first], given):
+            found = miner.predict(chunk)
+            for each in found:
+                tally.update(text=1, component=len(each.components), link=len(each.links))
+            yield found
 
     _write(target, mined(), miner, list(dict.fromkeys(k for d in first for k in d.attributes)))
     totals = [count(tally[noun], noun) for noun in ("component", "link", "text")]

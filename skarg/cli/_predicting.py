@@ -1,12 +1,12 @@
 """``skarg parse`` and ``skarg predict``: new columns for each row, a chunk at a time."""
 
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 import skarg
-from skarg._cache import progress_bar
 from skarg.cli._messages import count, printable, say
 from skarg.cli._output import Rows, Target, write_rows
 from skarg.cli._settings import Reading
@@ -18,6 +18,7 @@ from skarg.structures import Document
 
 _Item = TypeVar("_Item")
 _CHUNK_ITEMS, _CHUNK_CHARACTERS = 2000, 250_000
+_SECONDS_BETWEEN_REPORTS = 10
 _SENTENCE_COLUMNS = ["document", "start", "end", "text"]
 Compute = Callable[[list[str], list[Record]], list[list[Any]]]
 
@@ -84,9 +85,16 @@ def predict(file: str, name: str, out: Path | None, format: str | None, reading:
 
 
 def chunked(items: Iterable[_Item], size: Callable[[_Item], int]) -> Iterator[list[_Item]]:
-    """Group items so that each group's texts, and their vectors, take little memory."""
-    chunk, total = [], 0
-    for item in items:
+    """Group items so that each group's texts, and their vectors, take little memory.
+
+    A long run reports its progress in lines, since the models draw bars of their own.
+    """
+    chunk: list[_Item] = []
+    total, last_report = 0, time.monotonic()
+    for done, item in enumerate(items):
+        if not chunk and done and time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
+            say(f"{count(done, 'text')} done.")
+            last_report = time.monotonic()
         chunk.append(item)
         total += size(item)
         if len(chunk) >= _CHUNK_ITEMS or total >= _CHUNK_CHARACTERS:
@@ -152,24 +160,22 @@ def _extended(
     blank: list[int] = []
     long: list[int] = []
     done = 0
-    with progress_bar(0, "Reading", True) as progress:
-        for chunk in chunked(table.records, lambda record: len(cell_text(table, record))):
-            usable, sentences = [], []
-            for record in chunk:
-                text = _clean(cell_text(table, record))
-                record[1].update(dict.fromkeys(names))
-                if not text:
-                    blank.append(record[0])
-                elif len(text) > MAX_TOKENS and len(tokenize(text)) > MAX_TOKENS:
-                    long.append(record[0])
-                else:
-                    usable.append(record)
-                    sentences.append(text)
-            for (_, row), values in zip(usable, usable and compute(sentences, usable), strict=True):
-                row.update(zip(names, values, strict=True))
-            done += len(usable)
-            progress.update(len(chunk))
-            yield [row for _, row in chunk]
+    for chunk in chunked(table.records, lambda record: len(cell_text(table, record))):
+        usable, sentences = [], []
+        for record in chunk:
+            text = _clean(cell_text(table, record))
+            record[1].update(dict.fromkeys(names))
+            if not text:
+                blank.append(record[0])
+            elif len(text) > MAX_TOKENS and len(tokenize(text)) > MAX_TOKENS:
+                long.append(record[0])
+            else:
+                usable.append(record)
+                sentences.append(text)
+        for (_, row), values in zip(usable, usable and compute(sentences, usable), strict=True):
+            row.update(zip(names, values, strict=True))
+        done += len(usable)
+        yield [row for _, row in chunk]
     for lines, cause in ((blank, "no text"), (long, f"over {MAX_TOKENS:,} words")):
         if lines:
             warnings.warn(f"{table.place(lines)}: {cause}; kept, with no result.", stacklevel=1)
