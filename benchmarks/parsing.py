@@ -8,6 +8,7 @@ from skarg.parsing import ConstituencyParser, bracket_scores, load_treebank, tra
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("treebanks", help="the folder that holds craft/, masc/ and gum/")
 parser.add_argument("--model", default=ConstituencyParser().model)
+parser.add_argument("--mode", default=ConstituencyParser().mode)
 parser.add_argument("--train", action="store_true", help="first train the file named by --model")
 parser.add_argument("--split", choices=["dev", "test"], default="test")
 options = parser.parse_args()
@@ -18,7 +19,7 @@ if options.train:
     )
     train_parser([masc + gum, craft], options.model)
 
-model = ConstituencyParser(options.model, cache=False)
+model = ConstituencyParser(options.model, mode=options.mode, cache=False)
 model.transform(["Loading and compiling are not timed."])
 for name in ("masc", "craft"):
     gold = load_treebank(options.treebanks, name, options.split)

@@ -28,9 +28,9 @@ neoplasm, truth = test_graphs["neoplasm"], tests["neoplasm"]["label"]
 
 
 def fit_and_score(model, **fit_params):
-    start = time.perf_counter()
+    start = time.process_time()
     model.fit(graphs, train["label"], **fit_params)
-    row = {"fit seconds": time.perf_counter() - start}
+    row = {"CPU seconds": time.process_time() - start}
     for name, X in test_graphs.items():
         row[name] = 100 * f1_score(tests[name]["label"], model.predict(X), average="macro")
     return row

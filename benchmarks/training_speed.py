@@ -30,6 +30,12 @@ def megabytes(field):
     return next(int(line.split()[1]) / 1024 for line in lines if line.startswith(field))
 
 
+def reset_peak():
+    """Start a new record of peak memory, on Linux, and return the present use."""
+    Path("/proc/self/clear_refs").write_text("5")
+    return megabytes("VmRSS")
+
+
 def trainer(way, graphs, codes):
     """Return a function that runs one epoch and gives its seconds."""
     if way != "usual PyG":
@@ -56,8 +62,7 @@ def load(corpus, size=None):
 def memory(way):
     """Return the peak that data and training add to a fresh process that has warmed up."""
     trainer(way, *load("abstrct", 4))()
-    before = megabytes("VmRSS")
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = reset_peak()
     trainer(way, *load("abstrct"))()
     return megabytes("VmHWM") - before
 

@@ -1,0 +1,113 @@
+"""Rewrite the marked tables of ``docs/results.md`` from the files in ``results/``."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from skarg._files import write_atomically
+
+RESULTS = Path(__file__).parent / "results"
+PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+ABSTRCT = ("neoplasm", "glaucoma", "mixed")
+# The paper's Table 7: F1 and violation.
+PUBLISHED_WEIGHTS = {
+    "Fixed at 1": {"STK": "11.8, 0.62", "SSTK": "17.2, 0.70", "PTK": "15.2, 0.54"},
+    "Lagrangian": {"STK": "18.3, 0.19", "SSTK": "20.1, 0.22", "PTK": "21.3, 0.50"},
+}
+
+
+def rows(file, label="macro", test=None):
+    table = pd.read_csv(RESULTS / f"{file}.csv", index_col="estimator")
+    return table[(table["label"] == label) & (table["test"] == (test or table["test"]))]
+
+
+def f1(*selection):
+    def cell(row):
+        return f"{100 * row['f1']:.1f}" + (
+            f" ± {100 * row['std']:.1f}" if row["n_runs"] > 1 else ""
+        )
+
+    return rows(*selection).apply(cell, axis=1)
+
+
+def gain(*selection):
+    table = 100 * rows(*selection)[["difference", "low", "high"]].drop("TF-IDF")
+    return table.apply(lambda row: "{:+.1f} [{:+.1f}, {:+.1f}]".format(*row), axis=1)
+
+
+def paper(*columns):
+    table = pd.read_csv(RESULTS / "published.csv", index_col="estimator")[list(columns)]
+    return table.map("{:.1f}".format).agg(" / ".join, axis=1)
+
+
+def with_context(name, label):
+    """Return a large corpus's columns, with the rows that use the topic at the end."""
+
+    def both(column, *selection):
+        topical = column(f"{name}_context", *selection).filter(regex="TF-IDF|GNN")
+        return pd.concat([column(name, *selection), topical.add_suffix(", with the topic")])
+
+    return {f"{label} F1": both(f1, label), "gain": both(gain, label), "macro": both(f1)}
+
+
+def weights():
+    table = pd.read_csv(RESULTS / "weights.csv")
+    table.index = table["kernel"] + ", " + table["weights"]
+    published = [PUBLISHED_WEIGHTS.get(r.weights, {}).get(r.kernel, "") for r in table.itertuples()]
+    return {
+        "claim F1": (100 * table["f1"]).map("{:.1f}".format),
+        "mean violation": table["mean"].map("{:.2f}".format),
+        "worst violation": table["worst"].map("{:.2f}".format),
+        "paper: F1, violation": pd.Series(published, table.index),
+    }
+
+
+TABLES = {
+    "abstrct": lambda: {
+        **{test: f1("abstrct", "macro", test) for test in ABSTRCT},
+        "gain on mixed": gain("abstrct", "macro", "mixed"),
+        "paper": paper(*ABSTRCT),
+    },
+    "abstrct_context": lambda: {
+        **{test: f1("abstrct_context", "macro", test) for test in ABSTRCT},
+        "gain on mixed": gain("abstrct_context", "macro", "mixed"),
+    },
+    "essays": lambda: {
+        **{label: f1("essays", label) for label in ("claim", "premise", "macro")},
+        "gain": gain("essays"),
+        "paper": paper("essays"),
+    },
+    "essays_context": lambda: {
+        "claim or premise": f1("essays_context"),
+        "gain": gain("essays_context"),
+        "three classes": f1("essays_three_classes"),
+        "gain, three classes": gain("essays_three_classes"),
+    },
+    "ukp": lambda: with_context("ukp", "argument") | {"paper": paper("ukp")},
+    "ibm_claim": lambda: with_context("ibm_claim", "claim") | {"paper": paper("ibm_claim")},
+    "ibm_evidence": lambda: (
+        with_context("ibm_evidence", "evidence") | {"paper": paper("ibm_evidence")}
+    ),
+    "weights": weights,
+}
+
+
+def markdown(columns):
+    table = pd.DataFrame(columns, index=next(iter(columns.values())).index).fillna("")
+    lines = [["", *table], ["---", *["--:"] * table.shape[1]], *table.itertuples()]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def current_page():
+    """Return the page with each table between ``<!-- name -->`` and ``<!-- end -->`` made anew."""
+    return re.sub(
+        r"<!-- (\w+) -->\n.*?<!-- end -->",
+        lambda mark: f"<!-- {mark[1]} -->\n\n{markdown(TABLES[mark[1]]())}\n<!-- end -->",
+        PAGE.read_text("utf-8"),
+        flags=re.DOTALL,
+    )
+
+
+if __name__ == "__main__":
+    write_atomically(PAGE, current_page().encode())
