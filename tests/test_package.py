@@ -30,4 +30,6 @@ def test_the_wheel_holds_the_weights_and_the_sample(tmp_path):
         sizes = {entry.filename: entry.file_size for entry in wheel.infolist()}
     assert 1e6 < sizes["skarg/parsing/models/skarg-en-1.npz"] <= 25e6
     assert {"skarg/py.typed", "skarg/parsing/models/MODEL_CARD.md"} <= set(sizes)
+    assert {"skarg/plotting/_report.css", "skarg/plotting/_report.js"} <= set(sizes)
+    assert any(name.startswith("skarg/mining/models/skarg-cdcp-1") for name in sizes)
     assert sum(name.endswith(".ann") for name in sizes) == 60

@@ -1,5 +1,7 @@
 """Splitting text into words as the treebanks do, without changing a character."""
 
+from functools import lru_cache
+
 import regex
 
 _ABBREVIATIONS = (
@@ -30,4 +32,7 @@ def tokenize(text: str) -> list[str]:
     >>> tokenize("It doesn't cost $1,200 (e.g. long-term).")
     ['It', 'does', "n't", 'cost', '$', '1,200', '(', 'e.g.', 'long', '-', 'term', ')', '.']
     """
-    return [token for chunk in text.split() for token in _TOKEN.findall(chunk)]
+    return [token for chunk in text.split() for token in _split(chunk)]
+
+
+_split = lru_cache(maxsize=50_000)(_TOKEN.findall)
