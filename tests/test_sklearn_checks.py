@@ -49,6 +49,7 @@ def expected_failures(estimator):
         return {}
     return {
         "check_sample_weight_equivalence_on_dense_data": "repeating rows changes the mini-batches",
+        "check_methods_subset_invariance": "it allows 1e-7, below float32; test_contract has 1e-5",
     }
 
 
