@@ -24,13 +24,27 @@ def load_pretrained(name: str, load: Callable[[bool], Any], *, marker: str) -> A
                     return load(True)
                 except OSError:
                     pass  # Only part of the model is on disk.
-            return load(False)
+            return load(not _hub_answers(name, marker))
     except Exception as error:  # The hub's clients raise many unrelated types.
         reason = str(error).strip().partition("\n")[0]
         raise OSError(
             f"The encoder {name!r} could not be loaded. Check the name and the network; or "
             f"download the model elsewhere and pass its folder as encoder=. The cause: {reason}"
         ) from error
+
+
+def _hub_answers(name: str, marker: str) -> bool:
+    """Ask briefly, since without a network the loaders would retry for over a minute."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    for _ in range(2):
+        try:
+            get_hf_file_metadata(hf_hub_url(name, marker))
+        except Exception as error:
+            if getattr(error, "response", None) is None:
+                continue
+        return True
+    return False
 
 
 def folder_stamp(name: str) -> int:

@@ -1,5 +1,7 @@
 import pickle
 import shutil
+import socketserver
+import threading
 from dataclasses import replace
 
 import joblib
@@ -101,3 +103,26 @@ def test_a_missing_model_says_what_to_do_and_only_when_needed(tmp_path):
 def test_bad_input_is_refused_before_any_model_loads(X, message, tmp_path):
     with pytest.raises((TypeError, ValueError), match=message):
         ArgumentGraphTransformer(tmp_path / "absent").transform(X)
+
+
+def test_a_hub_that_hangs_up_is_asked_only_twice(monkeypatch):
+    from huggingface_hub import constants
+
+    requests = []
+
+    class HangUp(socketserver.BaseRequestHandler):
+        def handle(self):
+            requests.append(self.request.recv(4096))
+
+    with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_address[1]}/{{repo_id}}/{{revision}}/{{filename}}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        try:
+            with pytest.raises(OSError, match="Check the name and the network"):
+                ArgumentGraphTransformer("nobody/nothing").transform([["We act."]])
+        finally:
+            server.shutdown()
+    assert len(requests) == 2
