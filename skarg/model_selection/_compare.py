@@ -140,7 +140,7 @@ def _test_parts(test_sets: Any, cv: Any, classes: list[Any]) -> dict[str, Part]:
     for name, given in test_sets.items():
         if not isinstance(given, tuple | list) or len(given) not in (2, 3):
             raise ValueError(f"test_sets[{name!r}] must be (X, y) or (X, y, groups).")
-        X, y, groups = (*given, None)[:3]
+        X, y, groups = given[0], given[1], given[2] if len(given) == 3 else None
         if n_rows(X) != len(y) or not len(y) or pd.isna(np.asarray(y)).any():
             raise ValueError(
                 f"test_sets[{name!r}] has {n_rows(X)} samples and {pd.notna(np.asarray(y)).sum()} "

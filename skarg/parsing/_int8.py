@@ -19,7 +19,7 @@ from torch import Tensor, nn
 Floats = NDArray[np.float32]
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _inlined = numba.njit(inline="always", fastmath=True, error_model="numpy")
-_ZERO, _HALF, _ONE = np.float32([0, 0.5, 1])
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
 
 
 def quantize(matrix: Tensor) -> tuple[Tensor, Tensor]:

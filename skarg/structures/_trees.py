@@ -103,7 +103,8 @@ def _flatten(tree: Tree, row: int) -> FlatTree:
 
 def _align(words: list[str], text: str) -> list[int]:
     """Find each word in ``text``, in order, and list starts and ends; -1 for one not there."""
-    bounds, cursor = [], 0
+    bounds: list[int] = []
+    cursor = 0
     for word in words:
         while text[cursor : cursor + 1].isspace():
             cursor += 1
