@@ -41,9 +41,16 @@ def small_corpus(train, tests, context=(), **training):
     data = prepare(train, context)
     systems = {"TF-IDF": tfidf(data[0]), "Majority class": DummyClassifier()}
     if not context:
-        systems |= paper_systems(**training) | {"Fine-tuned MiniLM": FineTuned()}
+        systems |= paper_systems(**training)
     systems["TC-GNN, accurate"] = TCGNNClassifier(**ACCURATE)
-    return run(systems, data, test_sets={name: prepare(t, context) for name, t in tests.items()})
+    test_sets = {name: prepare(table, context) for name, table in tests.items()}
+    table = run(systems, data, test_sets=test_sets)
+    if context:
+        return table
+    # Fine-tuning costs as much as all other systems together, so it gets one seed.
+    slow = {"TF-IDF": systems["TF-IDF"], "Fine-tuned MiniLM": FineTuned()}
+    tuned = run(slow, data, test_sets=test_sets, seeds=[0])
+    return pd.concat([table, tuned[tuned["estimator"] != "TF-IDF"]], ignore_index=True)
 
 
 def abstrct(context=()):

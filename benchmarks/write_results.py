@@ -84,6 +84,11 @@ TABLES = {
         "three classes": f1("essays_three_classes"),
         "gain, three classes": gain("essays_three_classes"),
     },
+    "ukp_context": lambda: {
+        "argument F1": f1("ukp_context", "argument"),
+        "gain": gain("ukp_context", "argument"),
+        "macro": f1("ukp_context"),
+    },
     "ukp": lambda: with_context("ukp", "argument") | {"paper": paper("ukp")},
     "ibm_claim": lambda: with_context("ibm_claim", "claim") | {"paper": paper("ibm_claim")},
     "ibm_evidence": lambda: (
