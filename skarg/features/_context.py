@@ -53,8 +53,7 @@ def with_similarities(columns: Columns, sentences: Sequence[str]) -> Columns:
     norms = np.linalg.norm(table, axis=1)
 
     def pieces(text: str) -> list[int]:
-        words = (word for word in tokenize(text) if word[0].isalnum())
-        return [piece for word in words for piece in network.subwords.split(word)][:_MAX_SUBWORDS]
+        return network.subwords.without_punctuation(tokenize(text))[:_MAX_SUBWORDS]
 
     values = np.full((len(names), len(SIMILARITIES), len(sentences)), np.nan)
     for row, sentence in enumerate(sentences):

@@ -75,7 +75,7 @@ class BundledSentenceEncoder:
         sentences = [tokenize(text) for text in texts]
         vectors = []
         for words, states in zip(sentences, self._words.encode(sentences), strict=True):
-            pieces = [p for word in words if word[0].isalnum() for p in self._subwords.split(word)]
+            pieces = self._subwords.without_punctuation(words)
             topic = (self._table[pieces] - self._centre).sum(axis=0)
             vectors.append(_unit(_unit(states.mean(axis=0)) + _unit(topic)))
         return np.stack(vectors)

@@ -55,6 +55,10 @@ class Subwords:
         """Count the subwords of a sentence."""
         return sum(len(self.split(word)) for word in words)
 
+    def without_punctuation(self, words: Sequence[str]) -> list[int]:
+        """List the subwords of the words that start with a letter or digit."""
+        return [piece for word in words if word[0].isalnum() for piece in self.split(word)]
+
     def batch(self, sentences: Sequence[Sequence[str]]) -> SubwordBatch:
         """Pad sentences of at most ``MAX_SUBWORDS`` subwords into tensors."""
         rows = []
