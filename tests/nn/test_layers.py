@@ -16,9 +16,7 @@ def test_pooling_equals_the_dense_products(random_tree):
     for row in range(3):
         P = layer.assign(x).sigmoid() * (batch == row)[:, None]
         mass = P.sum(0)[:, None] + 1e-3
-        torch.testing.assert_close(
-            pooled.x[row], P.T @ layer.outer(layer.content(x)) / mass, atol=1e-3, rtol=0
-        )
+        torch.testing.assert_close(pooled.x[row], layer.outer(P.T @ layer.content(x) / mass))
         expected = P.T @ (A + A.T) @ P / (mass * mass.T).sqrt()
         torch.testing.assert_close(pooled.adjacency[row], expected)
 
