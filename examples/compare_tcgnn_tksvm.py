@@ -100,6 +100,8 @@ def main():
         for row in results.itertuples()
     ]
     table = results.pivot_table("cell", "estimator", "test", "first", sort=False)
+    chosen = results.groupby("estimator")["best_params"].first()
+    table["chosen"] = chosen.str.replace("logisticregression__", "")
     print(f"Macro F1 on {options.corpus}, with the 95% interval of the gain over TF-IDF")
     print(table.rename_axis(index=None, columns=None).to_string())
     if options.corpus == "sample":

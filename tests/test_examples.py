@@ -28,7 +28,8 @@ def test_the_comparison_prints_every_model(run):
     )
     names = ["Majority", "TF-IDF", "TK-SVM", "TC-GNN (STK)", "TC-GNN (SSTK)", "TC-GNN (PTK)"]
     assert [line[: len(name)] for line, name in zip(lines[2:8], names, strict=True)] == names
-    assert lines[3].endswith("[+0.0, +0.0]")
+    assert "[+0.0, +0.0]" in lines[3]
+    assert lines[7].endswith("alpha=0.2, delta=0.4")
     assert "model-labelled" in lines[8]
 
 

@@ -56,7 +56,7 @@ def compare(
         seeds=range(n_seeds),
         checkpoint=checkpoint,
     )
-    write_report(target, table.to_dict("records"))
+    write_report(target, table.drop(columns="best_params").to_dict("records"))
     say(f"difference is the gain in F1 over {specs[0]}; low and high bound its 95% interval.")
 
 

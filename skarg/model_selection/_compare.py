@@ -68,6 +68,7 @@ def compare(
         - ``difference``, ``low``, ``high``: the gain over the baseline, with a paired 95% interval
           from a Bayesian bootstrap of test groups (or samples) and seeds. With fewer than about
           ten groups it is too narrow.
+        - ``best_params``: as text, the distinct choices that a search made; else empty.
 
     Examples
     --------
@@ -112,9 +113,9 @@ def compare(
     tables = []
     for place, (test, part) in enumerate((tests or {"cv": train}).items()):
         runs = [
-            Run(name, seed, splits[number][1], result.predictions[place], result.seconds)
-            for (name, number, seed), result in results.items()
-            if result is not None
+            Run(name, seed, splits[number][1], r.predictions[place], r.seconds, r.best_params)
+            for (name, number, seed), r in results.items()
+            if r is not None
         ]
         tables.append(summarize(runs, part, baseline).assign(test=test))
     table = pd.concat(tables, ignore_index=True)

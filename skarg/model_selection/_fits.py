@@ -45,10 +45,11 @@ class Fit(NamedTuple):
 
 
 class Result(NamedTuple):
-    """The labels predicted for each test set, and how long the fit took."""
+    """The labels predicted for each test set, how long the fit took, and what a search chose."""
 
     predictions: list[list[Any]]
     seconds: float
+    best_params: str = ""
 
 
 class Checkpoint:
@@ -96,10 +97,12 @@ def fit_and_predict(fit: Fit, data: Part, tests: dict[str, Part], file: Path | N
         seconds = time.perf_counter() - start
         del train
         parts = tests.values() or [data.take(fit.test)]
-        result = Result([np.asarray(model.predict(part.X)).tolist() for part in parts], seconds)
+        predictions = [np.asarray(model.predict(part.X)).tolist() for part in parts]
     except Exception as error:
         error.add_note(f"This happened in the estimator {fit.name!r}.")
         raise
+    chosen = getattr(model, "best_params_", {})
+    result = Result(predictions, seconds, ", ".join(f"{k}={v}" for k, v in chosen.items()))
     if file is not None:
         write_atomically(file, json.dumps(result._asdict()).encode())
     return result

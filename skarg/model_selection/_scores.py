@@ -22,6 +22,7 @@ class Run(NamedTuple):
     rows: Rows
     predicted: list[Any]
     seconds: float
+    best_params: str
 
 
 def summarize(runs: list[Run], test: Part, baseline: str) -> pd.DataFrame:
@@ -60,7 +61,8 @@ def summarize(runs: list[Run], test: Part, baseline: str) -> pd.DataFrame:
             "fit_seconds": np.mean([run.seconds for run, _ in tallies[name]]),
             "difference": _mean(own) - _mean(scores[baseline]),
         }
-        tables.append(pd.DataFrame(columns | {"low": low, "high": high}))
+        chosen = "; ".join(dict.fromkeys(run.best_params for run, _ in tallies[name]))
+        tables.append(pd.DataFrame(columns | {"low": low, "high": high, "best_params": chosen}))
     return pd.concat(tables, ignore_index=True)
 
 
