@@ -1,15 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: install demo lint test test-all
+.PHONY: install hooks demo lint test docs check-install test-all pins
 
 install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL) ".[dev]"
 	touch $@
+
+# An extra that `make test` does without.
+$(READY)-%: $(READY)
+	$(INSTALL) ".[$*]"
+	touch $@
+
+hooks: $(READY)-hooks
+	$(BIN)/pre-commit install
 
 demo: $(READY)
 	$(BIN)/python examples/compare_tcgnn_tksvm.py
@@ -21,9 +30,24 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry skarg
 
 test: lint
 	$(BIN)/pytest -m "not slow"
 
-test-all: lint
+# From scratch, since Sphinx repeats no warning for a page that it has kept.
+docs: $(READY)-docs
+	rm -rf build/site build/doctrees
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs --doctree-dir build/doctrees . build/site
+	@echo "Open build/site/index.html"
+
+check-install: $(READY)-release
+	$(BIN)/python tests/install/check.py
+
+test-all: lint docs check-install
 	$(BIN)/pytest
+
+# torch's CUDA packages are left to torch, so that the same pins serve its CPU build.
+pins: $(READY)-docs $(READY)-hooks $(READY)-release
+	$(BIN)/pip freeze --exclude-editable > .venv/frozen.txt
+	sed -E '/^(cuda-|nvidia-|triton=)/d; s/\+cpu$$//' .venv/frozen.txt > constraints.txt

@@ -1,0 +1,31 @@
+"""Add to the pages what only the site needs, so that their Markdown stays plain."""
+
+import shutil
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+
+def setup(app: Sphinx) -> None:
+    """Register the extension."""
+    app.add_config_value("navigation", {}, "env")
+    app.connect("source-read", _adapt)
+    app.connect("build-finished", _write_index)
+
+
+def _adapt(app: Sphinx, page: str, source: list[str]) -> None:
+    if page == app.config.root_doc:
+        for caption, pages in app.config.navigation.items():
+            entries = "\n".join(pages)
+            source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n"
+    if page.startswith("examples/"):
+        source[0] = f"# `{page}.py`\n\n````python\n{source[0]}````\n"
+    if page.startswith(("examples/", "skarg/")):
+        # Links lead to these, and the side bar does not.
+        source[0] = f"---\norphan: true\n---\n{source[0]}"
+
+
+def _write_index(app: Sphinx, error: Exception | None) -> None:
+    if error is None and app.builder.name == "html":
+        site = Path(app.outdir)
+        shutil.copyfile(site / f"{app.config.root_doc}.html", site / "index.html")
