@@ -36,4 +36,4 @@ for kernel in options.kernels:
     print(f"\n{kernel}: log-odds that fragments add, by whether they hold a modal")
     print(table.groupby("modal")["towards claim"].agg(["mean", "sem", "count"]).round(3))
     ranking = rank_fragments(model, test_graphs, test.target, top=5, max_depth=2)
-    print(ranking[["label", "fragment", "count", "count_elsewhere"]].to_string(), flush=True)
+    print(ranking[["label", "fragment", "n_samples", "n_elsewhere"]].to_string(), flush=True)

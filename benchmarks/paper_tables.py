@@ -93,7 +93,7 @@ def ukp(context=()):
 
 
 def ibm_folds(task, subset, n_folds, context=()):
-    frame = load_ibm2015(subset, task=task).frame
+    frame = load_ibm2015(subset, labels=task).frame
     splits = fewer_negatives(GroupKFold(n_folds), frame, NEGATIVES_PER_POSITIVE)
     return prepare(frame, context, "topic"), splits
 

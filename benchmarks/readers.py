@@ -50,7 +50,7 @@ CASES = {
     "brat": ("a.ann", io.write_brat, io.read_brat),
     "brat, line ends counted once": ("a.ann", write_windows_brat, io.read_brat),
     "arggraph": ("a.xml", io.write_arggraph, io.read_arggraph),
-    "xAIF": ("a.json", partial(io.write_aif, xaif=True), io.read_aif),
+    "xAIF": ("a.json", partial(io.write_aif, style="xaif"), io.read_aif),
     "AIF, found by search": ("a.json", write_foreign_aif, io.read_aif),
     "AIF, searched for in vain": ("a.json", partial(write_foreign_aif, reworded=True), io.read_aif),
     "CoNLL": ("a.conll", io.write_conll, io.read_conll),

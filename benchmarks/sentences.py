@@ -47,7 +47,7 @@ def fragment_figures(model):
         "valid if thresholded": valid_share(model.extract_fragments(neoplasm, threshold=0.3)),
         "F1 from fragments": 100 * f1_score(truth, table["from_fragments"], average="macro"),
         **(100 * table.filter(regex="agrees|drop").mean()),
-        "median size": 100 * table["size"].median(),
+        "median size": 100 * table["median_share"].median(),
     }
 
 

@@ -47,10 +47,10 @@ class Network(nn.Module):
         adjacency = p.mT @ (down + down.mT) @ p * (mass * mass.mT).rsqrt()
         x = self.clusters(p.mT @ self.content(x) / mass, adjacency)
         embedding = dropout((x + self.readout(x)).mean(dim=1), DROPOUT, self.training)
-        return self.head(embedding), subtree_violations(p, down, mask.sum(dim=1, keepdim=True))
+        return self.head(embedding), stk_violations(p, down, mask.sum(dim=1, keepdim=True))
 
 
-def subtree_violations(p, down, n_nodes):
+def stk_violations(p, down, n_nodes):
     def form(matrix):
         return (p.mT @ matrix @ p).diagonal(dim1=1, dim2=2)
 

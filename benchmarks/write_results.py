@@ -25,7 +25,7 @@ def rows(file, label="macro", test=None):
 def f1(*selection):
     def cell(row):
         return f"{100 * row['f1']:.1f}" + (
-            f" ± {100 * row['std']:.1f}" if row["n_runs"] > 1 else ""
+            f" ± {100 * row['f1_std']:.1f}" if row["n_runs"] > 1 else ""
         )
 
     return rows(*selection).apply(cell, axis=1)

@@ -68,8 +68,4 @@ _SUBPACKAGES = {
     "plotting",
 }
 
-__getattr__ = lazy_names(__name__, _HOMES | {name: name for name in _SUBPACKAGES})
-
-
-def __dir__() -> list[str]:
-    return sorted({*__all__, *_SUBPACKAGES, "__version__"})
+__getattr__, __dir__ = lazy_names(__name__, _HOMES | {name: name for name in _SUBPACKAGES})

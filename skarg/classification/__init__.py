@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 __all__ = ["BiLSTMClassifier", "TCGNNClassifier", "TreeKernelSVC", "TreeLSTMClassifier"]
 
-__getattr__ = lazy_names(
+__getattr__, __dir__ = lazy_names(
     __name__,
     {
         "BiLSTMClassifier": "_recurrent",

@@ -13,9 +13,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
+from skarg._checks import check_number
 from skarg.classification._tree_batches import TreeBatch, TreeCollator, learn_tree_vocabulary
 from skarg.structures import Graphs
-from skarg.training._checks import check_number, encode_targets, sample_weights
+from skarg.training._checks import encode_targets, sample_weights
 from skarg.training._data import Network, Output, Samples, Step
 from skarg.training._estimator import GraphEstimator, Training
 

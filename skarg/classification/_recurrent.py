@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from skarg._checks import check_choice
 from skarg.classification._base import TreeClassifier
 from skarg.classification._recurrent_networks import BiLSTM, TreeLSTM
-from skarg.training._checks import check_choice
 
 
 class BiLSTMClassifier(TreeClassifier):
@@ -33,8 +33,11 @@ class BiLSTMClassifier(TreeClassifier):
     device : str, default="auto"
     random_state : int or RandomState, optional
     verbose : bool, default=False
-        These, the methods and the attributes ``classes_``, ``history_``, ``best_epoch_`` and
-        ``net_`` are as in :class:`TCGNNClassifier`.
+
+    Notes
+    -----
+    The parameters that it shares with :class:`TCGNNClassifier` mean the same, and so do the
+    attributes ``classes_``, ``history_``, ``best_epoch_`` and ``net_``.
 
     Examples
     --------
@@ -112,8 +115,11 @@ class TreeLSTMClassifier(TreeClassifier):
     device : str, default="auto"
     random_state : int or RandomState, optional
     verbose : bool, default=False
-        These, the methods and the attributes ``classes_``, ``history_``, ``best_epoch_`` and
-        ``net_`` are as in :class:`TCGNNClassifier`.
+
+    Notes
+    -----
+    The parameters that it shares with :class:`TCGNNClassifier` mean the same, and so do the
+    attributes ``classes_``, ``history_``, ``best_epoch_`` and ``net_``.
     """
 
     _network_class = TreeLSTM

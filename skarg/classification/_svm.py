@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skarg._checks import check_number
 from skarg.classification._svm_memory import plan_landmarks
 from skarg.classification._svm_nystroem import NystroemMachines
 from skarg.classification._svm_solver import ExactMachines, as_logits, calibrate
@@ -18,7 +19,7 @@ from skarg.kernels._forest import Forest
 from skarg.kernels._tree_kernel import check_settings, forest_kernel
 from skarg.structures import Graphs
 from skarg.structures._inputs import as_graphs, check_fingerprint
-from skarg.training._checks import check_number, encode_targets, sample_weights
+from skarg.training._checks import encode_targets, sample_weights
 from skarg.training._split import group_codes
 
 # Kernel values held at once during prediction: 256 MB.

@@ -1,5 +1,6 @@
 """The tree-constrained graph neural network as a scikit-learn classifier."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from skarg._checks import check_choice, check_number
 from skarg.classification._base import TreeClassifier
 from skarg.classification._fragments import explain_batch
 from skarg.classification._ngrams import fit_ngrams, ngram_logits
@@ -16,7 +18,6 @@ from skarg.classification._tree_batches import TreeCollator
 from skarg.nn._blocks import CONVOLUTIONS
 from skarg.nn._pooling import KERNELS
 from skarg.structures import Fragment, Graphs
-from skarg.training._checks import check_choice, check_number
 from skarg.training._data import Network
 
 
@@ -48,18 +49,22 @@ class TCGNNClassifier(TreeClassifier):
         penalises the divergence by this weight, so that fragments are faithful. 0 trains on
         ``assignment`` alone, as the paper does.
     convolution : {"gcn", "gat", "sage", "gin"}, default="gcn"
+        The graph convolution, from PyTorch Geometric.
     n_steps : int, default=1
         Rounds of message passing over the tree.
     hidden_size : int, default=64
+        The size of a node's state.
     dropout : float, default=0.3
+        The share of inputs that each training step hides.
     constraint_weights : float or dict, optional
-        Fixed weights for all constraints, or for each by name. By default they are learned by
-        dual ascent.
+        Fixed weights for all constraints, or for each by name, with 0 for the unnamed. By default
+        they are learned by dual ascent.
     dual_rate : float, default=0.7
         The step of dual ascent, per epoch.
     tolerance : float, default=0.1
         The violation above which a multiplier grows, and below which it shrinks.
     class_weight : dict or "balanced", optional
+        Weights for the classes in the loss; "balanced" gives each class the same total.
     n_init : int, default=1
         Train from this many random starts, and keep the best on the validation set.
     n_members : int, default=1
@@ -69,9 +74,13 @@ class TCGNNClassifier(TreeClassifier):
         The share of the logits that comes from a linear model of words, word pairs and context.
         Fragments do not explain that share.
     learning_rate : float, default=0.003
+        The step size of AdamW.
     weight_decay : float, default=0.01
+        The weight decay of AdamW.
     batch_size : int, default=32
+        Trees in a training step.
     max_epochs : int, default=12
+        The most epochs to train.
     epoch_size : int or None, default=20000
         The most samples that an epoch draws, afresh each time; a large corpus needs few passes.
     validation_fraction : float, default=0.1
@@ -98,6 +107,7 @@ class TCGNNClassifier(TreeClassifier):
     best_epoch_ : int
         The epoch, from 1, whose weights were kept.
     net_ : skorch.NeuralNet
+        Its module is private.
 
     Examples
     --------
@@ -278,6 +288,13 @@ class TCGNNClassifier(TreeClassifier):
                 names = ("contiguity", "stk", "sstk", "overlap", "intensity")
                 check_choice("A key of constraint_weights", name, names)
                 check_number(f"constraint_weights[{name!r}]", weight, 0)
+            own = {"contiguity", "overlap", "intensity", self.kernel} if self.kernel else set()
+            if not own & self.constraint_weights.keys():
+                warnings.warn(
+                    f"constraint_weights names no constraint of kernel={self.kernel!r}, so none "
+                    "is enforced.",
+                    stacklevel=4,
+                )
         elif self.constraint_weights is not None:
             check_number("constraint_weights", self.constraint_weights, 0)
 

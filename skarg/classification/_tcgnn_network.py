@@ -43,12 +43,10 @@ class TCGNN(TreeNetwork):
         super().__init__(**shared)
         width = self.width
         self.kernel, self.assignment, self.consistency = kernel, assignment, consistency
-        self.tree_block = GraphBlock(width, convolution, n_steps)
+        self.tree_block = GraphBlock(width, convolution=convolution, n_steps=n_steps)
         self.cluster_dropout = IdDropout(_CLUSTER_DROPOUT if n_clusters[0] > 1 else 0)
         poolings = [
-            TreePooling(
-                width, k, kernel, activation=activation, alpha=alpha, delta=delta, on_trees=not i
-            )
+            TreePooling(width, k, kernel, pooling=activation, alpha=alpha, delta=delta, dense=i > 0)
             for i, k in enumerate(n_clusters)
         ]
         self.first_pooling, self.later_poolings = poolings[0], nn.ModuleList(poolings[1:])
@@ -57,7 +55,7 @@ class TCGNN(TreeNetwork):
         )
         # A single cluster is the tree's embedding already.
         self.cluster_blocks = nn.ModuleList(
-            GraphBlock(width, convolution, 1, dense=True) for k in n_clusters if k > 1
+            GraphBlock(width, convolution=convolution, dense=True) for k in n_clusters if k > 1
         )
         self.readout = mlp(width, width, width)
 
@@ -70,7 +68,7 @@ class TCGNN(TreeNetwork):
         if self.assignment == "enumerated":
             soft, hard = choose_among_fragments(logits, batch.members, batch.graph)
         else:
-            soft = hard = pooling.activate(logits)
+            soft = hard = pooling._activate(logits)
             if twinned or self.assignment == "hard":
                 damped = soft.detach().lerp(soft, _FRAGMENT_GRADIENT)
                 hard = project_onto_fragments(damped, batch.edge_index, self.kernel)
@@ -80,7 +78,7 @@ class TCGNN(TreeNetwork):
         if twinned:
             extras["twin_logits"] = output.logits[1::2]
             output = _every_other(output)
-        violations = [pooling.measure(soft, batch.edge_index, batch.graph), *output.violations]
+        violations = [pooling._measure(soft, batch.edge_index, batch.graph), *output.violations]
         return replace(output, violations=violations, extras=output.extras | extras)
 
     def encode(self, batch: TreeBatch) -> Tensor:
@@ -96,7 +94,7 @@ class TCGNN(TreeNetwork):
     def _decide(self, content: Tensor, batch: TreeBatch, assignments: list[Tensor]) -> Output:
         """Classify from each assignment; the result has their rows in turn for each tree."""
         pooled = [
-            self.first_pooling.pool(content, batch.edge_index, batch.graph, p) for p in assignments
+            self.first_pooling._pool(content, batch.edge_index, batch.graph, p) for p in assignments
         ]
         x, adjacency = (
             torch.stack(parts, dim=1).flatten(0, 1) for parts in zip(*pooled, strict=True)

@@ -45,7 +45,9 @@ Text = Annotated[
 ]
 Label = Annotated[
     str | None,
-    Option(metavar="COLUMN", help="A table's label column, if it is not 'label' or 'class'."),
+    Option(
+        metavar="COLUMN", help="A table's label column, if not 'label', 'class' or 'annotation'."
+    ),
 ]
 Read = Annotated[
     list[str] | None,
@@ -219,7 +221,9 @@ def compare(
     folds: Annotated[
         int | None, Option(min=2, metavar="N", help="Folds of cross-validation; by default 5.")
     ] = None,
-    seeds: Annotated[int, Option(min=1, metavar="N", help="Seeds for each neural model.")] = 3,
+    repeats: Annotated[
+        int, Option(min=1, metavar="N", help="Seeds for each model that takes one.")
+    ] = 3,
     checkpoint: Annotated[
         Path | None, Option(metavar="FOLDER", help="Keep finished fits here, to resume from.")
     ] = None,
@@ -235,7 +239,7 @@ def compare(
     from skarg.cli._selecting import compare
 
     reading = Reading.of(read, text, label, groups, context)
-    compare(data, model or [], test or [], folds, seeds, checkpoint, out, format, reading)
+    compare(data, model or [], test or [], folds, repeats, checkpoint, out, format, reading)
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ from skarg.cli._labelled import Labelled, read_labelled
 from skarg.cli._messages import count, say
 from skarg.cli._models import context_of, is_miner, load_model, model_input
 from skarg.cli._output import Rows, Target, for_reader, write_report
-from skarg.cli._predicting import chunked
+from skarg.cli._predicting import as_number, chunked
 from skarg.cli._settings import Reading
-from skarg.io._table_columns import _label_key
+from skarg.io._labels import label_key
 from skarg.metrics import component_f1, relation_f1
 
 
@@ -28,9 +29,9 @@ def evaluate(file: str, name: str, out: Path | None, format: str | None, reading
 def respelled(found: Iterable[str], known: Iterable[Any], source: str) -> dict[str, str]:
     """Map the labels of test data to a model's, where they differ only in case or spaces."""
     classes = list(map(str, known))
-    spelling = {_label_key(label): label for label in classes}
+    spelling = {label_key(label): label for label in classes}
     mapping = {
-        label: label if label in classes else spelling.get(_label_key(label), label)
+        label: label if label in classes else spelling.get(label_key(label), label)
         for label in sorted(set(map(str, found)))
     }
     unknown = [label for label, new in mapping.items() if new not in classes]
@@ -51,9 +52,13 @@ def respelled(found: Iterable[str], known: Iterable[Any], source: str) -> dict[s
 def _classifier_scores(model: Any, data: Labelled) -> Rows:
     mapping = respelled(data.labels, model.classes_, data.name)
     truth, predicted = [mapping[label] for label in data.labels], []
-    wanted = tuple(context_of(model))
+    kinds = context_of(model)
+    wanted = tuple(kinds)
     spelled = data.columns(wanted, "the model's context")
     frame = data.frame.rename(columns=dict(zip(spelled, wanted, strict=True)))
+    for name in filter(kinds.get, kinds):
+        with suppress(ValueError):  # The model says that the column no longer holds numbers.
+            frame[name] = frame[name].map(str, "ignore").map(as_number, "ignore")
     say(f"Scoring on {data.summary()}.")
     texts = frame["text"].tolist()
     for rows in chunked(range(len(frame)), lambda row: len(texts[row])):
@@ -74,9 +79,9 @@ def _classifier_scores(model: Any, data: Labelled) -> Rows:
 def _miner_scores(miner: Any, data: Labelled) -> Rows:
     gold = data.as_documents()
     labels = respelled(data.labels, miner.classes_, data.name)
-    types = {_label_key(label): label for label in miner.link_classes_}
+    types = {label_key(label): label for label in miner.link_classes_}
     found = {link.label for document in gold for link in document.links}
-    links = {label: types.get(_label_key(label), label) for label in found}
+    links = {label: types.get(label_key(label), label) for label in found}
     if found & types.keys() or {*links.values()} & {*types.values()}:
         links = respelled(found, miner.link_classes_, data.name)
     elif found and types:

@@ -11,8 +11,9 @@ import pandas as pd
 from skarg.cli import _sources
 from skarg.cli._messages import count
 from skarg.cli._settings import Reading
-from skarg.datasets._bunch import graph_bunch
+from skarg.datasets import from_documents
 from skarg.io import read_table
+from skarg.io._table_columns import EmptyTextError
 from skarg.io._table_header import column_name
 from skarg.structures import Document
 
@@ -65,7 +66,8 @@ def read_labelled(name: str, reading: Reading) -> Labelled:
     if (bunch := _sources.corpus(name)) is not None:
         documents = bunch.documents if _sources.has_links(name) else None
     elif (documents := _sources.annotated(name, reading)) is not None:
-        bunch = graph_bunch(documents, "components", "")
+        bunch = from_documents(documents)
+        documents = bunch.documents
         if bunch.frame.empty:
             raise ValueError(f"None of the documents in {name} has an annotated component.")
     elif _sources.is_collection(Path(name)):
@@ -93,11 +95,8 @@ def _table(name: str, reading: Reading) -> pd.DataFrame:
     options: dict[str, Any] = {"text": reading.text, "label": reading.label} | reading.options
     try:
         frame = read_table(name, **options)
-    except ValueError as error:
-        place, found, _ = str(error).partition(": the text is empty")
-        if not found:
-            raise
-        warnings.warn(f"{place}: the text is empty. Such rows are left out.", stacklevel=1)
+    except EmptyTextError as error:
+        warnings.warn(f"{error.place}: the text is empty. Such rows are left out.", stacklevel=1)
         frame = read_table(name, skip_empty=True, **options)
     if "label" not in frame:
         raise ValueError(

@@ -24,7 +24,7 @@ from skarg.structures import Document, Link
 _FORMATS = ("html", "brat", "aif", *ROW_FORMATS)
 _COLUMNS = (
     *("document", "component", "start", "end", "text", "label", "probability"),
-    *("link", "target", "link_probability"),
+    *("link_label", "target", "link_probability"),
 )
 
 
@@ -130,9 +130,9 @@ def _rows(documents: list[Document], names: list[str]) -> Rows:
     for document in documents:
         outgoing: list[list[tuple[Any, ...]]] = [[] for _ in document.components]
         for link in document.links:
-            outgoing[link.source].append((link.label, link.target + 1, _rounded(link.probability)))
+            outgoing[link.source].append((link.label, link.target, _rounded(link.probability)))
         cells = [
-            (i + 1, part.start, part.end, part.text, part.label, _rounded(part.probability), *link)
+            (i, part.start, part.end, part.text, part.label, _rounded(part.probability), *link)
             for i, part in enumerate(document.components)
             for link in outgoing[i] or [()]
         ]

@@ -38,7 +38,7 @@ def split_spec(spec: str) -> tuple[str, dict[str, Any]]:
 
 def join_spec(name: str, parameters: dict[str, Any]) -> str:
     """Undo :func:`split_spec`."""
-    listed = ",".join(f"{key}={value}".replace(" ", "") for key, value in parameters.items())
+    listed = ",".join(f"{key}={value}" for key, value in parameters.items())
     return f"{name}:{listed}" if listed else name
 
 

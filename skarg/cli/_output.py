@@ -14,7 +14,7 @@ from typing import Any
 
 from skarg._files import write_atomically
 from skarg.cli._messages import printable
-from skarg.io._table_delimited import _field, format_delimited
+from skarg.io._table_delimited import format_cell, format_delimited
 from skarg.io._table_json import format_json_lines
 from skarg.io._table_xlsx import format_xlsx
 
@@ -23,7 +23,6 @@ _BY_SUFFIX = {
     **{f".{name}": name for name in ("csv", "tsv", "jsonl", "xlsx", "html")},
     **{".ndjson": "jsonl", ".htm": "html", ".txt": "text", ".ann": "brat", ".json": "aif"},
 }
-_NEGATIVE = re.compile(r"-[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?%?")
 Rows = list[dict[str, Any]]
 
 
@@ -134,13 +133,13 @@ def write_rows(target: Target, names: Sequence[str], chunks: Iterable[Rows]) -> 
         return
     sep = "\t" if target.format == "tsv" else ","
     # Quotes around the names tell readers that quotes below, if any come, enclose cells.
-    header = sep.join(f if f[0] == '"' else f'"{f}"' for f in map(_field, names)) + "\n"
+    header = sep.join(f if f[0] == '"' else f'"{f}"' for f in map(format_cell, names)) + "\n"
     with target.opened() as write:
         for chunk in chunks:
             if target.format == "jsonl":
                 write("".join(format_json_lines(list(row), [list(row.values())]) for row in chunk))
                 continue
-            lines = (sep.join(_delimited(c, sep) for c in _cells(row, names)) for row in chunk)
+            lines = (sep.join(map(format_cell, _cells(row, names))) for row in chunk)
             write(header + "".join(line + "\n" for line in lines))
             header = ""
         if target.format != "jsonl":
@@ -167,13 +166,6 @@ def _cells(row: dict[str, Any], names: Sequence[str]) -> list[Any]:
         )
     cells = (row.get(name) for name in names)
     return [json.dumps(c, ensure_ascii=False) if isinstance(c, list | dict) else c for c in cells]
-
-
-def _delimited(cell: Any, sep: str) -> str:
-    # A negative number starts like a formula but is none, so it gets no apostrophe.
-    if isinstance(cell, str) and _NEGATIVE.fullmatch(cell):
-        return f'"{cell}"' if sep in cell else cell
-    return _field(cell)
 
 
 def _as_number(cell: Any) -> Any:

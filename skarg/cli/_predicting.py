@@ -11,7 +11,7 @@ from skarg.cli._messages import count, printable, say
 from skarg.cli._output import Rows, Target, write_rows
 from skarg.cli._settings import Reading
 from skarg.cli._sources import texts
-from skarg.io._table_columns import _clean
+from skarg.io._table_columns import clean_cell
 from skarg.io._table_header import column_name
 from skarg.io._table_stream import Record, Table, fresh_name
 from skarg.structures import Document
@@ -49,6 +49,7 @@ def predict(file: str, name: str, out: Path | None, format: str | None, reading:
     """Run ``skarg predict``."""
     import pandas as pd
 
+    from skarg._composites import last_input, last_step
     from skarg.cli._mining import mine_with
     from skarg.cli._models import context_of, is_miner, load_model, model_input
 
@@ -74,9 +75,8 @@ def predict(file: str, name: str, out: Path | None, format: str | None, reading:
                 each: _context(table, records, spelling[column_name(each)], kind)
                 for each, kind in kinds.items()
             }
-            X, last = model_input(model, pd.DataFrame({"text": sentences} | context)), model
-            if len(getattr(model, "steps", ())) > 1:  # Transform once for both calls.
-                X, last = model[:-1].transform(X), model[-1]
+            given = model_input(model, pd.DataFrame({"text": sentences} | context))
+            X, last = last_input(model, given), last_step(model)  # Transform once for both calls.
             odds = last.predict_proba(X).round(6).tolist() if classes else [[]] * len(sentences)
             return [[y, *p] for y, p in zip(last.predict(X).tolist(), odds, strict=True)]
 
@@ -109,7 +109,11 @@ def cell_text(table: Table, record: Record) -> str:
     cell = record[1].get(table.text)
     if isinstance(cell, list | dict):
         raise ValueError(f"{table.place([record[0]])}: the text is {cell!r:.40}, not a string.")
-    return "" if cell is None else str(cell)
+    return _string(cell)
+
+
+def _string(cell: Any) -> str:
+    return "" if cell is None or cell != cell else str(cell)
 
 
 def _like(name: str) -> str:
@@ -134,13 +138,13 @@ def _as_table(source: Table | Iterator[Document], name: str) -> Table:
 
 
 def _context(table: Table, records: list[Record], name: str, numeric: bool | None) -> list[Any]:
-    cells = ["" if (cell := row.get(name)) is None else _clean(str(cell)) for _, row in records]
+    cells = [clean_cell(_string(row.get(name))) for _, row in records]
     if numeric is False:
         return cells
     numbers = []
     for (line, _), cell in zip(records, cells, strict=True):
         try:
-            numbers.append(float(cell.replace(",", ".") or "nan"))
+            numbers.append(as_number(cell))
         except ValueError:
             if numeric is None:
                 return cells
@@ -148,6 +152,11 @@ def _context(table: Table, records: list[Record], name: str, numeric: bool | Non
                 f"{table.place([line])}: {name} is {cell!r:.40}, but it held numbers in training."
             ) from None
     return numbers
+
+
+def as_number(cell: str) -> float:
+    """Read a cell of a context column that held numbers or booleans in training."""
+    return float({"true": "1", "false": "0", "": "nan"}.get(cell.lower(), cell.replace(",", ".")))
 
 
 def _extended(
@@ -163,7 +172,7 @@ def _extended(
     for chunk in chunked(table.records, lambda record: len(cell_text(table, record))):
         usable, sentences = [], []
         for record in chunk:
-            text = _clean(cell_text(table, record))
+            text = clean_cell(cell_text(table, record))
             record[1].update(dict.fromkeys(names))
             if not text:
                 blank.append(record[0])

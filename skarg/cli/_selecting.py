@@ -112,7 +112,7 @@ def tune(
         ).iloc[-1]
         if trial:
             study.tell(trial, scores["f1"])
-        rows.append({"trial": number + 1, **scores[["f1", "std"]].astype(float), "model": tried})
+        rows.append({"trial": number + 1, **scores[["f1", "f1_std"]].astype(float), "model": tried})
         say(f"Trial {number + 1} of {n_trials}: macro F1 {scores['f1']:.3f} with {tried}")
     rows.sort(key=lambda row: -row["f1"])
     write_report(target, rows)

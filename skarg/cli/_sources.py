@@ -13,10 +13,16 @@ from typing import Any
 
 from skarg import io
 from skarg.cli._settings import Reading
-from skarg.io._inputs import _walk, input_files
+from skarg.io._inputs import ABOUT_THE_CORPUS, input_files, walk_files
 from skarg.io._lines import Lines, read_lines
 from skarg.io._table_header import Layout, Row
-from skarg.io._table_stream import Table, _numbered, stream_delimited, stream_json, stream_sheet
+from skarg.io._table_stream import (
+    Table,
+    numbered_lines,
+    stream_delimited,
+    stream_json,
+    stream_sheet,
+)
 from skarg.io._text import decode, read_bytes
 from skarg.structures import Document
 
@@ -97,7 +103,7 @@ def is_collection(path: Path) -> bool:
 
 
 def _suffixes(path: Path) -> set[str]:
-    names = _walk(path) if path.is_dir() else iter([path.name])
+    names = walk_files(path) if path.is_dir() else iter([path.name])
     if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             names = iter(archive.namelist())
@@ -105,7 +111,7 @@ def _suffixes(path: Path) -> set[str]:
 
 
 def _is_readme(name: str, root: Path) -> bool:
-    return is_collection(root) and Path(name).stem.lower() in ("readme", "license", "licence")
+    return is_collection(root) and ABOUT_THE_CORPUS.search(name) is not None
 
 
 def _prose_files(root: Path, reading: Reading) -> Iterator[Document]:
@@ -136,7 +142,7 @@ def _of_file(file: Any, name: str, reading: Reading) -> Table | Iterator[Documen
     every = chain(lines.head, lines.rest or ())
     if reading.lines:
         return Table(
-            name, "line", ["text"], "text", ((n, {"text": t}) for n, t in _numbered(every))
+            name, "line", ["text"], "text", ((n, {"text": t}) for n, t in numbered_lines(every))
         )
     if suffix not in _TABLES and not _is_table(lines, reading):
         return iter([Document("\n".join(every), id=path.stem)])

@@ -1,6 +1,5 @@
 """``skarg train``."""
 
-import sys
 import time
 import warnings
 from pathlib import Path
@@ -9,12 +8,12 @@ from typing import Any
 import numpy as np
 
 import skarg
+from skarg._composites import fit_with_groups, training_shown
 from skarg.cli._labelled import Labelled, read_labelled
 from skarg.cli._messages import count, say
 from skarg.cli._models import NEURAL, build_classifier, build_miner, model_input, split_spec
 from skarg.cli._output import check_path
 from skarg.cli._settings import Reading
-from skarg.model_selection._fits import Part, _fit
 
 
 def train(name: str, out: Path, spec: str | None, seed: int, reading: Reading) -> None:
@@ -34,7 +33,7 @@ def train(name: str, out: Path, spec: str | None, seed: int, reading: Reading) -
     links = count(sum(len(document.links) for document in documents), "link")
     components = data.summary().replace("text", "component", 1)
     say(f"Training a miner on {count(len(documents), 'document')}, {components} and {links}.")
-    _fit_and_save(miner, lambda: miner.fit(documents, groups=groups), out)
+    _fit_and_save(miner.set_params(verbose=True), [documents], groups, out)
     say(f"Try it:  skarg mine TEXT.txt --model {out} --out map.html")
 
 
@@ -44,8 +43,7 @@ def train_classifier(data: Labelled, out: Path, spec: str, seed: int, reading: R
     check_context([spec], reading)
     model = build_classifier(spec, data.columns(reading.context, "--context"), seed)
     say(f"Training {spec} on {data.summary()}.")
-    part = Part(model_input(model, data.frame), data.labels, data.groups)
-    _fit_and_save(model, lambda: _fit(model, part), out)
+    _fit_and_save(model, [model_input(model, data.frame), data.labels], data.groups, out)
 
 
 def check_model_path(out: Path, data: str) -> None:
@@ -77,12 +75,10 @@ def check_context(specs: list[str], reading: Reading) -> None:
         warnings.warn(f"--context is not read by {' or '.join(deaf)}.", stacklevel=1)
 
 
-def _fit_and_save(model: Any, fit: Any, out: Path) -> None:
-    if sys.stderr.isatty():  # A bar for each network would flood a log.
-        networks = [key for key in model.get_params() if key.endswith("__max_epochs")]
-        model.set_params(**{key.replace("max_epochs", "verbose"): True for key in networks})
+def _fit_and_save(model: Any, data: list[Any], groups: Any, out: Path) -> None:
     start = time.perf_counter()
-    fit()
+    with training_shown(model, True):
+        fit_with_groups(model, *data, groups=groups)
     skarg.save(model, out)
     seconds = time.perf_counter() - start
     say(f"Saved {out} ({out.stat().st_size / 1e6:.2f} MB) after {seconds:.0f} s.")

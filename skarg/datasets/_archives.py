@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 
+from skarg.io._inputs import is_litter
 from skarg.io._limits import MAX_ARCHIVE_FILES, MAX_UNPACKED_BYTES
 
 MAX_NESTING = 3
@@ -25,11 +26,6 @@ class _Used:
 
     size: int = 0
     members: int = 0
-
-
-def is_litter(name: str) -> bool:
-    """Tell whether a file or folder is one that macOS or a tool leaves behind."""
-    return name == "__MACOSX" or name.startswith(".")
 
 
 def holds(archive: Path, pattern: str) -> bool:

@@ -1,15 +1,18 @@
 """From annotated documents to the Bunch that every loader returns."""
 
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from skarg._checks import check_choice
 from skarg.parsing._layout import COLUMNS, context_rows
 from skarg.structures import Document
+from skarg.structures._inputs import check_documents
+from skarg.structures._ragged import object_array
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,12 +20,6 @@ if TYPE_CHECKING:
 
 # Of a document's attributes, those that say nothing of its annotation.
 _SHARED = ("topic", "prompt", "split")
-
-
-def check_choice(name: str, value: object, choices: Collection[object]) -> None:
-    """Refuse a parameter that is not one of ``choices``."""
-    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
 
 
 def check_options(subset: str, subsets: Collection[str], task: str, labels: str) -> None:
@@ -56,6 +53,36 @@ def relabel(document: Document, scheme: Mapping[str, str]) -> Document:
     )
 
 
+def from_documents(documents: Iterable[Document], *, task: str = "components") -> "Bunch":
+    """Turn your own annotated documents into what a loader returns.
+
+    Parameters
+    ----------
+    documents : iterable of Document
+        One without an id is named by its position.
+    task : {"components", "links"}, default="components"
+        Whether a sample is a component's text with its label, or a document with its link matrix.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        As described under :func:`load_sample`. Its ``frame`` has the context columns.
+
+    Examples
+    --------
+    >>> from skarg import Component
+    >>> own = from_documents([Document("So, act.", [Component(4, 7, "claim")])])
+    >>> own.data, own.frame["preceding_words"].tolist()
+    (['act'], ['So,'])
+    """
+    check_choice("task", task, ("components", "links"))
+    named = [
+        replace(document, id=f"document-{position}") if document.id is None else document
+        for position, document in enumerate(check_documents(documents, "documents"))
+    ]
+    return graph_bunch(named, task, "")
+
+
 def graph_bunch(documents: list[Document], task: str, description: str) -> "Bunch":
     """Return one sample a component, or with ``task="links"`` one a document."""
     import pandas as pd
@@ -74,10 +101,7 @@ def graph_bunch(documents: list[Document], task: str, description: str) -> "Bunc
     if task == "components":
         frame = pd.DataFrame(rows, columns=["text", "label", "document", *shared, *COLUMNS])
         return sentence_bunch(frame, "document", documents, description)
-    # np.array would build one 3-D array if all the sizes happened to agree.
-    target = np.empty(len(documents), dtype=object)
-    for row_number, document in enumerate(documents):
-        target[row_number] = document.link_matrix()
+    target = object_array([document.link_matrix() for document in documents])
     frame = pd.DataFrame(rows, columns=["text", "document", *shared])
     return _bunch(list(documents), target, frame, "document", documents, description)
 

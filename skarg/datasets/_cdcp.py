@@ -5,11 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skarg.datasets._archives import is_litter
-from skarg.datasets._bunch import check_choice, check_complete, check_options, graph_bunch
+from skarg._checks import check_choice
+from skarg.datasets._bunch import check_complete, check_options, graph_bunch
 from skarg.datasets._catalog import CORPORA
 from skarg.datasets._locate import StrPath, locate
+from skarg.io._inputs import is_litter
 from skarg.io._text import read_text
+from skarg.parsing._sentences import trim
 from skarg.structures import Component, Document, Link
 
 if TYPE_CHECKING:
@@ -85,10 +87,9 @@ def _components(record: dict[str, Any], text: str) -> list[Component]:
         if not 0 <= start <= end <= len(text):
             raise ValueError(f"the span {start}-{end} lies outside the {len(text)} characters.")
         # Most spans include the space that precedes them.
-        words = text[start:end]
-        start += len(words) - len(words.lstrip())
+        span = trim(text, start, end)
         about = {"url": urls[str(index)]} if str(index) in urls else {}
-        components.append(Component(start, start + len(words.strip()), label, attributes=about))
+        components.append(Component(*span, label, attributes=about))
     return components
 
 

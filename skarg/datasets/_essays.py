@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skarg.datasets._bunch import check_choice, check_complete, check_options, graph_bunch, relabel
+from skarg._checks import check_choice
+from skarg.datasets._bunch import check_complete, check_options, graph_bunch, relabel
 from skarg.datasets._catalog import CORPORA
 from skarg.datasets._locate import StrPath, advice, find, locate
 from skarg.io import read_brat

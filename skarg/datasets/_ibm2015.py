@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skarg.datasets._bunch import check_choice, check_complete, sentence_bunch
+from skarg._checks import check_choice
+from skarg.datasets._bunch import check_complete, sentence_bunch
 from skarg.datasets._catalog import CORPORA
 from skarg.datasets._locate import StrPath, advice, find, locate
 from skarg.datasets._rows import read_rows
@@ -40,7 +41,7 @@ class _Topic:
 
 
 def load_ibm2015(
-    subset: str = "all", path: StrPath | None = None, *, task: str = "claim"
+    subset: str = "all", path: StrPath | None = None, *, labels: str = "claim"
 ) -> "Bunch":
     """Load IBM 2015: the sentences of Wikipedia articles, labelled for a debate topic.
 
@@ -54,7 +55,7 @@ def load_ibm2015(
     path : str or path-like, optional
         The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``, and
         then downloaded.
-    task : {"claim", "evidence"}, default="claim"
+    labels : {"claim", "evidence"}, default="claim"
         Gives the labels claim and non-claim, or evidence and non-evidence.
 
     Returns
@@ -67,7 +68,7 @@ def load_ibm2015(
     import pandas as pd
 
     check_choice("subset", subset, ["all", *_SPLITS.values()])
-    check_choice("task", task, ("claim", "evidence"))
+    check_choice("labels", labels, ("claim", "evidence"))
     corpus = CORPORA["ibm2015"]
     place, folder = locate(corpus, path, "motions.txt")
     articles = find(place, "clean_*.txt")
@@ -81,7 +82,7 @@ def load_ibm2015(
         if subset in ("all", topic.split)
         for document in _annotated_articles(name, topic, articles)
     ]
-    rows = [row for document in documents for row in _sentence_rows(document, task)]
+    rows = [row for document in documents for row in _sentence_rows(document, labels)]
     columns = ["text", "label", "document", "topic", "title", "split", *COLUMNS]
     return sentence_bunch(
         pd.DataFrame(rows, columns=columns), "topic", documents, corpus.describe()
@@ -166,15 +167,15 @@ def _occurrences(text: str, wanted: list[tuple[str, str]]) -> Iterator[tuple[str
             start = flat.find(words, end)
 
 
-def _sentence_rows(document: Document, task: str) -> Iterator[dict[str, Any]]:
+def _sentence_rows(document: Document, labels: str) -> Iterator[dict[str, Any]]:
     text = document.text
     spans = [span for span in split_sentences(text) if _WORD.search(text, *span)]
-    marked = [(unit.start, unit.end) for unit in document.components if unit.label == task]
+    marked = [(unit.start, unit.end) for unit in document.components if unit.label == labels]
     for (start, end), context in zip(spans, context_rows(text, spans, spans), strict=True):
         found = any(
             a < end and start < b and _WORD.search(text, max(a, start), min(b, end))
             for a, b in marked
         )
-        label = task if found else f"non-{task}"
+        label = labels if found else f"non-{labels}"
         row = {"text": text[start:end], "label": label, "document": document.id}
         yield row | document.attributes | context

@@ -24,13 +24,13 @@ _MASK = "⍰"
 Mask = NDArray[np.bool_]
 
 
-def fragment_faithfulness(model: Any, X: Any, *, random_state: Any = 0) -> pd.DataFrame:
+def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> pd.DataFrame:
     """Test a TC-GNN's fragments by keeping only them, and by removing the top one.
 
     Parameters
     ----------
-    model : TCGNNClassifier, or a pipeline or search that ends in one
-    X : what ``model`` predicts from
+    estimator : TCGNNClassifier, or a pipeline or search that ends in one
+    X : what ``estimator`` predicts from
     random_state : int or RandomState, default=0
         Picks the random fragments.
 
@@ -44,14 +44,14 @@ def fragment_faithfulness(model: Any, X: Any, *, random_state: Any = 0) -> pd.Da
         - ``top_drop``: how far the predicted class's probability falls when the top fragment's
           nodes are taken out of every cluster.
         - ``random_drop``: the same for another valid fragment, as near in size as there is one.
-        - ``size``: the median share of the tree that a fragment holds.
+        - ``median_share``: the median share of the tree that a fragment holds.
 
-        A node's state has seen other words too. So if ``model`` is a pipeline, three more columns
+        A node's state has seen other words too. So with a pipeline, three more columns
         hide words from its encoder: ``agrees_masked`` pools the fragments with all other words
         hidden, and ``top_drop_masked`` and ``random_drop_masked`` hide the one fragment's words and
         run the whole model. A fragment's words are those that it holds or whose tags it holds.
     """
-    before, classifier = unwrap(model)
+    before, classifier = unwrap(estimator)
     graphs = classifier._check_graphs(X if before is None else before.transform(X))
     if not len(graphs):
         raise ValueError("X is empty; there are no fragments to test.")
@@ -73,7 +73,7 @@ def fragment_faithfulness(model: Any, X: Any, *, random_state: Any = 0) -> pd.Da
         after = softmax(classifier._blend(logits, graphs), axis=1)
         columns[f"{name}_drop"] = (original - after)[predicted]
     sizes = [np.median([len(fragment.nodes) for fragment in listed]) for listed in fragments]
-    columns["size"] = np.array(sizes) / graphs.n_nodes
+    columns["median_share"] = np.array(sizes) / graphs.n_nodes
     if before is not None and isinstance(before[-1], TreeGraphTransformer):
         masked = _hide(before[-1], graphs, ~_with_words(hard.sum(axis=1) > 0, graphs))
         columns["agrees_masked"] = _pooling(classifier, masked, hard).argmax(axis=1) == predicted[1]

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from nltk import Tree
 
+from skarg._checks import check_number
 from skarg.inspection._models import unwrap
 from skarg.structures import Fragment
-from skarg.training._checks import check_number
 
-_COLUMNS = ["label", "fragment", "count", "count_elsewhere", "score", "weight", "example", "tree"]
+_COLUMNS = ["label", "fragment", "n_samples", "n_elsewhere", "score", "weight", "example", "tree"]
 
 
 def rank_fragments(
-    model: Any,
+    estimator: Any,
     X: Any,
     y: Any = None,
     *,
@@ -29,8 +29,8 @@ def rank_fragments(
 
     Parameters
     ----------
-    model : TCGNNClassifier, or a pipeline or search that ends in one
-    X : what ``model`` predicts from
+    estimator : TCGNNClassifier, or a pipeline or search that ends in one
+    X : what ``estimator`` predicts from
     y : array-like, optional
         The samples' classes; by default the predicted ones.
     top : int or None, default=10
@@ -48,8 +48,8 @@ def rank_fragments(
     Returns
     -------
     DataFrame
-        By class, best first: ``label``; ``fragment``, in brackets; ``count`` and
-        ``count_elsewhere``, the samples that have it in this class and in the others; ``score``,
+        By class, best first: ``label``; ``fragment``, in brackets; ``n_samples`` and
+        ``n_elsewhere``, the samples that have it in this class and in the others; ``score``,
         the z-value of the difference between those two rates; ``weight``, its mean contribution to
         those samples' predictions; ``example``, the text of one occurrence; and ``tree``.
     """
@@ -57,7 +57,7 @@ def rank_fragments(
     for name, value in (("top", top), ("max_depth", max_depth)):
         if value is not None:
             check_number(name, value, 1, integer=True)
-    before, classifier = unwrap(model)
+    before, classifier = unwrap(estimator)
     graphs = X if before is None else before.transform(X)
     fragments = classifier.extract_fragments(graphs)
     labels = classifier.predict(graphs) if y is None else np.asarray(y)
@@ -85,7 +85,7 @@ def rank_fragments(
                 )
     table = pd.DataFrame(rows, columns=_COLUMNS)
     table = table.sort_values(
-        ["label", "score", "count", "fragment"], ascending=[True, False, False, True]
+        ["label", "score", "n_samples", "fragment"], ascending=[True, False, False, True]
     )
     return table.groupby("label").head(top or len(table)).reset_index(drop=True)
 

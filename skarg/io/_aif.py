@@ -19,8 +19,8 @@ from skarg.structures import Component, Document, Link
 
 # For each type of scheme node: the link's label, and the node's text when no scheme is named.
 SCHEMES = {
-    "RA": ("support", "Default Inference"),
-    "CA": ("attack", "Default Conflict"),
+    "RA": ("supports", "Default Inference"),
+    "CA": ("attacks", "Default Conflict"),
     "MA": ("rephrase", "Default Rephrase"),
     "PA": ("preference", "Default Preference"),
 }
@@ -43,7 +43,7 @@ def read_aif(path: str | os.PathLike[str], *, encoding: str | None = None) -> li
     """Read argument graphs in AIFdb's JSON or in xAIF.
 
     ``I`` nodes become components labelled ``"I"``. ``RA``, ``CA``, ``MA`` and ``PA`` nodes become
-    links labelled ``"support"``, ``"attack"``, ``"rephrase"`` and ``"preference"``, one for each
+    links labelled ``"supports"``, ``"attacks"``, ``"rephrase"`` and ``"preference"``, one for each
     premise; those after the first are aimed at the first. Locutions, layout and all else are kept
     in ``extras["aif"]``.
 

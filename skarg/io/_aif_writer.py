@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from skarg._checks import check_choice
 from skarg.io._aif import NODE_KEYS, OWN, PROPOSITION, SCHEMES, node_type, parse_aif
 from skarg.io._aif_text import to_html, to_text_file
 from skarg.io._as_read import recall
@@ -19,7 +20,7 @@ _XAIF_LISTS = ("schemefulfillments", "descriptorfulfillments", "participants", "
 
 
 def write_aif(
-    documents: Iterable[Document], path: str | os.PathLike[str], *, xaif: bool | None = None
+    documents: Iterable[Document], path: str | os.PathLike[str], *, style: str = "auto"
 ) -> None:
     """Write each document as an AIF ``.json`` file, in UTF-8.
 
@@ -34,11 +35,12 @@ def write_aif(
         Their ids name the files.
     path : str or path-like
         A folder, which is made if need be, or a ``.json`` file for a single document.
-    xaif : bool, optional
-        True writes xAIF, which holds the text. False writes AIFdb's JSON, with the text in a
-        ``.txt`` file. By default a document that came from UTF-8 AIF and has not changed is written
-        back byte for byte, one with xAIF's extras as xAIF, and any other as AIFdb's JSON.
+    style : {"auto", "aifdb", "xaif"}, default="auto"
+        xAIF holds the text; AIFdb's JSON has it in a ``.txt`` file. With "auto", a document that
+        came from UTF-8 AIF and has not changed is written back byte for byte, one with xAIF's
+        extras as xAIF, and any other as AIFdb's JSON.
     """
+    check_choice("style", style, ("auto", "aifdb", "xaif"))
     found = as_documents(documents)
     labels = {link.label for document in found for link in document.links}
     if unclear := sorted(label for label in labels if node_type(label) is None):
@@ -47,11 +49,11 @@ def write_aif(
             "are, so they are written as inferences (RA). Rename those that are attacks.",
             stacklevel=2,
         )
-    write_each(found, path, "AIF", ".json", partial(_render, xaif=xaif), parse_aif)
+    write_each(found, path, "AIF", ".json", partial(_render, style=style), parse_aif)
 
 
-def _render(document: Document, name: str, xaif: bool | None) -> Rendered:
-    if xaif is None and (file := recall(document, parse_aif)):
+def _render(document: Document, name: str, style: str) -> Rendered:
+    if style == "auto" and (file := recall(document, parse_aif)):
         return as_it_came(file)
     kept = document.extras.get("aif", {})
     others = {str(node["nodeID"]): node for node in kept.get("nodes", [])}
@@ -66,7 +68,7 @@ def _render(document: Document, name: str, xaif: bool | None) -> Rendered:
     graph = {"nodes": nodes, "edges": _all_edges(edges, nodes, kept), "locutions": []}
     graph |= kept.get("graph", {})
     own = {OWN: {"attributes": document.attributes}} if document.attributes else {}
-    if not (xaif or (xaif is None and ("xaif" in kept or "highlights" in kept))):
+    if style == "aifdb" or (style == "auto" and not {"xaif", "highlights"} & kept.keys()):
         beside = text_file(to_text_file(document.text))
         return (to_json(graph | own, indent=1) + "\n").encode(), beside
     highlights: dict[str, Spans] = {}

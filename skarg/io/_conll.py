@@ -6,6 +6,7 @@ import warnings
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from skarg._checks import check_choice
 from skarg.io._conll_tags import STANCE, Tag, parse_tag
 from skarg.io._inputs import input_files
 from skarg.io._json import json_values
@@ -83,8 +84,7 @@ def read_conll(
     >>> document.components[1].text, document.links
     ('delay costs', [Link(1, 0, 'Support')])
     """
-    if offsets not in ("relative", "absolute"):
-        raise ValueError(f"offsets must be 'relative' or 'absolute'; got {offsets!r}.")
+    check_choice("offsets", offsets, ("relative", "absolute"))
     documents = []
     for file in input_files(path, _SUFFIXES):
         text = decode(file.content, file.name, encoding)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
+from skarg._checks import check_choice
 from skarg._files import write_atomically
 from skarg.io._conll import parse_conll
 from skarg.io._conll_tags import STANCE, tag_body
@@ -42,8 +43,7 @@ def write_conll(
         comments that keep the id and the exact text. ``"eger"`` has the same tags in the five
         columns of Eger et al. (2017), with no comments. ``"bio"`` has only a token and a plain tag.
     """
-    if style not in _ROWS:
-        raise ValueError(f"style must be 'full', 'eger' or 'bio'; got {style!r}.")
+    check_choice("style", style, _ROWS)
     found, root = as_documents(documents), Path(path).expanduser()
     places = targets(found, root, ".conll") if root.is_dir() else [root] * len(found)
     files: dict[Path, list[bytes]] = {place: [] for place in (places if root.is_dir() else [root])}

@@ -35,7 +35,7 @@ def input_files(
     """
     root = Path(path).expanduser()
     if root.is_dir():
-        listing = {name: partial(read_bytes, root / name) for name in _walk(root)}
+        listing = {name: partial(read_bytes, root / name) for name in walk_files(root)}
         yield from _select(root, listing, suffixes, with_text)
     elif not root.exists():
         raise FileNotFoundError(f"There is no file or folder {root}.")
@@ -57,11 +57,12 @@ def sibling(file: Path, suffix: str) -> Path | None:
     return next((other for other in others if other != file and other.is_file()), None)
 
 
-def _is_hidden(part: str) -> bool:
+def is_litter(part: str) -> bool:
+    """Tell whether a file or folder is one that macOS or a tool leaves behind."""
     return part.startswith(".") or part == "__MACOSX"
 
 
-def _walk(root: Path) -> Iterator[str]:
+def walk_files(root: Path) -> Iterator[str]:
     def fail(error: OSError) -> None:
         raise error
 
@@ -69,12 +70,12 @@ def _walk(root: Path) -> Iterator[str]:
     for folder, subfolders, files in os.walk(root, onerror=fail, followlinks=True):
         here, kept = Path(folder), []
         for name in sorted(subfolders):
-            if not _is_hidden(name) and (real := (here / name).resolve()) not in seen:
+            if not is_litter(name) and (real := (here / name).resolve()) not in seen:
                 seen.add(real)
                 kept.append(name)
         subfolders[:] = kept
         prefix = here.relative_to(root)
-        yield from ((prefix / name).as_posix() for name in files if not _is_hidden(name))
+        yield from ((prefix / name).as_posix() for name in files if not is_litter(name))
 
 
 def _members(archive: zipfile.ZipFile, root: Path) -> _Listing:
@@ -96,7 +97,7 @@ def _members(archive: zipfile.ZipFile, root: Path) -> _Listing:
         for member in members
         if not member.is_dir()
     }
-    paths = {p: member for p, member in paths.items() if not any(map(_is_hidden, p.parts))}
+    paths = {p: member for p, member in paths.items() if not any(map(is_litter, p.parts))}
     return {str(p): partial(read, member) for p, member in paths.items()}
 
 
@@ -115,7 +116,7 @@ def _select(
         text, id = texts.pop(stems[name], None), stems[name].removeprefix(wrapper)
         text_file = None if text is None else InputFile(str(root / text), id, listing[text]())
         yield InputFile(str(root / name), id, listing[name](), text_file)
-    alone = sorted(name for name in texts.values() if not _ABOUT_THE_CORPUS.search(name))
+    alone = sorted(name for name in texts.values() if not ABOUT_THE_CORPUS.search(name))
     if alone:
         warnings.warn(
             f"{root}: skipped {len(alone)} .txt file(s) with no {suffixes[0]} file, "
@@ -124,7 +125,7 @@ def _select(
         )
 
 
-_ABOUT_THE_CORPUS = re.compile(r"(^|/)(readme|licen[cs]e|changelog)[^/]*$", re.IGNORECASE)
+ABOUT_THE_CORPUS = re.compile(r"(^|/)(readme|licen[cs]e|changelog)[^/]*$", re.IGNORECASE)
 
 
 def _natural_order(name: str) -> tuple[str, str]:

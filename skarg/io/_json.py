@@ -18,7 +18,7 @@ _UNSAFE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 def json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
     """Yield each top-level value of ``text`` with the line on which it starts."""
     text = "\n".join(split_lines(text)) if "\r" in text else text
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
     line, counted, end = 1, 0, 0
     while found := _VALUE_START.search(text, end):
         line += text.count("\n", counted, found.start())
@@ -38,7 +38,7 @@ def json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
                 f"{name}, line {line}: values are nested deeper than the limit of {MAX_NESTING}."
             ) from None
         except ValueError as error:
-            raise ValueError(f"{name}, line {line}: {error}") from None
+            raise ValueError(f"{name}, line {line}: {error}.") from None
         yield line, value
 
 
@@ -48,6 +48,11 @@ def to_json(value: object, indent: int | None = None) -> str:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=indent, default=_plain)
     except (TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None
+    return escape_unsafe(text)
+
+
+def escape_unsafe(text: str) -> str:
+    """Escape the characters that ``json`` leaves raw, but that break a file of lines."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -57,11 +62,12 @@ def _plain(value: object) -> object:
     raise TypeError(f"JSON cannot hold the {type(value).__name__} {value!r}.")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build an object, and refuse one that has a key twice."""
     value: dict[str, Any] = {}
     for key, item in pairs:
         if key in value:
-            raise ValueError(f"the key {key!r} comes twice in one object.")
+            raise ValueError(f"the key {key!r} comes twice in one object")
         value[key] = item
     return value
 

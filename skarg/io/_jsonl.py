@@ -24,8 +24,8 @@ _REQUIRED = {Document: 1, Component: 3, Link: 3}
 def read_jsonl(path: str | os.PathLike[str], *, encoding: str | None = None) -> list[Document]:
     """Read documents from JSON Lines, as :func:`write_jsonl` writes them.
 
-    The keys are the parameters of ``Document``, ``Component`` and ``Link``. A component may also
-    have a ``text``, which must match its offsets. A JSON array of documents reads too.
+    The keys are the parameters of ``Document``, ``Component`` and ``Link``, and ``version``. A
+    component may also have a ``text``, which must match its offsets. A JSON array reads too.
 
     Parameters
     ----------

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from skarg.io._text import _MARKS, BOM, _unmarked_utf16, decode, split_lines
+from skarg.io._text import BOM, decode, guess_codec, split_lines
 
 # A table's encoding, separator, quoting and header are worked out from this much of it.
 HEAD_BYTES = 1 << 20
@@ -23,8 +23,7 @@ def read_lines(file: BinaryIO, source: str, encoding: str | None) -> Lines:
     first = file.read(HEAD_BYTES)
     if len(first) < HEAD_BYTES:
         return Lines(split_lines(decode(first, source, encoding)), None)
-    marked = next((codec for mark, codec in _MARKS.items() if first.startswith(mark)), None)
-    codec = encoding or marked or _unmarked_utf16(first) or "utf-8"
+    codec = encoding or guess_codec(first)
     if not encoding and codec == "utf-8":
         whole_lines = first[: max(first.rfind(b"\n"), first.rfind(b"\r")) + 1]
         text = decode(whole_lines, source, keep_bom=True)

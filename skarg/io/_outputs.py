@@ -16,6 +16,7 @@ from skarg.io._inputs import InputFile
 from skarg.io._losses import losses
 from skarg.io._text import BOM
 from skarg.structures import Document
+from skarg.structures._inputs import check_documents
 
 # A document's annotation file and, if the format has one, its text file.
 Rendered = tuple[bytes, bytes | None]
@@ -30,11 +31,8 @@ def as_documents(documents: Document | Iterable[Document]) -> list[Document]:
     """Return a writer's first argument as a list."""
     if isinstance(documents, str | os.PathLike):
         raise TypeError("The documents come first and the path second.")
-    found = [documents] if isinstance(documents, Document) else list(documents)
-    for i, document in enumerate(found):
-        if not isinstance(document, Document):
-            raise TypeError(f"Item {i} is a {type(document).__name__}; expected a skarg.Document.")
-    return found
+    listed = [documents] if isinstance(documents, Document) else documents
+    return check_documents(listed, "documents")
 
 
 def unique_ids(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from skarg.io._labels import label_key
 from skarg.io._table_header import Grid, Layout, Row, find_column, warn
 
 if TYPE_CHECKING:
@@ -23,6 +24,20 @@ _FULL_WIDTH = str.maketrans("０１２３４５６７８９．－", "0123456789.
 _SPACES = str.maketrans("\xa0\u202f", "  ")
 
 
+class EmptyTextError(ValueError):
+    """The rows at ``place`` have cells but no text."""
+
+    def __init__(self, place: str) -> None:
+        super().__init__(place)
+        self.place = place
+
+    def __str__(self) -> str:
+        return (
+            f"{self.place}: the text is empty, though other cells are not. Fill it in, or pass "
+            "skip_empty=True to leave out such rows (totals, units or notes, for instance)."
+        )
+
+
 def to_frame(grid: Grid, layout: Layout, skip_empty: bool, merge_labels: bool) -> "pd.DataFrame":
     """Return ``grid`` with ``text`` and ``label`` as its first columns."""
     import pandas as pd
@@ -34,7 +49,9 @@ def to_frame(grid: Grid, layout: Layout, skip_empty: bool, merge_labels: bool) -
         if layout.label is not None:
             raise ValueError(f"{grid.source}: text= and label= name the same column.")
         label = None
-    grid = replace(grid, rows=[Row(row.line, list(map(_clean, row.cells))) for row in grid.rows])
+    grid = replace(
+        grid, rows=[Row(row.line, list(map(clean_cell, row.cells))) for row in grid.rows]
+    )
     grid = _with_text_only(grid, text, skip_empty)
     lines = [row.line for row in grid.rows]
     columns = {}
@@ -52,7 +69,7 @@ def to_frame(grid: Grid, layout: Layout, skip_empty: bool, merge_labels: bool) -
     return pd.DataFrame(columns)
 
 
-def _clean(cell: str) -> str:
+def clean_cell(cell: str) -> str:
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).translate(_SPACES).strip("\ufeff\u200b")
     return cell.replace("\r\n", "\n").replace("\r", "\n").strip().strip("\0").strip()
@@ -69,10 +86,7 @@ def _with_text_only(grid: Grid, text: int, skip_empty: bool) -> Grid:
     rows = [row for row in grid.rows if any(row.cells)]
     empty = [row.line for row in rows if not row.cells[text]]
     if empty and not skip_empty:
-        raise ValueError(
-            f"{grid.place(empty)}: the text is empty, though other cells are not. Fill it in, or "
-            "pass skip_empty=True to leave out such rows (totals, units or notes, for instance)."
-        )
+        raise EmptyTextError(grid.place(empty))
     rows = [row for row in rows if row.cells[text]]
     if not rows:
         raise ValueError(f"{grid.source} has a header but no row with any text.")
@@ -113,18 +127,13 @@ def _labels(cells: list[str], lines: list[int], grid: Grid, merge: bool) -> list
         return numbers
     spellings = defaultdict(list)
     for cell, _ in Counter(filter(None, cells)).most_common():
-        spellings[_label_key(cell) if merge else cell].append(cell)
+        spellings[label_key(cell) if merge else cell].append(cell)
     usual = {cell: same[0] for same in spellings.values() for cell in same}
     if odd := [line for line, c in zip(lines, cells, strict=True) if c and usual[c] != c]:
         changes = ", ".join(f"{old!r} as {new!r}" for old, new in usual.items() if old != new)
         warn(f"{grid.place(odd)}: read the label {changes}. merge_labels=False keeps them apart.")
     merged = [usual.get(cell, "") for cell in cells]
     return _numbers(merged) or [cell or None for cell in merged]
-
-
-def _label_key(label: str) -> str:
-    key = "".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return key.removesuffix(".") or key
 
 
 def _numbers(cells: list[str]) -> list[Any] | None:

@@ -7,10 +7,11 @@ from itertools import islice
 from skarg.io._table_header import HEADER_WINDOW, Grid, Layout, Row, check_size, to_grid
 
 _SEPARATORS = ("\t", ",", ";", "|")
-_SEP_LINE = re.compile(r'"?sep=([^\n])"?[,;\t ]*(?=\n)', re.IGNORECASE)
+SEP_LINE = re.compile(r'"?sep=([^\n])"?[,;\t ]*(?=\n)', re.IGNORECASE)
 _QUOTED = re.compile(r' *+"((?:[^"]++|"")*+)" *+')
 # Spreadsheets run cells that start like this; a leading apostrophe keeps them text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NEGATIVE = re.compile(r"-[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?%?")
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
 
 
@@ -22,44 +23,44 @@ def parse_delimited(
     content: str, layout: Layout, source: str, usual: str, sep: str | None, quoted: bool | None
 ) -> Grid:
     """Read text with LF line ends; ``usual`` is the separator that its extension promises."""
-    if declared := _SEP_LINE.match(content):
+    if declared := SEP_LINE.match(content):
         sep, content = sep or declared[1], content[declared.end() :]
-    sep = sep or _find_separator(content, layout, source, usual)
+    sep = sep or find_separator(content, layout, source, usual)
     check_size(content.count(sep) + content.count("\n"), source)
     if quoted is None:
-        rows = _rows_of_either_quoting(content, sep, layout, source)
+        rows = rows_of_either_quoting(content, sep, layout, source)
     else:
-        rows = list(_rows(content, sep, quoted, source))
+        rows = list(cut_rows(content, sep, quoted, source))
     # Guards are written under a quoted header; elsewhere '-ism' keeps its apostrophe.
     if content.startswith('"'):
-        rows = [Row(row.line, list(map(_unguarded, row.cells))) for row in rows]
+        rows = [Row(row.line, list(map(unguarded, row.cells))) for row in rows]
     return to_grid(rows, layout, source, "line")
 
 
 def format_delimited(names: Sequence[str], rows: Iterable[Sequence[object]], sep: str) -> str:
     """Return a header and rows as text that ``parse_delimited`` reads in one way only."""
-    body = "".join(sep.join(map(_field, row)) + "\n" for row in rows)
-    head = [_field(name) for name in names]
+    body = "".join(sep.join(map(format_cell, row)) + "\n" for row in rows)
+    head = [format_cell(name) for name in names]
     if '"' in body or any('"' in name for name in head):
         # A quoted header tells readers that quotes below it are not part of the text.
         head = [name if name.startswith('"') else f'"{name}"' for name in head]
     return sep.join(head) + "\n" + body
 
 
-def _field(value: object) -> str:
+def format_cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value)
-    guard = "'" if _FORMULA.match(value) else ""
+    guard = "'" if _FORMULA.match(value) and not _NEGATIVE.fullmatch(value) else ""
     if guard or _NEEDS_QUOTES.search(value):
         return '"' + guard + value.replace('"', '""') + '"'
     return value
 
 
-def _unguarded(cell: str) -> str:
+def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _rows(content: str, sep: str, quoted: bool, source: str) -> Iterator[Row]:
+def cut_rows(content: str, sep: str, quoted: bool, source: str) -> Iterator[Row]:
     # The csv module caps fields through a global setting, and refuses spaces after a quote.
     bare = re.compile(f"[^{re.escape(sep)}\n]*")
     position, line = 0, 1
@@ -67,7 +68,7 @@ def _rows(content: str, sep: str, quoted: bool, source: str) -> Iterator[Row]:
         start, end = position, content.find("\n", position)
         end = len(content) if end < 0 else end
         if quoted and content.find('"', start, end) >= 0:
-            cells, end = _quoted_row(content, start, sep, bare, f"{source}, line {line}")
+            cells, end = quoted_row(content, start, sep, bare, f"{source}, line {line}")
         else:
             cells = content[start:end].split(sep)
         if any(cell.strip() for cell in cells):
@@ -76,7 +77,7 @@ def _rows(content: str, sep: str, quoted: bool, source: str) -> Iterator[Row]:
         position = end + 1
 
 
-def _quoted_row(
+def quoted_row(
     content: str, position: int, sep: str, bare: re.Pattern[str], place: str
 ) -> tuple[list[str], int]:
     cells = []
@@ -99,7 +100,7 @@ def _quoted_row(
         position = field.end() + 1
 
 
-def _find_separator(content: str, layout: Layout, source: str, usual: str) -> str:
+def find_separator(content: str, layout: Layout, source: str, usual: str) -> str:
     """Prefer a separator under which there is a header, then one that gives even rows."""
     # With no names to go by, commas in a list of sentences must not pass for columns.
     if usual == "\t" and layout == Layout(text=0, label=None, header=False):
@@ -107,9 +108,9 @@ def _find_separator(content: str, layout: Layout, source: str, usual: str) -> st
     scores = {}
     for sep in dict.fromkeys((usual, *_SEPARATORS)):
         try:
-            rows = list(islice(_rows(content, sep, True, source), 2 * HEADER_WINDOW))
+            rows = list(islice(cut_rows(content, sep, True, source), 2 * HEADER_WINDOW))
         except _QuoteError:
-            rows = list(islice(_rows(content, sep, False, source), 2 * HEADER_WINDOW))
+            rows = list(islice(cut_rows(content, sep, False, source), 2 * HEADER_WINDOW))
             rows = [Row(row.line, [cell.strip(' "') for cell in row.cells]) for row in rows]
         if not rows:
             continue
@@ -121,8 +122,8 @@ def _find_separator(content: str, layout: Layout, source: str, usual: str) -> st
     return max(scores, key=scores.__getitem__, default=usual)
 
 
-def _rows_of_either_quoting(content: str, sep: str, layout: Layout, source: str) -> list[Row]:
-    plain = list(_rows(content, sep, False, source))
+def rows_of_either_quoting(content: str, sep: str, layout: Layout, source: str) -> list[Row]:
+    plain = list(cut_rows(content, sep, False, source))
     if not any(cell.lstrip(" ").startswith('"') for row in plain for cell in row.cells):
         return plain
     index = layout.find_header(plain)
@@ -133,7 +134,7 @@ def _rows_of_either_quoting(content: str, sep: str, layout: Layout, source: str)
     wrapped = [cell for cell in cells if _QUOTED.fullmatch(cell)]
     doubled = any('""' in cell for cell in wrapped)
     try:
-        rows = list(_rows(content, sep, True, source))
+        rows = list(cut_rows(content, sep, True, source))
     except _QuoteError:
         opened_only = all(cell.count('"') == 1 for cell in cells if cell.startswith('"'))
         if plain_fits and (sep == "\t" or not (doubled or opened_only)):

@@ -2,7 +2,7 @@
 
 import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -107,7 +107,13 @@ def to_grid(rows: list[Row], layout: Layout, source: str, unit: str) -> Grid:
     # In a text file, a value beyond the last name means that a separator stood inside a cell.
     named = max((i + 1 for i, name in enumerate(head) if name), default=len(head))
     width = named if unit == "line" else len(head)
-    for row in body:
+    return Grid(source, unit, head[:width], list(fitted(body, width, grid)))
+
+
+def fitted(rows: Iterable[Row], width: int, grid: Grid) -> Iterator[Row]:
+    """Give rows ``width`` cells. One with more is refused, and those with fewer are named."""
+    short = []
+    for row in rows:
         if any(cell.strip() for cell in row.cells[width:]):
             raise ValueError(
                 f"{grid.place([row.line])} has {len(row.cells)} fields, but the table has {width} "
@@ -115,11 +121,12 @@ def to_grid(rows: list[Row], layout: Layout, source: str, unit: str) -> Grid:
                 "separator, name every column, or set the separator with sep= "
                 "(sep='\\t' reads one text a line)."
             )
-    if short := [row.line for row in body if len(row.cells) < width]:
-        warn(f"{grid.place(short)}: fewer than {width} fields; the last cells were left empty.")
-    for row in body:
+        if len(row.cells) < width and row.filled:
+            short.append(row.line)
         row.cells[:] = row.cells[:width] + [""] * (width - len(row.cells))
-    return Grid(source, unit, head[:width], body)
+        yield row
+    if short:
+        warn(f"{grid.place(short)}: fewer than {width} fields; the last cells were left empty.")
 
 
 def find_column(grid: Grid, layout: Layout, role: str) -> int | None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from skarg.io._json import escape_unsafe, without_repeats
 from skarg.io._table_header import Grid, Row, check_size, column_name
 
 _GAP = re.compile(r"[\s,]*")
@@ -12,7 +13,7 @@ _GAP = re.compile(r"[\s,]*")
 
 def parse_json(content: str, source: str) -> Grid:
     """Read objects into a grid of text, so that values get the types that CSV would give."""
-    decoder = json.JSONDecoder(object_pairs_hook=_object)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
     position, end = len(content) - len(content.lstrip()), len(content.rstrip())
     if content[position : position + 1] == "[" and content[end - 1] == "]":
         position, end = position + 1, end - 1
@@ -24,7 +25,9 @@ def parse_json(content: str, source: str) -> Grid:
             record, position = decoder.raw_decode(content, position)
             if not isinstance(record, dict):
                 raise ValueError('expected an object such as {"text": "..."}')
-            named = _object([(column_name(key), _cell(value)) for key, value in record.items()])
+            named = without_repeats(
+                [(column_name(key), _cell(value)) for key, value in record.items()]
+            )
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise ValueError(f"{source}, line {line} is not a JSON record: {cause}.") from error
@@ -41,22 +44,12 @@ def format_json_lines(names: Sequence[str], rows: Iterable[Sequence[object]]) ->
     """Return one object a line."""
     records = (dict(zip(names, row, strict=True)) for row in rows)
     text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-    # str.splitlines breaks at these, and json leaves them raw.
-    return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
+    return escape_unsafe(text)
 
 
 def _skip_gap(content: str, position: int) -> int:
     gap = _GAP.match(content, position)
     return gap.end() if gap else position
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in record:
-            raise ValueError(f"it has the key {key!r} twice")
-        record[key] = value
-    return record
 
 
 def _cell(value: Any) -> str:

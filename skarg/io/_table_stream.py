@@ -6,13 +6,24 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import Any
 
 from skarg.io import _table_delimited as delimited
+from skarg.io._json import without_repeats
 from skarg.io._lines import Lines
-from skarg.io._table_header import Grid, Layout, Row, column_name, find_column, to_grid, warn
+from skarg.io._table_header import (
+    HEADER_WINDOW,
+    Grid,
+    Layout,
+    Row,
+    column_name,
+    find_column,
+    fitted,
+    to_grid,
+    warn,
+)
 from skarg.io._table_xlsx import sheet_rows
 
 Record = tuple[int, dict[str, Any]]
@@ -56,23 +67,23 @@ def stream_delimited(
 ) -> Table:
     """Read CSV or TSV; ``usual`` is the separator that the extension promises."""
     head = lines.head
-    if declared := delimited._SEP_LINE.match(head[0] + "\n"):
+    if declared := delimited.SEP_LINE.match(head[0] + "\n"):
         sep, head = sep or declared[1], ["", *head[1:]]
     end = len(head)
     if lines.rest is not None:  # The sample must not stop inside a quoted cell.
         quotes = accumulate(line.count('"') for line in head)
         end = max((i for i, n in enumerate(quotes, 1) if n % 2 == 0), default=end)
     sample = "\n".join(head[:end])
-    sep = sep or delimited._find_separator(sample, layout, source, usual)
+    sep = sep or delimited.find_separator(sample, layout, source, usual)
     if quoted is None and not re.search(f'(?m)(^|{re.escape(sep)}) *"', sample):
         quoted = sep != "\t"
     elif quoted is None:
-        chosen = delimited._rows_of_either_quoting(sample, sep, layout, source)
-        quoted = chosen != list(delimited._rows(sample, sep, False, source))
+        chosen = delimited.rows_of_either_quoting(sample, sep, layout, source)
+        quoted = chosen != list(delimited.cut_rows(sample, sep, False, source))
     rows = _delimited_rows(chain(head, lines.rest or ()), sep, quoted, source)
     if sample.startswith('"'):
-        rows = (Row(row.line, list(map(delimited._unguarded, row.cells))) for row in rows)
-    first = list(delimited._rows(sample, sep, quoted, source))
+        rows = (Row(row.line, list(map(delimited.unguarded, row.cells))) for row in rows)
+    first = list(delimited.cut_rows(sample, sep, quoted, source))
     return _table(first, rows, layout, source, "line")
 
 
@@ -86,7 +97,7 @@ def stream_json(lines: Lines, layout: Layout, source: str) -> Table:
         unit, n_first = "line", len(lines.head)
         records = (
             _record(n, _json_value(line, f"{source}, line {n}"), f"{source}, line {n}")
-            for n, line in _numbered(chain(lines.head, lines.rest or ()))
+            for n, line in numbered_lines(chain(lines.head, lines.rest or ()))
         )
     first = [record for _, record in zip(range(n_first), records, strict=False)]
     names = list(dict.fromkeys(name for _, cells in first for name in cells))
@@ -98,7 +109,7 @@ def stream_json(lines: Lines, layout: Layout, source: str) -> Table:
 
 def _json_value(text: str, place: str) -> Any:
     try:
-        return json.loads(text) if text.strip() else {}
+        return json.loads(text, object_pairs_hook=without_repeats) if text.strip() else {}
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{place} is not valid JSON: {error}.") from None
 
@@ -109,7 +120,7 @@ def _record(number: int, value: Any, place: str) -> Record:
     return number, value
 
 
-def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+def numbered_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """Yield each line with its number. Empty ones at the very end are no rows."""
     done = 0
     for number, line in enumerate(lines, 1):
@@ -123,7 +134,7 @@ def _delimited_rows(lines: Iterable[str], sep: str, quoted: bool, source: str) -
     mark, inside = re.escape(sep), '(?:[^"]++|"")*+'
     bare = re.compile(f"[^{mark}\n]*")
     still_open = re.compile(f'(?:(?: *+"{inside}" *+|(?! *")[^{mark}]*+){mark})*+ *+"{inside}')
-    numbered = _numbered(lines)
+    numbered = numbered_lines(lines)
     for number, line in numbered:
         if not quoted or '"' not in line:
             yield Row(number, line.split(sep))
@@ -134,14 +145,14 @@ def _delimited_rows(lines: Iterable[str], sep: str, quoted: bool, source: str) -
             size += len(following[1]) + 1
             is_open = still_open.fullmatch('"' + following[1])
         place = f"{source}, line {number}"
-        yield Row(number, delimited._quoted_row("\n".join(parts), 0, sep, bare, place)[0])
+        yield Row(number, delimited.quoted_row("\n".join(parts), 0, sep, bare, place)[0])
 
 
 def _table(first: list[Row], rows: Iterator[Row], layout: Layout, source: str, unit: str) -> Table:
     """Find the header among the ``first`` rows that are not blank; ``rows`` are all of them."""
     index = layout.find_header(first)
     # This refuses what read_table refuses: no header, or data above it.
-    grid = to_grid(first[: 50 if index is None else index + 1], layout, source, unit)
+    grid = to_grid(first[: HEADER_WINDOW if index is None else index + 1], layout, source, unit)
     text = find_column(grid, layout, "text") or 0
     header, names = first[index or 0], list[str]()
     for place in range(len(grid.names)):
@@ -151,21 +162,6 @@ def _table(first: list[Row], rows: Iterator[Row], layout: Layout, source: str, u
         above = grid.place([row.line for row in first[:index]])
         warn(f"{above}: above the header, and so left out.")
     body = (row for row in rows if layout.header is False or row.line > header.line)
-    table = Table(source, unit, names, names[text], iter(()))
-    return replace(table, records=_records(body, table))
-
-
-def _records(rows: Iterator[Row], table: Table) -> Iterator[Record]:
-    width, short = len(table.names), []
-    for row in rows:
-        if any(cell.strip() for cell in row.cells[width:]):
-            raise ValueError(
-                f"{table.place([row.line])} has {len(row.cells)} fields, but the header has "
-                f"{width}. Put double quotes around cells that hold the separator, name every "
-                "column, or set the separator with sep=."
-            )
-        if len(row.cells) < width and row.filled:
-            short.append(row.line)
-        yield row.line, dict(zip(table.names, [*row.cells, *[""] * width], strict=False))
-    if short:
-        warn(f"{table.place(short)}: fewer than {width} fields; the last cells were left empty.")
+    cut = fitted(body, len(names), grid)
+    records = ((row.line, dict(zip(names, row.cells, strict=True))) for row in cut)
+    return Table(source, unit, names, names[text], records)

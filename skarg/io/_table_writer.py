@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skarg._files import write_atomically
+from skarg.io._outputs import single_file
 from skarg.io._table_delimited import format_delimited
 from skarg.io._table_json import format_json_lines
 from skarg.io._table_xlsx import format_xlsx
@@ -58,6 +59,7 @@ def write_table(
     nested = suffix in (".jsonl", ".ndjson")
     cells = table.astype(object).where(table.notna(), None).itertuples(index=False, name=None)
     rows = [[_plain(value, nested) for value in row] for row in cells]
+    path = single_file(path)
     if suffix == ".xlsx":
         write_atomically(path, format_xlsx(names, rows))
         return

@@ -34,6 +34,12 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     return content
 
 
+def guess_codec(content: bytes) -> str:
+    """Return the Unicode encoding that a file's first bytes point to."""
+    marked = next((codec for mark, codec in _MARKS.items() if content.startswith(mark)), None)
+    return marked or _unmarked_utf16(content) or "utf-8"
+
+
 def decode(
     content: bytes, name: object, encoding: str | None = None, *, keep_bom: bool = False
 ) -> str:
@@ -41,14 +47,14 @@ def decode(
 
     With no ``encoding``: UTF-8, UTF-16 or UTF-32, or else Windows-1252 with a warning.
     """
-    marked = next((codec for mark, codec in _MARKS.items() if content.startswith(mark)), None)
-    codec = encoding or marked or _unmarked_utf16(content) or "utf-8"
+    codec = encoding or guess_codec(content)
     try:
         text = content.decode(codec)
     except UnicodeDecodeError as error:
         line = len(split_lines(content[: error.start].decode(codec, "replace")))
         problem = f"{name}, line {line}: byte 0x{content[error.start]:02X} is not valid {codec}."
-        western = None if encoding or marked or codec != "utf-8" else _as_western(content)
+        unmarked = not encoding and not content.startswith(tuple(_MARKS))
+        western = _as_western(content) if unmarked and codec == "utf-8" else None
         if western is None:
             raise ValueError(
                 f"{problem} If this is a text file, save it as UTF-8 or name its encoding, "

@@ -1,11 +1,12 @@
 """The public kernel function and its checks."""
 
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skarg._checks import check_choice, check_number
 from skarg.kernels._forest import Forest
 from skarg.structures._inputs import as_graphs
 
@@ -83,11 +84,9 @@ def tree_kernel(
 
 def check_settings(kernel: Any, decay: Any, mu: Any, n_jobs: Any) -> None:
     """Refuse parameters that no tree kernel takes."""
-    if not isinstance(kernel, str) or kernel not in _KERNELS:
-        raise ValueError(f"kernel must be one of {', '.join(map(repr, _KERNELS))}; got {kernel!r}.")
-    for name, value in (("decay", decay), ("mu", mu)):
-        if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
-            raise ValueError(f"{name} must be a number in (0, 1]; got {value!r}.")
+    check_choice("kernel", kernel, _KERNELS)
+    check_number("decay", decay, 0, 1, open_low=True)
+    check_number("mu", mu, 0, 1, open_low=True)
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or an integer other than 0; got {n_jobs!r}.")
 

@@ -4,15 +4,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.csgraph import connected_components
 
-from skarg.training._checks import check_choice
+from skarg._checks import check_choice
 
 STRUCTURES = ("free", "acyclic", "forest")
+_MAX_ROUNDS = 10
 _LARGEST_EXACT_TANGLE = 16
 Gains = NDArray[np.float64]
 
 
 def decode_links(
-    probabilities: ArrayLike, threshold: float = 0.5, structure: str = "free"
+    probabilities: ArrayLike, *, threshold: float = 0.5, structure: str = "free"
 ) -> NDArray[np.int64]:
     """Return the 0/1 matrix of the given structure that maximises ``Σ (probability − threshold)``.
 
@@ -112,11 +113,11 @@ def _best_order(gains: Gains) -> list[int]:
     return order[::-1]
 
 
-def _good_order(gains: Gains, max_rounds: int = 10) -> list[int]:
+def _good_order(gains: Gains) -> list[int]:
     """Start from net outflow, then move each node to its best place while that helps."""
     advantage = gains - gains.T
     order = np.argsort(-advantage.sum(axis=1), kind="stable")
-    for _ in range(max_rounds):
+    for _ in range(_MAX_ROUNDS):
         moved = False
         for node in range(len(gains)):
             others = order[order != node]

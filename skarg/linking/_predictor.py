@@ -11,6 +11,7 @@ from scipy.special import expit
 from sklearn.metrics import average_precision_score
 from sklearn.utils.validation import check_is_fitted
 
+from skarg._checks import check_choice, check_number
 from skarg.linking._batches import LinkCollator, candidate_mask, learn_cue_vocabulary
 from skarg.linking._calibration import best_threshold, fit_calibration
 from skarg.linking._decoding import STRUCTURES, decode_links
@@ -21,7 +22,7 @@ from skarg.metrics import link_f1
 from skarg.structures import Graphs
 from skarg.structures._arguments import check_argument_count
 from skarg.structures._ragged import object_array
-from skarg.training._checks import check_choice, check_number, given_weights
+from skarg.training._checks import given_weights
 from skarg.training._data import Samples, Step
 from skarg.training._estimator import GraphEstimator
 
@@ -38,7 +39,7 @@ class GCNLinkPredictor(GraphEstimator):
     Messages pass only along the edges of :class:`ArgumentGraphTransformer`; known links are
     targets, never input. The model of Ding and Ito, *Graph Convolutional Networks for Link
     Prediction in Argument Structure Extraction*, is ``propagation="laplacian",
-    decoder="inner_product", cues=False, negative_ratio=1, n_members=1``.
+    decoder="inner_product", cues=False, negative_ratio=1, n_members=1, label_weight=0``.
 
     Parameters
     ----------
@@ -69,7 +70,7 @@ class GCNLinkPredictor(GraphEstimator):
         With 0 they are not learned.
     n_members : int, default=5
         Networks to average. Each has its own validation set, so together they learn from nearly
-        all documents. 1 is faster and less accurate.
+        all documents. 1 is five times as fast, and scores about the same.
     ridge : float, default=1.0
         Scales the penalty on the weights that read embeddings and cues; used only with ``cues``.
     hidden_size : int, default=64
@@ -252,7 +253,9 @@ class GCNLinkPredictor(GraphEstimator):
         return link_f1(y, self.predict(X), sample_weight=sample_weight)
 
     def _decode(self, prediction: _Prediction) -> NDArray[np.int64]:
-        return decode_links(prediction.probabilities, self.threshold_, self.structure)
+        return decode_links(
+            prediction.probabilities, threshold=self.threshold_, structure=self.structure
+        )
 
     def _calibrate(self, logits: NDArray[np.float64]) -> NDArray[np.float64]:
         return expit(self.calibration_[0] * logits + self.calibration_[1])

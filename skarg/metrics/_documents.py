@@ -11,7 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
+from skarg._checks import check_choice
 from skarg.structures import Document
+from skarg.structures._inputs import check_documents
 
 Pairs = list[tuple[int, int]]
 _UNITS = {"overlap": re.compile(r"\w+|[^\w\s\ufeff]"), "exact": re.compile(r"[^\s\ufeff]")}
@@ -96,7 +98,7 @@ def relation_f1(
     return 2 * right / max(total, 1)
 
 
-def component_scorer(match: str = "overlap") -> Callable[..., float]:
+def component_scorer(*, match: str = "overlap") -> Callable[..., float]:
     """Return :func:`component_f1` as a ``scoring`` for ``GridSearchCV`` or ``cross_validate``.
 
     The annotations are ``y``, or ``X`` itself if there is no ``y``.
@@ -104,7 +106,7 @@ def component_scorer(match: str = "overlap") -> Callable[..., float]:
     return _DocumentScorer(component_f1, _checked(match))
 
 
-def relation_scorer(match: str = "overlap") -> Callable[..., float]:
+def relation_scorer(*, match: str = "overlap") -> Callable[..., float]:
     """Return :func:`relation_f1` as a ``scoring`` for ``GridSearchCV`` or ``cross_validate``.
 
     The annotations are ``y``, or ``X`` itself if there is no ``y``.
@@ -122,25 +124,14 @@ class _DocumentScorer:
 
 
 def _checked(match: str) -> str:
-    if not isinstance(match, str) or match not in _UNITS:
-        raise ValueError(f"match must be 'overlap' or 'exact'; got {match!r}.")
+    check_choice("match", match, _UNITS)
     return match
-
-
-def _documents(given: Any, name: str) -> list[Document]:
-    if isinstance(given, str) or not np.iterable(given):
-        raise TypeError(f"{name} is a {type(given).__name__}; expected a list of Documents.")
-    documents = list(given)
-    for position, document in enumerate(documents):
-        if not isinstance(document, Document):
-            raise TypeError(f"{name}[{position}] is {document!r:.60}; expected a Document.")
-    return documents
 
 
 def _matches(y_true: Any, y_pred: Any, match: str) -> Iterator[tuple[Document, Document, Pairs]]:
     """Yield each pair of documents with all pairs of their components that match in place."""
     unit = _UNITS[_checked(match)]
-    gold, given = _documents(y_true, "y_true"), _documents(y_pred, "y_pred")
+    gold, given = check_documents(y_true, "y_true"), check_documents(y_pred, "y_pred")
     if len(gold) != len(given):
         raise ValueError(f"y_true has {len(gold)} documents, but y_pred has {len(given)}.")
     for position, (true, predicted) in enumerate(zip(gold, given, strict=True)):

@@ -1,15 +1,4 @@
-"""Scores for link prediction, pooled over all ordered pairs of distinct arguments.
-
-``y_true`` is a list of ``Document`` objects or of dense or sparse link matrices. ``y_pred`` is what
-``predict`` returns, and ``y_score`` what ``predict_proba`` returns. ``sample_weight`` has a
-weight for each document. A ratio whose denominator is zero counts as 0.
-
-Examples
---------
->>> gold, predicted = [[[0, 0], [1, 0]]], [[[0, 1], [1, 0]]]
->>> link_precision(gold, predicted), link_recall(gold, predicted)
-(0.5, 1.0)
-"""
+"""Scores for link prediction."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,38 +8,71 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import metrics
 
+from skarg._checks import check_choice
 from skarg.structures._link_matrices import as_link_matrices
 
 
 def link_precision(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """Return the share of predicted links that are right."""
+    """Return the share of predicted links that are right.
+
+    The parameters are those of :func:`link_f1`.
+    """
     return float(metrics.precision_score(**_pairs(y_true, y_pred, sample_weight), zero_division=0))
 
 
 def link_recall(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """Return the share of true links that are found."""
+    """Return the share of true links that are found.
+
+    The parameters are those of :func:`link_f1`.
+    """
     return float(metrics.recall_score(**_pairs(y_true, y_pred, sample_weight), zero_division=0))
 
 
 def link_f1(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """Return the F1 of the link class."""
+    """Return the F1 of the link class, pooled over all ordered pairs of distinct arguments.
+
+    The arguments are given; :func:`relation_f1` scores links between mined ones. In all link
+    scores, a ratio whose denominator is zero counts as 0.
+
+    Parameters
+    ----------
+    y_true : list of Document, or of dense or sparse link matrices
+    y_pred : list of matrices
+        What ``predict`` returns.
+    sample_weight : array-like of shape (n_documents,), optional
+
+    Examples
+    --------
+    >>> gold, predicted = [[[0, 0], [1, 0]]], [[[0, 1], [1, 0]]]
+    >>> link_precision(gold, predicted), link_recall(gold, predicted)
+    (0.5, 1.0)
+    """
     return float(metrics.f1_score(**_pairs(y_true, y_pred, sample_weight), zero_division=0))
 
 
 def link_macro_f1(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """Return the mean F1 of the classes link and no link."""
+    """Return the mean F1 of the classes link and no link.
+
+    The parameters are those of :func:`link_f1`.
+    """
     pairs = _pairs(y_true, y_pred, sample_weight)
     return float(metrics.f1_score(**pairs, labels=[0, 1], average="macro", zero_division=0))
 
 
 def link_balanced_accuracy(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """Return the mean recall of the classes, link and no link, that occur in ``y_true``."""
+    """Return the mean recall of the classes, link and no link, that occur in ``y_true``.
+
+    The parameters are those of :func:`link_f1`.
+    """
     pairs = _pairs(y_true, y_pred, sample_weight)
     return float(metrics.recall_score(**pairs, average="macro", zero_division=np.nan))
 
 
 def link_average_precision(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> float:
-    """Return the area under the link class's precision-recall curve."""
+    """Return the area under the link class's precision-recall curve.
+
+    ``y_score`` is what ``predict_proba`` returns; the rest is as in :func:`link_f1`.
+    """
     pairs = _pairs(y_true, y_score, sample_weight, "y_score")
     return float(metrics.average_precision_score(**pairs)) if pairs["y_true"].any() else 0.0
 
@@ -73,8 +95,7 @@ def link_scorer(metric: str = "f1") -> Callable[[Any, Any, Any], float]:
     metric : str
         "precision", "recall", "f1", "macro_f1", "balanced_accuracy" or "average_precision".
     """
-    if metric not in _METRICS:
-        raise ValueError(f"metric must be one of {list(_METRICS)}; got {metric!r}.")
+    check_choice("metric", metric, _METRICS)
     return _LinkScorer(metric)
 
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from skarg.parsing._sentences import Span, unwrap
+from skarg.parsing._sentences import Span, trim, unwrap
 from skarg.structures import Component, Document, Link
 from skarg.structures._inputs import as_rows, check_text
 from skarg.structures._link_matrices import describe_document
 
 
-def as_documents(X: Any) -> list[Document]:
+def wrap_texts(X: Any) -> list[Document]:
     """Return texts, blank ones included, as Documents; Documents stay as they are."""
     return [
         row
@@ -21,21 +21,10 @@ def as_documents(X: Any) -> list[Document]:
     ]
 
 
-def only_documents(documents: Any) -> list[Document]:
-    """Return a list of Documents, and refuse texts."""
-    rows = _rows(documents)
-    for position, row in enumerate(rows):
-        if not isinstance(row, Document):
-            raise TypeError(
-                f"documents[{position}] is {row!r:.60}; expected a Document, as predict returns."
-            )
-    return rows
-
-
 def annotations(X: Any, y: Any) -> list[Document]:
     """Return the annotated documents: ``y`` if it is given, and else ``X``."""
     rows = _rows(X)
-    documents = as_documents(rows)
+    documents = wrap_texts(rows)
     if y is None and all(isinstance(row, Document) for row in rows):
         return documents
     if y is None:
@@ -82,9 +71,8 @@ def training_documents(X: Any, y: Any) -> list[Document]:
 
 def trimmed(text: str, start: int, end: int) -> Span | None:
     """Return a span without the whitespace at its ends, or None if nothing is left."""
-    piece = text[start:end]
-    start += len(piece) - len(piece.lstrip())
-    return (start, start + len(piece.strip())) if piece.strip() else None
+    start, end = trim(text, start, end)
+    return (start, end) if start < end else None
 
 
 def moved_links(document: Document, places: Mapping[int, int]) -> list[Link]:

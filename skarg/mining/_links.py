@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from skarg._composites import last_input, last_step
 from skarg.mining._inputs import moved_links
-from skarg.mining._parts import last_input, last_step
 from skarg.structures import Component, Document, Link
 
 _BREAK = re.compile(r"[\r\n]")

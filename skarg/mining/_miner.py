@@ -12,24 +12,23 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from skarg._checks import check_choice, check_number
+from skarg._composites import fit_with_groups, last_input, last_step, training_shown
 from skarg.metrics import component_f1, relation_f1
 from skarg.mining._candidates import NONE, describe, project, propose, shared_characters, spans_of
-from skarg.mining._inputs import annotations, as_documents, only_documents, training_documents
+from skarg.mining._inputs import annotations, training_documents, wrap_texts
 from skarg.mining._links import find_links, windows
 from skarg.mining._parts import (
     PARTS,
     classifier_input,
     default_part,
-    fit_part,
     fresh_part,
-    last_input,
-    last_step,
 )
 from skarg.parsing._sentences import unwrap
 from skarg.persistence import load
 from skarg.structures import Component, Document, Fragment
 from skarg.structures._arguments import MAX_ARGUMENTS
-from skarg.training._checks import check_choice, check_number
+from skarg.structures._inputs import check_documents
 from skarg.training._split import group_codes
 
 _BUNDLED = ("skarg-cdcp-1",)
@@ -66,6 +65,8 @@ class ArgumentMiner(BaseEstimator):
         paragraphs where possible. No link joins two parts.
     random_state : int or RandomState, optional
         Seeds every part whose own ``random_state`` is None.
+    verbose : bool, default=False
+        Show a progress bar for each network's training.
 
     Attributes
     ----------
@@ -92,12 +93,14 @@ class ArgumentMiner(BaseEstimator):
         *,
         link_window: int = 100,
         random_state: int | np.random.RandomState | None = None,
+        verbose: bool = False,
     ) -> None:
         self.segmenter = segmenter
         self.classifier = classifier
         self.linker = linker
         self.link_window = link_window
         self.random_state = random_state
+        self.verbose = verbose
 
     @classmethod
     def pretrained(cls, name: str = "skarg-cdcp-1") -> "ArgumentMiner":
@@ -132,7 +135,7 @@ class ArgumentMiner(BaseEstimator):
                 params[name] = default_part(name)
         return super().set_params(**params)
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Train all parts on annotated documents.
 
         Parameters
@@ -155,7 +158,7 @@ class ArgumentMiner(BaseEstimator):
         documents = training_documents(X, y)
         codes = group_codes(groups, len(documents)).tolist()
 
-        fit_part(segmenter, codes, documents)
+        self._fit_part(segmenter, documents, groups=codes)
         spans = [spans_of(document) for document in documents]
         labels = [[part.label for part in document.components] for document in documents]
         rejects = not get_tags(segmenter).requires_fit
@@ -172,7 +175,8 @@ class ArgumentMiner(BaseEstimator):
         if len(set(targets)) > 1:
             rows = [r for d, s in zip(documents, spans, strict=True) for r in describe(d.text, s)]
             owners = np.repeat(codes, list(map(len, spans))).tolist()
-            fit_part(classifier, owners, classifier_input(classifier, rows), np.array(targets))
+            table = classifier_input(classifier, rows)
+            self._fit_part(classifier, table, np.array(targets), groups=owners)
         else:
             classifier = None
         self.linker_, types = self._fit_linker(linker, documents, codes)
@@ -199,7 +203,7 @@ class ArgumentMiner(BaseEstimator):
         """
         check_is_fitted(self)
         self._check_window()
-        given = as_documents(X)
+        given = wrap_texts(X)
         texts = [unwrap(document.text) for document in given]
         spans = propose(self.segmenter_, texts)
         decisions = self._classify([row for rows in map(describe, texts, spans) for row in rows])
@@ -235,7 +239,7 @@ class ArgumentMiner(BaseEstimator):
             the classifier has no ``extract_fragments``.
         """
         check_is_fitted(self)
-        documents = only_documents(documents)
+        documents = check_documents(documents, "documents")
         explained: list[list[list[Fragment]]] = [[[] for _ in d.components] for d in documents]
         model = last_step(self.classifier_)
         if not hasattr(model, "extract_fragments"):
@@ -267,6 +271,10 @@ class ArgumentMiner(BaseEstimator):
         metrics = [component_f1] if self.linker_ is None else [component_f1, relation_f1]
         return float(np.mean([metric(gold, predicted) for metric in metrics]))
 
+    def _fit_part(self, part: Any, *data: Any, groups: list[int]) -> Any:
+        with training_shown(part, self.verbose):
+            return fit_with_groups(part, *data, groups=groups)
+
     def _fit_linker(
         self, linker: Any, documents: list[Document], groups: list[int]
     ) -> tuple[Any, Counter[str]]:
@@ -289,7 +297,7 @@ class ArgumentMiner(BaseEstimator):
             )
             return None, types
         owners = np.repeat(groups, list(map(len, cut))).tolist()
-        return fit_part(linker, owners, parts, parts), types
+        return self._fit_part(linker, parts, parts, groups=owners), types
 
     def _model_inputs(self, rows: list[dict[str, Any]]) -> Iterator[Any]:
         """Yield the input of the classifier's last step, in pieces that bound the memory."""

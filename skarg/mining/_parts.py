@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn import clone, config_context
+from sklearn import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from skarg.classification import TCGNNClassifier, TreeKernelSVC
 from skarg.classification._base import TreeClassifier
@@ -58,33 +56,10 @@ def _with_transformer(model: Any) -> Any:
     return model
 
 
-def fit_part(part: Any, groups: Sequence[Any], *data: Any) -> Any:
-    """Fit ``part``, and give its last step the groups if it takes them."""
-    last, prefix = part, ""
-    while isinstance(last, Pipeline):
-        prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
-    extra = {f"{prefix}groups": np.asarray(groups)} if has_fit_parameter(last, "groups") else {}
-    with config_context(enable_metadata_routing=False):
-        part.fit(*data, **extra)
-    return part
-
-
-def last_step(part: Any) -> Any:
-    """Return the estimator at the end of a pipeline, or ``part`` itself."""
-    return last_step(part[-1]) if isinstance(part, Pipeline) else part
-
-
-def last_input(part: Any, X: Any) -> Any:
-    """Return what the last step of ``part`` gets when ``part`` gets ``X``."""
-    if not isinstance(part, Pipeline):
-        return X
-    return last_input(part[-1], part[:-1].transform(X) if len(part) > 1 else X)
-
-
 def classifier_input(classifier: Any, rows: Sequence[dict[str, Any]]) -> Any:
     """Return the spans' table, or their texts for a vectorizer, which would read the header."""
     first = classifier
-    while isinstance(first, Pipeline):
-        first = first[0]
+    while isinstance(first, Pipeline) or hasattr(first, "estimator"):
+        first = first[0] if isinstance(first, Pipeline) else first.estimator
     table = pd.DataFrame(rows, columns=["text", *COLUMNS])
     return table["text"].tolist() if hasattr(first, "build_analyzer") else table

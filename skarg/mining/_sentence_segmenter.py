@@ -5,7 +5,7 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skarg.mining._inputs import as_documents
+from skarg.mining._inputs import wrap_texts
 from skarg.parsing._sentences import split_sentences
 
 
@@ -27,7 +27,7 @@ class SentenceSegmenter(BaseEstimator):
 
     def predict(self, X: Any) -> list[list[tuple[int, int]]]:
         """Return the start and end of each sentence, as a list for each text or ``Document``."""
-        return [split_sentences(document.text) for document in as_documents(X)]
+        return [split_sentences(document.text) for document in wrap_texts(X)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

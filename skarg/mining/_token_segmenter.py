@@ -14,7 +14,7 @@ from skarg._cache import CacheSetting
 from skarg.features._word_encoders import find_word_encoder
 from skarg.metrics import component_f1
 from skarg.mining._crf import BEGIN, best_tags, tagged_runs
-from skarg.mining._inputs import annotations, as_documents, training_documents
+from skarg.mining._inputs import annotations, training_documents, wrap_texts
 from skarg.mining._tagger import Tagger
 from skarg.mining._tokens import TokenCollator, gold_tags, token_graphs
 from skarg.parsing._model_file import DEFAULT_MODEL
@@ -102,7 +102,7 @@ class TokenSegmenter(GraphEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Learn from annotated documents.
 
         Parameters
@@ -145,7 +145,7 @@ class TokenSegmenter(GraphEstimator):
     def predict(self, X: Any) -> list[list[tuple[int, int]]]:
         """Return the start and end of each component, as a list for each text or ``Document``."""
         check_is_fitted(self)
-        documents = as_documents(X)
+        documents = wrap_texts(X)
         found: list[list[tuple[int, int]]] = [[] for _ in documents]
         for chunk in length_batches([len(each.text) for each in documents], _CHARACTERS_AT_ONCE):
             graphs = self._check_graphs([documents[position] for position in chunk])

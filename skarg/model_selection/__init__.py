@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 __all__ = ["PruningCallback", "compare", "cross_val_link_proba", "search_space"]
 
-__getattr__ = lazy_names(
+__getattr__, __dir__ = lazy_names(
     __name__,
     {
         "PruningCallback": "_pruning",

@@ -11,10 +11,11 @@ from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils.parallel import Parallel, delayed
 
 from skarg._cache import progress_bar
+from skarg._checks import check_choice
 from skarg.model_selection._fits import Checkpoint, Fit, Part, fit_and_predict, with_seed
 from skarg.model_selection._scores import Run, summarize
 from skarg.structures._inputs import as_rows
-from skarg.training._checks import check_choice, encode_targets
+from skarg.training._checks import encode_targets
 from skarg.training._split import group_codes
 
 
@@ -63,7 +64,7 @@ def compare(
         A row for each ``estimator``, ``test`` (a test set's name, or "cv") and ``label`` (a class,
         or "macro").
 
-        - ``f1``, ``std``: the mean and standard deviation over the ``n_runs`` splits and seeds.
+        - ``f1``, ``f1_std``: the mean and standard deviation over the ``n_runs`` splits and seeds.
         - ``fit_seconds``: the mean time of a fit.
         - ``difference``, ``low``, ``high``: the gain over the baseline, with a paired 95% interval
           from a Bayesian bootstrap of test groups (or samples) and seeds. With fewer than about

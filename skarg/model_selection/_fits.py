@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import clone, config_context
+from sklearn import clone
 from sklearn.utils import _safe_indexing
-from sklearn.utils.metadata_routing import get_routing_for_object
 
 import skarg
+from skarg._composites import candidates, fit_with_groups
 from skarg._files import write_atomically
 
 Rows = NDArray[np.intp] | None
@@ -84,8 +84,12 @@ class Checkpoint:
 
 def with_seed(estimator: Any, seed: int) -> tuple[Any, bool]:
     """Return a clone with every ``random_state`` set, and whether it has any."""
-    names = [key for key in estimator.get_params() if key.rpartition("__")[2] == "random_state"]
-    return clone(estimator).set_params(**dict.fromkeys(names, seed)), bool(names)
+    model, is_random = clone(estimator), False
+    for each in [model, *candidates(model)]:
+        names = [key for key in each.get_params() if key.rpartition("__")[2] == "random_state"]
+        each.set_params(**dict.fromkeys(names, seed))
+        is_random |= bool(names)
+    return model, is_random
 
 
 def fit_and_predict(fit: Fit, data: Part, tests: dict[str, Part], file: Path | None) -> Result:
@@ -93,7 +97,7 @@ def fit_and_predict(fit: Fit, data: Part, tests: dict[str, Part], file: Path | N
     model, train = clone(fit.estimator), data.take(fit.train)
     try:
         start = time.perf_counter()
-        _fit(model, train)
+        fit_with_groups(model, train.X, train.y, groups=train.groups)
         seconds = time.perf_counter() - start
         del train
         parts = tests.values() or [data.take(fit.test)]
@@ -106,17 +110,3 @@ def fit_and_predict(fit: Fit, data: Part, tests: dict[str, Part], file: Path | N
     if file is not None:
         write_atomically(file, json.dumps(result._asdict()).encode())
     return result
-
-
-def _fit(model: Any, train: Part) -> None:
-    with config_context(enable_metadata_routing=True):
-        try:
-            routed = train.groups is not None and get_routing_for_object(model).consumes(
-                "fit", ["groups"]
-            )
-        except NotImplementedError:  # A few meta-estimators, such as AdaBoost, route nothing.
-            routed = False
-        if routed:
-            model.fit(train.X, train.y, groups=train.groups)
-            return
-    model.fit(train.X, train.y)

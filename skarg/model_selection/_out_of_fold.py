@@ -1,12 +1,13 @@
 """Out-of-fold predictions for links, which ``cross_val_predict`` cannot stack."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import get_config
-from sklearn.model_selection import check_cv, cross_validate
+from sklearn.model_selection import GroupKFold, check_cv, cross_validate
 
 from skarg.structures._inputs import as_rows
 
@@ -24,7 +25,7 @@ def cross_val_link_proba(
     """Return each document's link probabilities from a model that was not trained on it.
 
     The parameters are those of ``sklearn.model_selection.cross_val_predict``; each document must
-    be in exactly one test fold.
+    be in exactly one test fold. With ``groups``, a number of folds keeps each group whole.
 
     Returns
     -------
@@ -35,6 +36,8 @@ def cross_val_link_proba(
     if get_config()["enable_metadata_routing"] and groups is not None:
         params.setdefault("groups", groups)
     groups = params.get("groups") if groups is None else groups
+    if groups is not None and (cv is None or isinstance(cv, Integral)):
+        cv = GroupKFold(cv or 5)
     splits = list(check_cv(cv).split(X, y, groups))
     tested = np.sort(np.concatenate([test for _, test in splits]))
     if not np.array_equal(tested, np.arange(len(X))):

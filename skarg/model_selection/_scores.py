@@ -56,7 +56,7 @@ def summarize(runs: list[Run], test: Part, baseline: str) -> pd.DataFrame:
             "estimator": name,
             "label": pd.Series([*labels, "macro"], dtype=object),
             "f1": _mean(own),
-            "std": pd.DataFrame(own).std(),
+            "f1_std": pd.DataFrame(own).std(),
             "n_runs": len(own),
             "fit_seconds": np.mean([run.seconds for run, _ in tallies[name]]),
             "difference": _mean(own) - _mean(scores[baseline]),

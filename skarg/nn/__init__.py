@@ -7,8 +7,8 @@ from skarg.nn._constraints import (
     intensity_violation,
     out_degree_violation,
     overlap_violation,
-    subset_tree_violation,
-    subtree_violation,
+    sstk_violation,
+    stk_violation,
 )
 from skarg.nn._multipliers import LagrangeMultipliers
 from skarg.nn._pooling import Pooled, TreePooling
@@ -23,6 +23,6 @@ __all__ = [
     "out_degree_violation",
     "overlap_violation",
     "project_onto_fragments",
-    "subset_tree_violation",
-    "subtree_violation",
+    "sstk_violation",
+    "stk_violation",
 ]

@@ -15,24 +15,26 @@ class GraphBlock(nn.Module):
 
     Parameters
     ----------
-    width : int
+    hidden_size : int
         The size of a node's state.
     convolution : {"gcn", "gat", "sage", "gin"}
     n_steps : int
         Rounds of message passing. They share their weights.
     dense : bool
-        Take states of shape (n_graphs, k, width) and a weighted adjacency of shape
-        (n_graphs, k, k), as pooling gives, instead of (n_nodes, width) and an ``edge_index``.
+        Take states of shape (n_graphs, k, hidden_size) and a weighted adjacency of shape
+        (n_graphs, k, k), as pooling gives, instead of (n_nodes, hidden_size) and an ``edge_index``.
     """
 
     def __init__(
-        self, width: int, convolution: str = "gcn", n_steps: int = 2, *, dense: bool = False
+        self, hidden_size: int, *, convolution: str = "gcn", n_steps: int = 1, dense: bool = False
     ) -> None:
         super().__init__()
         self.n_steps = n_steps
-        self.convolution = _convolution(convolution, width, dense)
-        self.message = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU(inplace=True))
-        self.cell = nn.GRUCell(width, width)
+        self.convolution = _convolution(convolution, hidden_size, dense)
+        self.message = nn.Sequential(
+            nn.ReLU(), nn.Linear(hidden_size, hidden_size), nn.ReLU(inplace=True)
+        )
+        self.cell = nn.GRUCell(hidden_size, hidden_size)
 
     def forward(self, x: Tensor, edges: Tensor) -> Tensor:
         """Return the nodes' new states. Messages follow ``edges``, so list both directions."""
@@ -52,15 +54,17 @@ class GraphBlock(nn.Module):
         return x
 
 
-def _convolution(name: str, width: int, dense: bool) -> torch.nn.Module:
+def _convolution(name: str, hidden_size: int, dense: bool) -> torch.nn.Module:
     if name == "gcn":
         return (
-            pyg.DenseGCNConv(width, width) if dense else pyg.GCNConv(width, width, normalize=False)
+            pyg.DenseGCNConv(hidden_size, hidden_size)
+            if dense
+            else pyg.GCNConv(hidden_size, hidden_size, normalize=False)
         )
     if name == "gat":
-        return (pyg.DenseGATConv if dense else pyg.GATConv)(width, width)
+        return (pyg.DenseGATConv if dense else pyg.GATConv)(hidden_size, hidden_size)
     if name == "sage":
-        return (pyg.DenseSAGEConv if dense else pyg.SAGEConv)(width, width)
+        return (pyg.DenseSAGEConv if dense else pyg.SAGEConv)(hidden_size, hidden_size)
     if name == "gin":
-        return (pyg.DenseGINConv if dense else pyg.GINConv)(nn.Linear(width, width))
+        return (pyg.DenseGINConv if dense else pyg.GINConv)(nn.Linear(hidden_size, hidden_size))
     raise ValueError(f"convolution must be one of {CONVOLUTIONS}; got {name!r}.")

@@ -15,7 +15,7 @@ EPSILON = 0.01
 
 
 def contiguity_violation(
-    p: Tensor, edge_index: Tensor, batch: Tensor, epsilon: float = EPSILON
+    p: Tensor, edge_index: Tensor, batch: Tensor, *, epsilon: float = EPSILON
 ) -> Tensor:
     """Measure how far clusters are from being connected (Eq. 9).
 
@@ -35,7 +35,7 @@ def contiguity_violation(
     return _shortfall(joined, segment_sum(squares, batch, n_graphs) * (1 - 1 / active))
 
 
-def subtree_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
+def stk_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
     """Measure how far clusters are from holding every child of their nodes, words too (Eq. 10).
 
     The mean over clusters of ``1 − (Σ p_u p_v + Σ_leaf p_u p_v) / (Σ p_u² + Σ_leaf p_v²)``, clamped
@@ -50,7 +50,7 @@ def subtree_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
     )
 
 
-def subset_tree_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
+def sstk_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
     """Measure how far clusters are from running down to the pre-terminals (Eq. 11).
 
     The mean over clusters of ``1 − Σ p_u p_v / Σ p_u²``, clamped at 0, over the edges that do not

@@ -12,7 +12,7 @@ _PUNCTUATION_TAGS = {",", ":", ".", "``", "''"}
 
 
 def bracket_scores(
-    gold: Sequence[Tree], predicted: Sequence[Tree], *, punctuation: bool = False
+    y_true: Sequence[Tree], y_pred: Sequence[Tree], *, punctuation: bool = False
 ) -> dict[str, float]:
     """Score trees over the same words by their labelled brackets, pooled over sentences.
 
@@ -25,10 +25,10 @@ def bracket_scores(
     dict
         ``precision``, ``recall``, ``f1`` and ``tagging`` (accuracy), from 0 to 1.
     """
-    if len(gold) != len(predicted) or not gold:
-        raise ValueError(f"Got {len(gold)} gold and {len(predicted)} predicted trees.")
+    if len(y_true) != len(y_pred) or not y_true:
+        raise ValueError(f"Got {len(y_true)} gold and {len(y_pred)} predicted trees.")
     matched = n_gold = n_predicted = right_tags = n_words = 0
-    for row, pair in enumerate(zip(gold, predicted, strict=True)):
+    for row, pair in enumerate(zip(y_true, y_pred, strict=True)):
         truth, guess = map(SpanTree.from_tree, pair)
         if len(truth.words) != len(guess.words):
             raise ValueError(f"The trees in row {row} differ in their number of words.")

@@ -8,6 +8,7 @@ import numpy as np
 from nltk import Tree
 
 from skarg._cache import CacheSetting, cached_map
+from skarg._checks import check_choice
 from skarg.parsing._decoding import parse_sentences
 from skarg.parsing._int8 import Floats
 from skarg.parsing._model_file import DEFAULT_MODEL, find_model, mode_on
@@ -17,7 +18,6 @@ from skarg.structures._escapes import unescape_word
 from skarg.structures._inputs import as_rows, check_text, identity
 from skarg.structures._stateless import StatelessTransformer
 from skarg.structures._trees import FlatTree
-from skarg.training._checks import check_choice
 from skarg.training._devices import resolve_device
 
 MAX_TOKENS = 20_000

@@ -97,7 +97,8 @@ def unwrap(text: str) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _trim(text: str, start: int, end: int) -> Span:
+def trim(text: str, start: int, end: int) -> Span:
+    """Return a span without the whitespace at its ends."""
     piece = text[start:end]
     start += len(piece) - len(piece.lstrip())
     return start, start + len(piece.strip())
@@ -121,7 +122,7 @@ def _blocks(text: str) -> Iterator[Span]:
 def _runs_of_lines(text: str) -> Iterator[list[Span]]:
     run: list[Span] = []
     for match in _LINE.finditer(text):
-        start, end = _trim(text, *match.span())
+        start, end = trim(text, *match.span())
         if start == end:
             continue
         if run and text[run[-1][1] : start].strip(" \t\xa0") not in ("\n", "\r\n", "\r"):

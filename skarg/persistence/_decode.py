@@ -13,7 +13,6 @@ from skarg.persistence._errors import Unknown
 from skarg.persistence._names import is_splitter_class, resolve
 from skarg.persistence._recipes import put_together, restore_requests
 from skarg.persistence._skops import load_part
-from skarg.persistence._upgrades import upgrade
 
 # These only hand data on to other estimators, so scikit-learn's version warning would be noise.
 _CONTAINERS = ("sklearn.pipeline.", "sklearn.model_selection.", "sklearn.frozen.")
@@ -77,7 +76,6 @@ class Decoder:
         name = fields["class"]
         kind: Any = resolve(name)
         parameters, state = self._fields(fields["parameters"]), self._fields(fields["state"])
-        upgrade(name, parameters, state)
         known = dict(list(signature(kind.__init__).parameters.items())[1:])
         if name.startswith("skarg.") and (extra := sorted(parameters.keys() - known.keys())):
             raise Unknown(f"the parameter {extra[0]!r:.100} of {name}")

@@ -125,6 +125,9 @@ def _refusal(value: Any) -> Unsavable:
     if any(base.__name__ == "Callback" for base in type(value).__mro__):
         advice = "Callbacks only serve training: set callbacks=None with set_params, then save."
         return Unsavable(f"the callback {name}", advice)
+    if name.startswith(("sklearn.tree.", "sklearn.ensemble.")):
+        advice = "Trees, forests and boosting cannot be opened safely; use pickle."
+        return Unsavable(f"a {name}", advice)
     if callable(value):
         advice = (
             "A model file holds no code. Replace it with a name or None before saving, and set it "

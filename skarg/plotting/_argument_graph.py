@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
+from skarg._checks import check_number
+from skarg._composites import last_step
 from skarg.plotting._canvas import Canvas, Point
-from skarg.plotting._models import final_step
 from skarg.plotting._routes import Routes
 from skarg.plotting._style import GREY, colour, one_line, require_matplotlib
 from skarg.structures import Document, Graph, Graphs
 from skarg.structures._inputs import check_text
 from skarg.structures._link_matrices import as_link_matrices
-from skarg.training._checks import check_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,8 +62,8 @@ class ArgumentGraphDisplay:
         self,
         arguments: Document | Sequence[str],
         predicted: Any,
-        gold: Any = None,
         *,
+        gold: Any = None,
         labels: Sequence[str] | None = None,
     ) -> None:
         self.arguments = arguments
@@ -75,8 +76,8 @@ class ArgumentGraphDisplay:
         cls,
         estimator: Any,
         arguments: Any,
-        gold: Any = None,
         *,
+        gold: Any = None,
         labels: Sequence[str] | None = None,
         ax: "Axes | None" = None,
         max_lines: int | None = 3,
@@ -98,7 +99,8 @@ class ArgumentGraphDisplay:
         ArgumentGraphDisplay
         """
         require_matplotlib()
-        model = final_step(estimator)
+        check_is_fitted(estimator)
+        model = last_step(estimator)
         if not hasattr(model, "predict_link_types"):
             raise TypeError(
                 "Expected a GCNLinkPredictor, or a pipeline or search that ends in one; "
@@ -114,7 +116,7 @@ class ArgumentGraphDisplay:
             texts = _texts(arguments)
             arguments = arguments if isinstance(arguments, Document) else texts
             X = [arguments]
-        display = cls(arguments, estimator.predict(X)[0], gold, labels=labels)
+        display = cls(arguments, estimator.predict(X)[0], gold=gold, labels=labels)
         return display.plot(ax, max_lines=max_lines)
 
     @classmethod
@@ -122,8 +124,8 @@ class ArgumentGraphDisplay:
         cls,
         arguments: Document | Sequence[str],
         predicted: Any,
-        gold: Any = None,
         *,
+        gold: Any = None,
         labels: Sequence[str] | None = None,
         ax: "Axes | None" = None,
         max_lines: int | None = 3,
@@ -141,7 +143,7 @@ class ArgumentGraphDisplay:
         -------
         ArgumentGraphDisplay
         """
-        return cls(arguments, predicted, gold, labels=labels).plot(ax, max_lines=max_lines)
+        return cls(arguments, predicted, gold=gold, labels=labels).plot(ax, max_lines=max_lines)
 
     def plot(self, ax: "Axes | None" = None, *, max_lines: int | None = 3) -> Self:
         """Draw the graph.

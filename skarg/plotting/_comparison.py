@@ -10,7 +10,7 @@ from skarg.plotting._style import AS_TYPED, GREY, colour, one_line, require_matp
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COLUMNS = ("estimator", "test", "label", "f1", "std", "difference", "low", "high")
+_COLUMNS = ("estimator", "test", "label", "f1", "f1_std", "difference", "low", "high")
 
 
 class ComparisonDisplay:
@@ -56,7 +56,7 @@ class ComparisonDisplay:
         dots = []
         for number, (_, part) in enumerate(tests):
             y = part["estimator"].map(names.index) + 0.7 * ((number + 0.5) / len(tests) - 0.5)
-            spread = part["f1"] - part["std"], part["f1"] + part["std"]
+            spread = part["f1"] - part["f1_std"], part["f1"] + part["f1_std"]
             low, high = spread if kind == "f1" else (part["low"], part["high"])
             ax.hlines(y, 100 * low, 100 * high, color=colour(number))
             dots += ax.plot(100 * part[kind], y, "o", markersize=4, color=colour(number))

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from sklearn.utils.validation import check_is_fitted
+
+from skarg._checks import check_choice
 from skarg.plotting._canvas import Canvas
-from skarg.plotting._models import final_step
 from skarg.plotting._style import one_line, require_matplotlib
 from skarg.plotting._trees import TreeDrawing, describe, draw_badge, flatten
 from skarg.structures import Fragment, Graphs
 from skarg.structures._inputs import as_graphs
-from skarg.training._checks import check_choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -83,7 +84,7 @@ class FragmentDisplay:
         require_matplotlib()
         from skarg.inspection._models import unwrap
 
-        final_step(estimator)
+        check_is_fitted(estimator)
         before, classifier = unwrap(estimator)
         is_table = isinstance(sentence, Graphs) or hasattr(sentence, "columns")
         X = sentence if is_table else [sentence]

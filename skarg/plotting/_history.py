@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
-from skarg.plotting._models import final_step
+from skarg._composites import last_step
 from skarg.plotting._style import AS_TYPED, GREY, colour, one_line, require_matplotlib
 
 _MULTIPLIER = re.compile(r"lambda_(?P<key>(?P<name>.+?)(?:_(?P<layer>[1-9]\d*))?)")
@@ -64,7 +65,8 @@ class ConstraintHistoryDisplay:
         ConstraintHistoryDisplay
         """
         require_matplotlib()
-        model = final_step(estimator)
+        check_is_fitted(estimator)
+        model = last_step(estimator)
         if not hasattr(model, "multipliers_"):
             raise TypeError(
                 "Expected a TCGNNClassifier or a GCNLinkPredictor, or a pipeline or search that "

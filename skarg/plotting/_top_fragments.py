@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
+from skarg._composites import last_step
 from skarg.plotting._canvas import Canvas
-from skarg.plotting._models import final_step
 from skarg.plotting._style import colour, one_line, require_matplotlib
 from skarg.plotting._trees import TreeDrawing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COLUMNS = ("label", "tree", "count", "count_elsewhere")
+_COLUMNS = ("label", "tree", "n_samples", "n_elsewhere")
 _ROW_WIDTH = 520
 _GAP = 16
 
@@ -73,7 +74,8 @@ class TopFragmentsDisplay:
         require_matplotlib()
         from skarg.inspection import rank_fragments
 
-        classifier = final_step(estimator)
+        check_is_fitted(estimator)
+        classifier = last_step(estimator)
         table = rank_fragments(estimator, X, y, top=top, **ranking)
         classes = classifier.classes_ if y is None else np.unique(y)
         return cls(table, classes=classes.tolist()).plot(ax)
@@ -136,7 +138,7 @@ class _Cell:
 
 def _rows(canvas: Canvas, table: pd.DataFrame) -> list[list[_Cell]]:
     rows: list[list[_Cell]] = []
-    for entry in zip(table["tree"], table["count"], table["count_elsewhere"], strict=True):
+    for entry in zip(table["tree"], table["n_samples"], table["n_elsewhere"], strict=True):
         cell = _Cell(canvas, *entry)
         if not rows or sum(each.width for each in rows[-1]) + cell.width > _ROW_WIDTH:
             rows.append([])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from skarg._checks import check_choice
 from skarg.structures._document_parts import Component, Link, checked_dict, checked_id
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Document:
         Anything else that is known of the document, such as its topic.
     extras : dict, optional
         By format name, whatever a file held that skarg does not interpret, such as brat's event
-        lines. The writer of that format puts it back.
+        lines. The writer of that format puts it back. Its inner layout is private.
 
     Examples
     --------
@@ -150,8 +151,7 @@ class Document:
         """
         import pandas as pd
 
-        if kind not in _COLUMNS:
-            raise ValueError(f"kind must be 'components' or 'links'; got {kind!r}.")
+        check_choice("kind", kind, _COLUMNS)
         rows = self._rows(kind)
         frame = pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(_COLUMNS[kind]))
         return frame.astype({name: dtype for name, dtype in _COLUMNS[kind].items() if dtype})
@@ -164,7 +164,7 @@ class Document:
                 row["source_text"] = self.components[part.source].text
                 row["target_text"] = self.components[part.target].text
             else:
-                row.update(spans=part.spans or None, implicit=part.implicit is not None)
+                row.update(spans=part.spans or None, is_implicit=part.implicit is not None)
             rows.append(_with_attributes(row, part.attributes))
         return rows
 
@@ -184,7 +184,7 @@ _COLUMNS = {
         "id": None,
         "probability": "float64",
         "spans": None,
-        "implicit": "bool",
+        "is_implicit": "bool",
     },
     "links": {
         "source": "int64",

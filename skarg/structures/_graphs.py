@@ -19,7 +19,8 @@ class Graphs:
     """A sequence of graphs, packed into NumPy arrays.
 
     It has ``shape == (n,)`` and takes the indices that a 1-D array takes, so scikit-learn can split
-    it. Build one with a transformer, :meth:`from_trees` or :meth:`from_pyg`.
+    it. Build one with a transformer, :meth:`from_trees` or :meth:`from_pyg`. The constructor, the
+    arrays' types and any attribute that is not described here are private.
 
     Attributes
     ----------
@@ -35,12 +36,12 @@ class Graphs:
         Each node's characters in its graph's text, or -1 where unknown.
     edges : ndarray of shape (n_edges, 2)
         Source and target, counted within their graph.
-    edge_types : ndarray of shape (n_edges,)
     features : ndarray of shape (n_rows, width)
         One row for each leaf of a tree, or for each argument.
     texts : ndarray of shape (n,)
-    node_data, context : dict of ndarray
-        Further columns, with a row for each node and for each graph.
+        Each graph's sentence or document.
+    context : dict of ndarray
+        The context columns, with a row for each graph.
     fingerprint : dict of str
         Names the parser and the encoder that made the graphs.
 
@@ -156,6 +157,11 @@ class Graphs:
             raise ValueError("There are no Graphs to concatenate.")
         first = parts[0]
         for position, part in enumerate(parts):
+            if odd := sorted(part.context.keys() ^ first.context.keys()):
+                raise ValueError(
+                    f"Graphs {position} and 0 differ in the context {odd[0].split(chr(9))[0]!r}. "
+                    "If that is a column of text that one lacks throughout, fill it with ''."
+                )
             if part._layout() != first._layout():
                 raise ValueError(
                     f"Graphs {position} and 0 come from different transformers: "

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from skarg.structures._document import Document
 from skarg.structures._graphs import Graph, Graphs
 
 # What the names of the columns that a context column of text gives rise to end in.
@@ -45,6 +46,17 @@ def check_text(text: Any, place: str) -> str:
     if text is None or is_nan or type(text).__name__ in ("NAType", "NaTType"):
         raise ValueError(f"{place} is missing ({text!r}). Remove it or fill in its text.")
     raise TypeError(f"{place} is {text!r:.60}, a {type(text).__name__}; expected a string.")
+
+
+def check_documents(given: Any, name: str) -> list[Document]:
+    """Return the parameter ``name`` as a list, if it holds only Documents."""
+    if isinstance(given, str) or not np.iterable(given):
+        raise TypeError(f"{name} is a {type(given).__name__}; expected a list of Documents.")
+    documents = list(given)
+    for position, document in enumerate(documents):
+        if not isinstance(document, Document):
+            raise TypeError(f"{name}[{position}] is {document!r:.60}; expected a Document.")
+    return documents
 
 
 def as_graphs(X: Any, kind: str, owner: str) -> Graphs:

@@ -217,3 +217,8 @@ def test_similarity_to_the_topic_carries_over_to_new_topics():
     model = small(max_epochs=1, ngram_weight=0.5).fit(graphs, np.eye(6).ravel())
     blank = TreeGraphTransformer(context=["topic"]).transform(table.assign(topic=None))
     assert np.isfinite(model.predict_proba(blank)).all()
+
+
+def test_weights_for_another_kernel_get_a_warning(toy_trees):
+    with pytest.warns(UserWarning, match="names no constraint of kernel='ptk'"):
+        TCGNNClassifier(constraint_weights={"stk": 5}, max_epochs=1).fit(*toy_trees[:2])

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import openpyxl
@@ -15,7 +16,7 @@ from sklearn.svm import LinearSVC
 
 import skarg
 from skarg.cli import _predicting
-from skarg.io import read_aif, read_brat, read_jsonl, read_table
+from skarg.io import read_aif, read_brat, read_jsonl, read_table, write_jsonl
 from skarg.metrics import component_f1
 
 UNTIDY = """Survey export
@@ -260,3 +261,27 @@ def test_the_bundled_miner_needs_no_network_and_no_extra(files, tmp_path):
     arguments = ["mine", files / "essay.txt", "--out", tmp_path / "map.html"]
     subprocess.run([sys.executable, "-c", script, *arguments], check=True)
     assert 'class="reasons"' in (tmp_path / "map.html").read_text("utf-8")
+
+
+def test_json_with_a_missing_text_or_a_repeated_key(run):
+    Path("in.jsonl").write_text('{"text": NaN}\n{"text": "We must act."}\n')
+    lines = run("predict svm.skarg in.jsonl").out.splitlines()
+    assert [json.loads(line)["prediction"] is None for line in lines] == [True, False]
+    Path("in.jsonl").write_text('{"text": "a", "k": 1, "k": 2}\n')
+    assert "'k' comes twice" in run("predict svm.skarg in.jsonl").err
+
+
+def test_documents_need_no_ids(run):
+    write_jsonl([replace(each, id=None) for each in read_brat("brat")], "plain.jsonl")
+    assert run("compare plain.jsonl -m majority --folds 2 --repeats 1").rows[0]["n_runs"] == "2"
+
+
+def test_a_context_of_booleans_survives_a_table(run):
+    table = read_table("table.csv").assign(first=lambda table: table["position"] == 0)
+    table.to_csv("flags.csv", index=False)
+    graphs = skarg.TreeGraphTransformer(encoder=None, context=["first"])
+    model = make_pipeline(graphs, skarg.TCGNNClassifier(max_epochs=1)).fit(table, table["label"])
+    skarg.save(model, "flags.skarg")
+    found = [float(row["p_claim"]) for row in run("predict flags.skarg flags.csv").rows]
+    assert found == pytest.approx(model.predict_proba(table)[:, 0], abs=1e-5)
+    assert run("evaluate flags.skarg flags.csv").status == 0

@@ -293,7 +293,7 @@ def test_ibm2015(ibm, write):
     assert document.components[1].text == "A study saw smog. It was thick [REF"
     assert document.components[1].attributes == {"types": ["EXPERT", "STUDY"]}
     assert document.link_matrix().tolist() == [[0, 0], [1, 0]]
-    evidence = datasets.load_ibm2015(path=path, task="evidence")
+    evidence = datasets.load_ibm2015(path=path, labels="evidence")
     assert evidence.groups.tolist() == ["Ban cars"] * 5 + ["Rail"] * 5
     assert np.flatnonzero(evidence.target == "evidence").tolist() == [2, 3]
 
@@ -322,7 +322,7 @@ def test_sample_splits_three_to_one_by_document():
         ("load_essays", {"version": 3}, "version must be one of 1, 2"),
         ("load_essays", {"subset": "train", "version": 1}, "no official split"),
         ("load_microtexts", {"subset": "de"}, "language='de'"),
-        ("load_ibm2015", {"task": "links"}, "'claim', 'evidence'"),
+        ("load_ibm2015", {"labels": "links"}, "'claim', 'evidence'"),
     ],
 )
 def test_bad_options_are_refused_before_looking_for_files(loader, options, message):

@@ -19,7 +19,7 @@ def ranked(monkeypatch):
 
     def rank(**options):
         table = rank_fragments(TCGNNClassifier(), None, ["claim"] * 2 + ["premise"] * 4, **options)
-        return table, table[["label", "fragment", "count", "count_elsewhere"]].to_numpy().tolist()
+        return table, table[["label", "fragment", "n_samples", "n_elsewhere"]].to_numpy().tolist()
 
     return rank
 
@@ -47,7 +47,7 @@ def test_a_hard_model_is_its_fragments(toy_trees):
     assert table["agrees"].all()
     assert table["from_fragments"].tolist() == labels.tolist()
     assert table["top_drop"].mean() > table["random_drop"].mean()
-    assert table["size"].between(2 / 14, 1).all()
+    assert table["median_share"].between(2 / 14, 1).all()
     assert table["top_drop_masked"].abs().sum() > 0
     bare = fragment_faithfulness(model, pipeline[0].transform(trees))
     assert bare.equals(table[[name for name in table if "masked" not in name]])

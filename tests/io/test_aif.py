@@ -57,9 +57,9 @@ def test_joint_premises_and_an_undercut(tmp_path):
     assert document.text == "We should act.\nDelay costs.\nCosts are bad.\nNot this year."
     assert [c.text for c in document.components] == document.text.split("\n")
     assert document.links == [
-        Link(1, 0, "support", id="5", attributes={"scheme": "Negative Consequences"}),
-        Link(2, 0, "support", target_link=0),
-        Link(3, 1, "attack", id="6", target_link=0),
+        Link(1, 0, "supports", id="5", attributes={"scheme": "Negative Consequences"}),
+        Link(2, 0, "supports", target_link=0),
+        Link(3, 1, "attacks", id="6", target_link=0),
     ]
     assert document.extras["aif"] == {"nodes": AIFDB["nodes"][-1:], "edges": AIFDB["edges"][-1:]}
 
@@ -92,7 +92,7 @@ def test_xaif_highlights_place_the_components(tmp_path, text):
         Component(5, 13, "I", id="2", attributes={"proposition": "delay costs"}),
         Component(18, 27, "I", id="3"),
     ]
-    assert document.links == [Link(0, 1, "support", id="4")]
+    assert document.links == [Link(0, 1, "supports", id="4")]
 
 
 def test_node_types_spelled_otherwise(tmp_path):
@@ -136,13 +136,13 @@ def test_labels_pick_the_node_type(tmp_path):
 
 
 def test_edits_made_in_another_program_win(tmp_path):
-    write_aif([labelled("supports")], tmp_path, xaif=True)
+    write_aif([labelled("supports")], tmp_path, style="xaif")
     value = json.loads((tmp_path / "g.json").read_text())
     value["text"] = "Title<br>" + value["text"]
     value["AIF"]["nodes"][2]["type"] = "CA"
     document = read(tmp_path, value)
     assert [(c.start, c.label) for c in document.components] == [(6, "Claim"), (11, "Premise")]
-    assert document.links[0].label == "attack"
+    assert document.links[0].label == "attacks"
 
 
 def test_a_json_file_reads_without_its_text_file(tmp_path):

@@ -22,7 +22,7 @@ seeded = settings(
 )
 FORMATS = {
     "aif": (io.write_aif, io.read_aif),
-    "xaif": (partial(io.write_aif, xaif=True), io.read_aif),
+    "xaif": (partial(io.write_aif, style="xaif"), io.read_aif),
     "arggraph": (io.write_arggraph, io.read_arggraph),
     "brat": (io.write_brat, io.read_brat),
     "conll": (io.write_conll, io.read_conll),

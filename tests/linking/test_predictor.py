@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 from scipy.special import expit
 from sklearn import config_context
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, cross_validate
 from sklearn.pipeline import make_pipeline
 
@@ -242,3 +242,16 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert int(result.stdout) * 1024 < 2e9
+
+
+def test_out_of_fold_keeps_groups_whole_by_default():
+    class Remembers(BaseEstimator):
+        def fit(self, X, y):
+            self.seen_ = set(X)
+            return self
+
+        def predict_proba(self, X):
+            return [group in self.seen_ for group in X]
+
+    groups = list(range(5)) * 4
+    assert not cross_val_link_proba(Remembers(), groups, groups, groups=groups).any()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn import clone, config_context
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -168,7 +168,7 @@ def test_grid_search(annotated, routing):
     search = GridSearchCV(
         plain_miner(),
         {"classifier__linearsvc__C": [1e-6, 1]},
-        scoring={"parts": component_scorer(), "links": relation_scorer("exact")},
+        scoring={"parts": component_scorer(), "links": relation_scorer(match="exact")},
         refit="parts",
         cv=GroupKFold(2),
         error_score="raise",
@@ -216,3 +216,12 @@ def test_errors_name_cause_and_place(miner, annotated):
         plain_miner().set_params(segmenter=Fixed((0, 99))).fit(annotated).predict(["We act."])
     with pytest.warns(UserWarning, match="links join two parts.*Raise link_window"):
         plain_miner().set_params(link_window=2).fit(annotated)
+
+
+def test_searches_serve_as_parts(miner, annotated):
+    words = GridSearchCV(plain_miner().classifier, {"linearsvc__C": [1]}, cv=GroupKFold(2))
+    links = GridSearchCV(clone(miner.linker_), {}, cv=[(np.arange(4), np.arange(4, 8))])
+    searched = ArgumentMiner(SentenceSegmenter(), words, links).fit(annotated[:32])
+    found = searched.predict(annotated[32:])
+    assert component_f1(annotated[32:], found) == 1
+    assert {link.label for each in found for link in each.links} == {"supports", "attacks"}

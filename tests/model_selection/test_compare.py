@@ -6,7 +6,7 @@ from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
-from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
+from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -57,7 +57,7 @@ def test_scores_equal_those_of_a_plain_loop():
     near, tree = (table[table["estimator"] == name] for name in MODELS)
     assert tree["label"].tolist() == [0, 1, 2, "macro"]
     np.testing.assert_allclose(tree["f1"], np.mean(scores, axis=0))
-    np.testing.assert_allclose(tree["std"], np.std(scores, axis=0, ddof=1))
+    np.testing.assert_allclose(tree["f1_std"], np.std(scores, axis=0, ddof=1))
     np.testing.assert_allclose(tree["difference"], tree["f1"].to_numpy() - near["f1"].to_numpy())
     assert (set(near["n_runs"]), set(tree["n_runs"])) == ({3}, {6})
     assert not near[["difference", "low", "high"]].to_numpy().any()
@@ -159,3 +159,12 @@ def test_every_draw_from_a_search_space_is_allowed(name, toy_trees):
 def test_a_foreign_estimator_has_no_search_space():
     with pytest.raises(TypeError, match="no search space for DummyClassifier"):
         search_space(DummyClassifier())
+
+
+def test_a_search_keeps_and_seeds_all_its_candidates():
+    # The tree takes no groups, though the step that it replaces does.
+    grid = {"recorder": [Recorder(), ExtraTreeClassifier()]}
+    search = GridSearchCV(make_pipeline(Recorder()), grid, cv=GroupKFold(2), error_score="raise")
+    table = compare({"search": search}, X, y, groups=GROUPS, cv=2, seeds=[7])
+    assert set(table["best_params"]) == {"recorder=ExtraTreeClassifier(random_state=7)"}
+    assert {seed for seed, _ in FITS} == {7}

@@ -19,8 +19,8 @@ def tensors(trees):
 def all_violations(p, edges, batch, alpha=0.6, delta=0.3):
     return {
         "contiguity": nn.contiguity_violation(p, edges, batch, epsilon=0.09),
-        "stk": nn.subtree_violation(p, edges, batch),
-        "sstk": nn.subset_tree_violation(p, edges, batch),
+        "stk": nn.stk_violation(p, edges, batch),
+        "sstk": nn.sstk_violation(p, edges, batch),
         "overlap": nn.overlap_violation(p, batch, delta),
         "intensity": nn.intensity_violation(p, batch, alpha),
     }

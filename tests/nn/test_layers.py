@@ -22,7 +22,7 @@ def test_pooling_equals_the_dense_products(random_tree):
 
 
 def test_softmax_shares_each_node_out():
-    layer = nn.TreePooling(4, 3, None, activation="softmax")
+    layer = nn.TreePooling(4, 3, None, pooling="softmax")
     pooled = layer(torch.eye(4), torch.tensor([[0, 0, 2], [1, 2, 3]]))
     torch.testing.assert_close(pooled.assignment.sum(1), torch.ones(4))
     assert pooled.violations == {}
@@ -32,7 +32,10 @@ def test_softmax_shares_each_node_out():
 def test_a_message_travels_one_edge_a_step(convolution):
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        block, x = nn.GraphBlock(16, convolution, 2), torch.randn(5, 16, requires_grad=True)
+        block, x = (
+            nn.GraphBlock(16, convolution=convolution, n_steps=2),
+            torch.randn(5, 16, requires_grad=True),
+        )
     path = torch.tensor([[0, 1, 2, 3], [1, 2, 3, 4]])
     block(x, torch.cat([path, path.flip(0)], 1))[0].sum().backward()
     assert x.grad.any(dim=1).tolist() == [True, True, True, False, False]

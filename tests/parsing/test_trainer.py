@@ -5,9 +5,10 @@ from nltk import Tree
 from transformers import AutoModel
 
 from skarg import ConstituencyParser
-from skarg.parsing import _trainer, bracket_scores, normalize_tree, train_parser
+from skarg.parsing import _trainer, bracket_scores, train_parser
 from skarg.parsing._pretrained import network_from_bert
 from skarg.parsing._spans import SpanTree
+from skarg.parsing._treebanks import normalize_tree
 
 
 def test_normalisation():

@@ -148,7 +148,7 @@ def test_plain_values_keep_their_types(again):
         *(np.array(2.0), np.zeros((0, 3), np.float16), np.arange(6).reshape(2, 3).T),
         *(np.array([["a", "bc"]]), np.array([[1], [2, 3]], object), np.arange(9)[::-2]),
         *(link_scorer("recall"), sparse.csr_array([[0, 1.5]]), np.float32, {"dict": 1}),
-        *(component_scorer("exact"), relation_scorer()),
+        *(component_scorer(match="exact"), relation_scorer()),
     ]
     loaded = again(model).held_
     assert repr(loaded) == repr(model.held_)

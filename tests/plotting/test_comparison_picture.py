@@ -10,7 +10,7 @@ TABLE = pd.DataFrame(
         ("tree", "a <b>", "macro", 0.7, np.nan, 0.2, 0.1, 0.4),
         ("tree", "other", "macro", 0.6, 0.05, 0.1, -0.1, 0.2),
     ],
-    columns=["estimator", "test", "label", "f1", "std", "difference", "low", "high"],
+    columns=["estimator", "test", "label", "f1", "f1_std", "difference", "low", "high"],
 )
 
 

@@ -132,7 +132,7 @@ def test_from_estimator_wants_a_fitted_model_and_one_sentence(tree_model, toy_tr
 
 def test_top_fragments_stand_under_their_class(awkward, svg_texts, flaws):
     rows = [("claim", MODAL.tree, 20 - k, k) for k in range(9)] + [(awkward, CLAUSE.tree, 3, 0)]
-    table = pd.DataFrame(rows, columns=["label", "tree", "count", "count_elsewhere"])
+    table = pd.DataFrame(rows, columns=["label", "tree", "n_samples", "n_elsewhere"])
     display = TopFragmentsDisplay(table, classes=["claim", awkward, "other"]).plot()
     y = {text.get_text(): text.get_position()[1] for text in display.ax_.texts}
     order = ["claim", "20 here, 0 elsewhere", "should", "12 here, 8 elsewhere", awkward, "NP"]
@@ -153,7 +153,7 @@ def test_top_fragments_from_an_estimator(tree_model, toy_trees, written):
     trees, labels, _ = toy_trees
     display = TopFragmentsDisplay.from_estimator(tree_model, trees, labels, top=2, words=False)
     table = rank_fragments(tree_model, trees, labels, top=2, words=False)
-    counts = zip(table["count"], table["count_elsewhere"], strict=True)
+    counts = zip(table["n_samples"], table["n_elsewhere"], strict=True)
     captions = [text for text in written(display.ax_) if "elsewhere" in text]
     assert captions == [f"{here} here, {elsewhere} elsewhere" for here, elsewhere in counts] != []
     assert {"claim", "premise"} <= set(written(display.ax_))

@@ -18,7 +18,7 @@ def pairs(matrix):
 
 
 def test_mistakes_differ_in_colour_and_in_line_style(named, written):
-    ax = ArgumentGraphDisplay.from_predictions(TEXTS, sparse.csr_array(PREDICTED), GOLD).ax_
+    ax = ArgumentGraphDisplay.from_predictions(TEXTS, sparse.csr_array(PREDICTED), gold=GOLD).ax_
     links = [named(ax, f"{kind}-") for kind in ("correct", "wrong", "missed")]
     assert list(map(list, links)) == [["1-0"], ["0-2"], ["2-0"]]
     correct, wrong, missed = (line for each in links for line in each.values())
@@ -41,7 +41,7 @@ def test_a_crowded_graph_stays_unambiguous(named, flaws):
         30, dtype=bool
     )
     texts = [f"Argument {k} " + "goes on and on " * k for k in range(30)]
-    ax = ArgumentGraphDisplay(texts, predicted, gold, labels=["claim"] * 30).plot().ax_
+    ax = ArgumentGraphDisplay(texts, predicted, gold=gold, labels=["claim"] * 30).plot().ax_
     assert set(named(ax, "correct-")) == pairs(predicted & gold)
     assert set(named(ax, "wrong-")) == pairs(predicted & ~gold)
     assert set(named(ax, "missed-")) == pairs(~predicted & gold)

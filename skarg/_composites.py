@@ -1,0 +1,89 @@
+"""Reaching the estimator inside pipelines and searches."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+_OF_A_SEARCH = ("best_estimator_", "param_grid", "param_distributions")
+
+
+def split_model(model: Any) -> tuple[Any, Any]:
+    """Return a fitted model's transformers, as a pipeline or None, and its last estimator."""
+    steps = []
+    while isinstance(model, Pipeline) or any(hasattr(model, name) for name in _OF_A_SEARCH):
+        if isinstance(model, Pipeline):
+            *earlier, model = (step for _, step in model.steps)
+            steps += [step for step in earlier if step not in (None, "passthrough")]
+        elif getattr(model, "refit", True):
+            check_is_fitted(model, "best_estimator_")
+            model = model.best_estimator_
+        else:
+            raise ValueError("The search kept no model. Run it with refit=True.")
+    return (make_pipeline(*steps) if steps else None), model
+
+
+def last_step(model: Any) -> Any:
+    """Return the estimator at the end of any fitted pipelines and searches."""
+    return split_model(model)[1]
+
+
+def last_input(model: Any, X: Any) -> Any:
+    """Return what :func:`last_step` gets when ``model`` gets ``X``."""
+    before, _ = split_model(model)
+    return X if before is None else before.transform(X)
+
+
+def candidates(search: Any) -> list[Any]:
+    """Return the estimators that a search lists as values of its parameters."""
+    grids = getattr(search, "param_grid", None) or getattr(search, "param_distributions", [])
+    return [
+        value
+        for grid in ([grids] if isinstance(grids, Mapping) else grids)
+        for values in grid.values()
+        if isinstance(values, list | tuple)
+        for value in values
+        if hasattr(value, "fit")
+    ]
+
+
+def fit_with_groups(model: Any, *data: Any, groups: Any) -> Any:
+    """Fit ``model``, and give ``groups`` to the splitters and steps that take them."""
+    # Routing would pass them to every candidate, and those that take none would fail.
+    predictors = [each for each in candidates(model) if hasattr(each, "predict")]
+    routed = groups is not None and all(_asks(each, "fit") for each in [model, *predictors])
+    last, prefix = model, ""
+    while not routed and isinstance(last, Pipeline):
+        prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
+    taken = routed or has_fit_parameter(last, "groups") or _asks(getattr(last, "cv", None), "split")
+    extra = {f"{prefix}groups": np.asarray(groups)} if taken and groups is not None else {}
+    with config_context(enable_metadata_routing=routed):
+        model.fit(*data, **extra)
+    return model
+
+
+@contextmanager
+def training_shown(model: Any, shown: bool) -> Iterator[None]:
+    """Turn on the progress bars of the networks in ``model``, for the time of one fit."""
+    parts = [model, *model.get_params().values()] if shown else []
+    quiet = [p for p in parts if hasattr(p, "max_epochs") and not getattr(p, "verbose", True)]
+    for part in quiet:
+        part.verbose = True
+    try:
+        yield
+    finally:
+        for part in quiet:
+            part.verbose = False
+
+
+def _asks(consumer: Any, method: str) -> bool:
+    with config_context(enable_metadata_routing=True):
+        try:
+            return bool(get_routing_for_object(consumer).consumes(method, ["groups"]))
+        except NotImplementedError:  # A few meta-estimators, such as AdaBoost, route nothing.
+            return False
