@@ -73,9 +73,11 @@ def check_installs(wheel, folder):
     def pip(*arguments):
         run(python, "-m", "pip", "--quiet", *arguments, cwd=folder, env=variables)
 
+    # Older pips refuse a URL with no host.
+    url = ROOT.as_uri().replace("file://", "git+file://localhost", 1)
     for name, requirement, options in [
         ("wheel", wheel, []),
-        ("git", f"skarg[plot] @ git+{ROOT.as_uri()}", ["--plot"]),
+        ("git", f"skarg[plot] @ {url}", ["--plot"]),
     ]:
         print(f"Installing {requirement}", flush=True)
         pip("install", "--no-compile", "--constraint", ROOT / "constraints.txt", requirement)
