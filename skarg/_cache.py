@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +12,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from platformdirs import user_cache_path
-from tqdm.auto import tqdm
+from tqdm import tqdm
+from tqdm.auto import tqdm as drawn_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,6 +22,7 @@ CacheSetting = bool | str | os.PathLike[str]
 _DEFAULT_MEGABYTES = 4096
 _CHUNK = 512
 _SECONDS_BEFORE_PROGRESS = 2.0
+_SECONDS_BETWEEN_LINES = 10.0
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, checksum INTEGER, value BLOB)"
 
 
@@ -80,16 +83,39 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SKARG_CACHE") or user_cache_path("skarg")).expanduser().absolute()
 
 
-def progress_bar(total: int, description: str, verbose: bool, unit: str = "text") -> tqdm:
-    """Return a bar on standard error that appears only if the work turns out to be long."""
-    return tqdm(
-        total=total,
-        desc=description,
-        unit=unit,
-        disable=not verbose,
-        delay=_SECONDS_BEFORE_PROGRESS,
-        leave=False,
-    )
+def progress_bar(
+    total: int | None, description: str, verbose: bool, unit: str = "text", **settings: Any
+) -> tqdm:
+    """Return a bar on standard error that appears only if the work turns out to be long.
+
+    In a log it is a plain line now and then. ``settings`` are tqdm's.
+    """
+    settings |= {"total": total, "desc": description, "unit": unit, "leave": False}
+    settings["disable"] = not verbose or sys.stderr is None
+    if can_redraw():
+        return drawn_bar(delay=_SECONDS_BEFORE_PROGRESS, **settings)
+    pause = _SECONDS_BETWEEN_LINES
+    return _ProgressLines(delay=pause, mininterval=pause, miniters=1, ncols=0, **settings)
+
+
+def can_redraw() -> bool:
+    """Tell whether standard error is a terminal or a notebook, where a bar stays one line."""
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    return in_notebook or (hasattr(sys.stderr, "isatty") and sys.stderr.isatty())
+
+
+class _ProgressLines(tqdm):
+    """Writes whole lines, ever more rarely, and no carriage return or cursor movement."""
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        # tqdm passes a message only to wipe the bar as it closes.
+        if msg is None or self.n != self.last_print_n:
+            print(self, file=self.fp, flush=True)
+            self.mininterval = max(_SECONDS_BETWEEN_LINES, self.format_dict["elapsed"] / 10)
+        return False
+
+    def clear(self, nolock: bool = False) -> None:
+        pass
 
 
 class _Store:
@@ -111,11 +137,14 @@ class _Store:
     def read(self, keys: list[bytes]) -> dict[bytes, bytes]:
         def select(database: sqlite3.Connection) -> dict[bytes, bytes]:
             marks = ",".join("?" * len(keys))
-            rows = database.execute(f"SELECT * FROM entries WHERE key IN ({marks})", keys)
+            # The key is read from the row, since a damaged index may point at another text's.
+            places = f"SELECT rowid FROM entries WHERE key IN ({marks})"
+            query = f"SELECT key, checksum, value FROM entries WHERE rowid IN ({places})"
+            wanted, database.text_factory = set(keys), bytes
             return {
                 key: value
-                for key, checksum, value in rows
-                if isinstance(value, bytes) and zlib.crc32(value) == checksum
+                for key, checksum, value in database.execute(query, keys)
+                if key in wanted and isinstance(value, bytes) and zlib.crc32(value) == checksum
             }
 
         return self._run(select) or {}
@@ -139,12 +168,13 @@ class _Store:
             with closing(sqlite3.connect(self._file, timeout=60)) as database, database:
                 database.execute(_SCHEMA)
                 return work(database)
-        except (OSError, sqlite3.Error) as error:
+        # SQLite's complaint about a damaged schema quotes it, and so may not decode.
+        except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
             problem = f"The cache {self._file} cannot be used: {error}."
-            if type(error) is sqlite3.DatabaseError and _remove(self._file):
+            if type(error) in (sqlite3.DatabaseError, UnicodeDecodeError) and _remove(self._file):
                 remedy = "It was damaged and starts afresh."
             else:
-                remedy = "Working without it; set SKARG_CACHE to a writable folder."
+                remedy = "Working without it; delete it, or set SKARG_CACHE to a writable folder."
                 self._file = None
             warnings.warn(f"{problem} {remedy}", stacklevel=2)
             return None

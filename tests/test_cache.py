@@ -1,3 +1,4 @@
+import io
 import os
 import sqlite3
 from contextlib import closing
@@ -5,7 +6,7 @@ from contextlib import closing
 import pytest
 from joblib import Parallel, delayed
 
-from skarg._cache import cached_map
+from skarg._cache import cached_map, progress_bar
 
 
 def shout(texts, cache, seen=None, namespace="test", times=1):
@@ -92,3 +93,46 @@ def test_processes_fill_it_at_once(tmp_path):
     seen = []
     assert shout([f"t{n}" for n in range(90)], tmp_path, seen) == [b"T%d" % n for n in range(90)]
     assert seen == []
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+class Notebook(io.StringIO):
+    __module__ = "ipykernel.iostream"
+
+
+def progress_in(stream, steps, monkeypatch, verbose=True):
+    """Return what is written for ``steps`` steps that take one second each."""
+    clock = [0]
+    monkeypatch.setattr("tqdm.std.time", lambda: clock[0])
+    monkeypatch.setattr("sys.stderr", stream)
+    with progress_bar(steps, "Parsing", verbose) as progress:
+        for _ in range(steps):
+            clock[0] += 1
+            progress.update()
+    return stream and stream.getvalue()
+
+
+def test_a_log_gets_a_few_plain_lines_from_a_long_run(monkeypatch):
+    log = progress_in(io.StringIO(), 3600, monkeypatch)
+    assert log.replace("\n", "").isprintable()
+    lines = log.splitlines()
+    assert " 10/3600 " in lines[0]
+    assert " 3600/3600 " in lines[-1]
+    assert 30 < len(lines) < 60
+
+
+def test_a_short_or_silent_run_writes_nothing(monkeypatch):
+    assert progress_in(io.StringIO(), 9, monkeypatch) == ""
+    assert progress_in(io.StringIO(), 99, monkeypatch, verbose=False) == ""
+    assert progress_in(None, 99, monkeypatch) is None
+
+
+@pytest.mark.parametrize("stream", [Terminal, Notebook])
+def test_a_terminal_or_notebook_gets_a_bar(stream, monkeypatch):
+    shown = progress_in(stream(), 5, monkeypatch)
+    assert "\rParsing" in shown
+    assert "\n" not in shown
