@@ -1,12 +1,14 @@
 """Loading Hugging Face models: once a process, from disk where possible, with clear errors."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from skarg._cache import can_redraw
 from skarg.training._random import seeded
 
 
@@ -16,21 +18,41 @@ def load_pretrained(name: str, load: Callable[[bool], Any], *, marker: str) -> A
 
     try:
         # Weights that a checkpoint lacks, such as an unused pooler, are drawn at random.
-        with seeded(0):
+        with seeded(0), _no_bars_in_a_log():
             if Path(name).is_dir():
                 return load(True)
             if try_to_load_from_cache(name, marker) is not None:
-                try:
+                # After a broken download, each missing file fails in a way of its own.
+                with suppress(Exception):
                     return load(True)
-                except OSError:
-                    pass  # Only part of the model is on disk.
             return load(not _hub_answers(name, marker))
     except Exception as error:  # The hub's clients raise many unrelated types.
         reason = str(error).strip().partition("\n")[0]
         raise OSError(
             f"The encoder {name!r} could not be loaded. Check the name and the network; or "
-            f"download the model elsewhere and pass its folder as encoder=. The cause: {reason}"
+            "download the model elsewhere and pass its folder as encoder=; or use the bundled "
+            f"'skarg-en-1'. The cause: {reason}"
         ) from error
+
+
+def check_tokenizer(tokenizer: Any) -> None:
+    """Refuse the empty tokenizer that transformers makes up where its files are missing."""
+    if hasattr(tokenizer, "all_special_tokens"):
+        special = {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}
+        # Some kinds start out with a mark or two of their own.
+        if len(tokenizer) <= len(special) + 2:
+            raise OSError("its tokenizer's files are missing, so every word would be unknown.")
+
+
+@contextmanager
+def _no_bars_in_a_log() -> Iterator[None]:
+    from transformers.utils import logging
+
+    with ExitStack() as undo:
+        if logging.is_progress_bar_enabled() and not can_redraw():
+            logging.disable_progress_bar()
+            undo.callback(logging.enable_progress_bar)
+        yield
 
 
 def _hub_answers(name: str, marker: str) -> bool:

@@ -1,12 +1,14 @@
 """One vector for each argument, from sentence-transformers or the bundled encoder."""
 
 import os
+import threading
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skarg.features._hub import folder_stamp, load_pretrained, weights_fingerprint
+from skarg.features._hub import check_tokenizer, folder_stamp, load_pretrained, weights_fingerprint
 from skarg.features._word_encoders import find_word_encoder
 from skarg.parsing._model_file import BUNDLED_MODELS, find_model
 from skarg.parsing._tokens import tokenize
@@ -19,23 +21,32 @@ class SentenceEncoder:
     def __init__(self, name: str, device: str) -> None:
         from sentence_transformers import SentenceTransformer
 
-        self._model = load_pretrained(
-            name,
-            lambda local: SentenceTransformer(name, device=device, local_files_only=local),
-            marker="modules.json",
-        )
+        def load(local: bool) -> Any:
+            model = SentenceTransformer(name, device=device, local_files_only=local)
+            check_tokenizer(getattr(model[0], "tokenizer", None))
+            return model
+
+        self._model = load_pretrained(name, load, marker="modules.json")
+        # Each call sets the tokenizer's padding and truncation, which threads would mix up.
+        self._lock = threading.Lock()
+        # The model puts this before every text, where it takes up room.
+        self._prompt = self._model.prompts.get(self._model.default_prompt_name) or ""
         # Pooling and normalising have no weights, but change the vectors.
         layers = [type(layer).__name__ for layer in self._model]
         pooling = [getattr(layer, "pooling_mode", None) for layer in self._model]
         settings = f"{layers} {pooling} {self._model.max_seq_length}"
+        if self._prompt or self._model.truncate_dim:
+            pooled = [getattr(layer, "include_prompt", None) for layer in self._model]
+            settings += f" {self._prompt!r} {pooled} {self._model.truncate_dim}"
         self.fingerprint = weights_fingerprint(self._model, name, settings)
         self.cache_name = identity(self.fingerprint)
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """Embed ``texts``; one that is too long is the mean of its pieces, weighted by length."""
-        cut = [self._cut(text.encode("utf-8", "replace").decode()) for text in texts]
-        flat = [piece for pieces in cut for piece in pieces]
-        vectors = iter(self._model.encode(flat, show_progress_bar=False))
+        with self._lock:
+            cut = [self._cut(text.encode("utf-8", "replace").decode()) for text in texts]
+            flat = [piece for pieces in cut for piece in pieces]
+            vectors = iter(self._model.encode(flat, show_progress_bar=False))
         return np.stack(
             [
                 np.average([next(vectors) for _ in pieces], 0, [len(piece) for piece in pieces])
@@ -44,10 +55,10 @@ class SentenceEncoder:
         )
 
     def _cut(self, text: str) -> list[str]:
-        limit = self._model.max_seq_length or np.inf
-        if len(text.encode()) + 4 <= limit or len(text) < 2:
+        limit, read = self._model.max_seq_length or np.inf, self._prompt + text
+        if len(read.encode()) + 4 <= limit or len(text) < 2:
             return [text]
-        if len(self._model.tokenizer(text, verbose=False)["input_ids"]) <= limit:
+        if len(self._model.tokenizer(read, verbose=False)["input_ids"]) <= limit:
             return [text]
         middle = len(text) // 2
         space = text.rfind(" ", middle // 2 + 1, middle)

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from skarg.features._hub import folder_stamp, load_pretrained, weights_fingerprint
+from skarg.features._hub import check_tokenizer, folder_stamp, load_pretrained, weights_fingerprint
 from skarg.parsing._decoding import encode_sentences
 from skarg.parsing._model_file import BUNDLED_MODELS, ParserModel, find_model, mode_on
 from skarg.structures._inputs import identity
@@ -69,14 +69,12 @@ class _TransformerEncoder:
     def __init__(self, name: str, device: str) -> None:
         from transformers import AutoModel, AutoTokenizer
 
-        self._tokenizer, model = load_pretrained(
-            name,
-            lambda local: (
-                AutoTokenizer.from_pretrained(name, local_files_only=local),
-                AutoModel.from_pretrained(name, local_files_only=local),
-            ),
-            marker="config.json",
-        )
+        def load(local: bool) -> tuple[Any, Any]:
+            tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=local)
+            check_tokenizer(tokenizer)
+            return tokenizer, AutoModel.from_pretrained(name, local_files_only=local)
+
+        self._tokenizer, model = load_pretrained(name, load, marker="config.json")
         self._model = (model.get_encoder() if model.config.is_encoder_decoder else model).float()
         self.fingerprint = weights_fingerprint(self._model, name)
         self.cache_name = identity(self.fingerprint)
@@ -85,8 +83,9 @@ class _TransformerEncoder:
         special = probe["special_tokens_mask"]
         self._opening = probe["input_ids"][: special.index(0)]
         self._closing = probe["input_ids"][len(special) - special[::-1].index(0) :]
-        # RoBERTa reserves two of its positions.
-        positions = getattr(model.config, "max_position_embeddings", 514) - 2
+        # RoBERTa reserves two of its positions. T5 names no limit, and XLNet names -1.
+        limit = getattr(model.config, "max_position_embeddings", -1)
+        positions = limit - 2 if limit > 0 else 512
         self._window = min(positions, self._tokenizer.model_max_length, 512) - sum(special)
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> list[Vectors]:
