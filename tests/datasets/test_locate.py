@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pooch
 import pytest
 
 from skarg.datasets import _archives, _download, load_abstrct, load_ukp
@@ -112,6 +113,15 @@ def test_a_download_is_verified_and_happens_once(serve, zipped):
     server = serve(body, length=len(body), sha256=hashlib.sha256(body).hexdigest())
     assert load_abstrct("dev").data == load_abstrct("dev").data == ["Go"]
     assert server.requests == 1
+
+
+def test_a_download_shows_its_progress_and_nothing_else(serve, zipped, monkeypatch, capsys, caplog):
+    monkeypatch.setattr("skarg._cache._SECONDS_BETWEEN_LINES", 1e-9)
+    monkeypatch.setattr(pooch.get_logger(), "handlers", [caplog.handler])
+    serve(body := zipped(corpus()))
+    load_abstrct("dev")
+    assert capsys.readouterr().err.startswith(f"Downloading release.zip: {len(body)}B ")
+    assert not caplog.records
 
 
 @pytest.mark.parametrize(
