@@ -4,25 +4,36 @@ import os
 from typing import Any, Self
 
 from optuna import Trial
+from optuna.pruners import NopPruner, ThresholdPruner
+from optuna.study import StudyDirection
 from optuna_integration.skorch import SkorchPruningCallback
+
+_DIRECTIONS = {
+    "valid_score": StudyDirection.MAXIMIZE,
+    "valid_loss": StudyDirection.MINIMIZE,
+    "train_loss": StudyDirection.MINIMIZE,
+}
 
 
 class PruningCallback(SkorchPruningCallback):
     """Report each epoch's score to an Optuna trial, and prune the trial when Optuna says so.
 
     Unlike Optuna's own callback it survives ``clone``, so it works inside a pipeline and under
-    cross-validation. There only the first fold reports, so that all trials are compared on the
-    same data. Pass ``error_score="raise"``, or scikit-learn turns the pruning into a NaN score;
-    and fit in the trial's own process, with ``n_jobs=1``.
+    cross-validation. There only the first fold reports, and of an ensemble only the first member,
+    so that all trials are compared on the same data. Pass ``error_score="raise"``, or
+    scikit-learn turns the pruning into a NaN score; and fit in the trial's own process, with
+    ``n_jobs=1``.
 
     Parameters
     ----------
     trial : optuna.Trial
     monitor : str, default="valid_score"
-        A key of the estimator's ``history_``.
+        A key of the estimator's ``history_``. Optuna ranks it in the study's direction, so a score
+        needs ``direction="maximize"`` and a loss ``"minimize"``.
     """
 
     def __init__(self, trial: Trial, monitor: str = "valid_score") -> None:
+        _check_direction(trial, monitor)
         super().__init__(trial, monitor)
         self._n_fits = 0
         self._process = os.getpid()
@@ -51,3 +62,15 @@ class PruningCallback(SkorchPruningCallback):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+
+def _check_direction(trial: Trial, monitor: str) -> None:
+    # A finished or fixed trial has no study, and these two pruners rank nothing.
+    study = getattr(trial, "study", None)
+    if study is None or isinstance(study.pruner, NopPruner | ThresholdPruner):
+        return
+    if monitor in _DIRECTIONS and _DIRECTIONS[monitor] not in study.directions:
+        raise ValueError(
+            f"This study would prune the trials with the best {monitor}. Create it with "
+            f"direction={_DIRECTIONS[monitor].name.lower()!r}, or pass another monitor=."
+        )
