@@ -1,0 +1,117 @@
+"""With no network, a job either needs none or says at once what to do."""
+
+import shutil
+import socket
+import time
+from dataclasses import replace
+
+import pytest
+from huggingface_hub import constants
+from sklearn.pipeline import make_pipeline
+
+import skarg
+from skarg.datasets._catalog import CORPORA
+from skarg.features import _sentence_encoder, _word_encoders
+
+
+@pytest.fixture(autouse=True)
+def attempts(monkeypatch, tmp_path):
+    """Block sockets on a machine that has downloaded nothing, and list the tries to use one."""
+    attempts, pauses = [], []
+
+    def refuse(*arguments, **_):
+        attempts.append(arguments)
+        raise OSError("Network is unreachable")
+
+    with socket.socket() as closed:
+        # Should a client get past the block, it meets this port and no real host.
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/{revision}/{filename}"
+        )
+        for name, corpus in list(CORPORA.items()):
+            monkeypatch.setitem(CORPORA, name, replace(corpus, url=corpus.url and f"{url}/a.zip"))
+        monkeypatch.setattr(socket, "getaddrinfo", refuse)
+        monkeypatch.setattr(socket.socket, "connect", refuse)
+        monkeypatch.setattr(time, "sleep", pauses.append)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setenv("SKARG_CACHE", str(tmp_path / "cache"))
+        monkeypatch.delenv("SKARG_DATA", raising=False)
+        monkeypatch.delenv("SENTENCE_TRANSFORMERS_HOME", raising=False)
+        _sentence_encoder._load.cache_clear()
+        _word_encoders._transformer.cache_clear()
+        yield attempts
+    assert not pauses, "A client waited in order to try again."
+
+
+def downloaded(model, tmp_path):
+    """Put ``model`` where the hub's client keeps some/model, and return its files' folder."""
+    home, commit = tmp_path / "hub" / "models--some--model", "0" * 40
+    (home / "refs").mkdir(parents=True)
+    (home / "refs" / "main").write_text(commit)
+    return shutil.copytree(model, home / "snapshots" / commit)
+
+
+def test_sentences_links_and_saving_need_no_network(attempts, toy_documents, tmp_path):
+    sample = skarg.datasets.load_sample()
+    sentences = make_pipeline(skarg.TreeGraphTransformer(), skarg.TreeKernelSVC(C=10))
+    skarg.save(sentences.fit(sample.data[:12], sample.target[:12]), tmp_path / "model.skarg")
+    assert skarg.load(tmp_path / "model.skarg").score(sample.data[:12], sample.target[:12]) == 1
+    links = make_pipeline(
+        skarg.ArgumentGraphTransformer("skarg-en-1"),
+        skarg.GCNLinkPredictor(n_members=1, max_epochs=1, validation_fraction=0),
+    ).fit(toy_documents[:4], toy_documents[:4])
+    assert links.predict_proba([["We act.", "It pays."]])[0].shape == (2, 2)
+    assert not attempts
+
+
+@pytest.mark.parametrize(
+    ("transformer", "X"),
+    [
+        (skarg.ArgumentGraphTransformer(), [["We act."]]),
+        (skarg.TreeGraphTransformer(encoder="some/model"), ["We act."]),
+    ],
+    ids=["arguments", "trees"],
+)
+def test_an_encoder_that_was_never_downloaded(transformer, X, attempts):
+    with pytest.raises(OSError, match=r"Check the name and the network.*'skarg-en-1'"):
+        transformer.transform(X)
+    assert len(attempts) in (2, 3)  # The hub's client has one request of its own a process.
+
+
+def test_a_downloaded_encoder_needs_no_network(tiny_bert, attempts, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer(tiny_bert).save(str(tmp_path / "model"), create_model_card=False)
+    downloaded(tmp_path / "model", tmp_path)
+    arguments = skarg.ArgumentGraphTransformer("some/model").transform([["We act."]])
+    words = skarg.TreeGraphTransformer(encoder="some/model").transform(["We act."])
+    assert (arguments.features.shape, words.features.shape) == ((1, 16), (3, 16))
+    assert not attempts
+
+
+@pytest.mark.parametrize("lost", ["tokenizer*", "1_Pooling/*", "*.safetensors"])
+def test_half_a_download_is_not_used_but_resumed(lost, tiny_bert, attempts, tmp_path):
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer(tiny_bert).save(str(tmp_path / "model"), create_model_card=False)
+    for file in downloaded(tmp_path / "model", tmp_path).glob(lost):
+        file.unlink()
+    with pytest.raises(OSError, match="could not be loaded"):
+        skarg.ArgumentGraphTransformer("some/model").transform([["We act."]])
+    assert len(attempts) in (2, 3)  # The hub's client has one request of its own a process.
+
+
+@pytest.mark.parametrize("name", ["abstrct", "cdcp", "essays", "ibm2015", "microtexts"])
+def test_a_loader_says_where_to_get_its_corpus(name, attempts, tmp_path, capfd):
+    with pytest.raises(
+        FileNotFoundError, match=r"downloading it failed\. Get .*path=.*unreachable"
+    ):
+        getattr(skarg.datasets, f"load_{name}")()
+    assert len(attempts) == 1
+    assert not list((tmp_path / "cache" / "corpora").iterdir())
+    assert capfd.readouterr().err == ""
