@@ -118,7 +118,7 @@ def pretrain(path, seed):
     for model in (miner.segmenter_, miner.classifier_[-1], miner.linker_[-1]):
         for weight in model.net_.module_.parameters():
             weight.data.copy_(weight.data.half())
-    ngrams = miner.classifier_[-1].ngrams_
+    ngrams = miner.classifier_[-1]._ngrams_
     ngrams["coef"] = ngrams["coef"].astype(np.float16).astype(np.float64)
     skarg.save(miner, path)
     print(f"{path}: {path.stat().st_size / 1e6:.2f} MB")

@@ -69,7 +69,7 @@ def main():
     parser.add_argument("--path", help="the corpus's folder or zip, if not under SKARG_DATA")
     parser.add_argument("--alpha", type=float, nargs="+", default=[0.1, 0.5])
     parser.add_argument("--delta", type=float, nargs="+", default=[0.3, 0.6])
-    parser.add_argument("--max-epochs", type=int, default=TCGNNClassifier().max_epochs)
+    parser.add_argument("--max-epochs", type=int, default=12)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--jobs", type=int, default=1, help="models to tune at once")
     parser.add_argument("--checkpoint", help="a folder from which an interrupted run resumes")

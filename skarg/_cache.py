@@ -3,7 +3,6 @@
 import hashlib
 import os
 import sqlite3
-import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from platformdirs import user_cache_path
-from tqdm import tqdm
-from tqdm.auto import tqdm as drawn_bar
+
+from skarg._progress import progress_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,8 +20,6 @@ CacheSetting = bool | str | os.PathLike[str]
 
 _DEFAULT_MEGABYTES = 4096
 _CHUNK = 512
-_SECONDS_BEFORE_PROGRESS = 2.0
-_SECONDS_BETWEEN_LINES = 10.0
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, checksum INTEGER, value BLOB)"
 
 
@@ -81,41 +78,6 @@ def _key(namespace: str, item: object) -> bytes:
 def cache_folder() -> Path:
     """Return the folder that ``SKARG_CACHE`` names, or else the user's cache folder."""
     return Path(os.environ.get("SKARG_CACHE") or user_cache_path("skarg")).expanduser().absolute()
-
-
-def progress_bar(
-    total: int | None, description: str, verbose: bool, unit: str = "text", **settings: Any
-) -> tqdm:
-    """Return a bar on standard error that appears only if the work turns out to be long.
-
-    In a log it is a plain line now and then. ``settings`` are tqdm's.
-    """
-    settings |= {"total": total, "desc": description, "unit": unit, "leave": False}
-    settings["disable"] = not verbose or sys.stderr is None
-    if can_redraw():
-        return drawn_bar(delay=_SECONDS_BEFORE_PROGRESS, **settings)
-    pause = _SECONDS_BETWEEN_LINES
-    return _ProgressLines(delay=pause, mininterval=pause, miniters=1, ncols=0, **settings)
-
-
-def can_redraw() -> bool:
-    """Tell whether standard error is a terminal or a notebook, where a bar stays one line."""
-    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    return in_notebook or (hasattr(sys.stderr, "isatty") and sys.stderr.isatty())
-
-
-class _ProgressLines(tqdm):
-    """Writes whole lines, ever more rarely, and no carriage return or cursor movement."""
-
-    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
-        # tqdm passes a message only to wipe the bar as it closes.
-        if msg is None or self.n != self.last_print_n:
-            print(self, file=self.fp, flush=True)
-            self.mininterval = max(_SECONDS_BETWEEN_LINES, self.format_dict["elapsed"] / 10)
-        return False
-
-    def clear(self, nolock: bool = False) -> None:
-        pass
 
 
 class _Store:

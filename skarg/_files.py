@@ -3,27 +3,42 @@
 import os
 import shutil
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """Replace ``path`` with ``content``, so a reader sees the old file or the whole new one."""
-    target = Path(path)
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of ``path``, whole, if the block ends without an error."""
+    target = Path(path).expanduser()
+    if target.exists() and not target.is_file():  # A device or a pipe must stay what it is.
+        with target.open("wb") as file:
+            yield file
+        return
+    target = target.resolve()  # A link stays, and its file is replaced.
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
             with suppress(OSError):  # A private file stays private; some disks have no modes.
                 shutil.copymode(target, partial)
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:
-        if error.errno is not None:  # The caller knows nothing of the partial file.
-            raise OSError(error.errno, error.strerror, os.fspath(target)) from None
+        # The caller knows nothing of the partial file.
+        if error.errno is not None and error.filename in (None, os.fspath(partial)):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+    """Replace ``path`` with ``content``, so a reader sees the old file or the whole new one."""
+    with replacing(path) as file:
+        file.write(content)

@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 from joblib import Parallel, delayed
 
-from skarg._cache import cached_map, progress_bar
+from skarg._cache import cached_map
+from skarg._progress import progress_bar
 
 
 def shout(texts, cache, seen=None, namespace="test", times=1):

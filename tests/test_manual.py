@@ -13,6 +13,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
+from skarg.classification._base import TreeClassifier
 from skarg.cli import main
 from skarg.datasets import load_sample
 from skarg.features import _arguments
@@ -48,17 +49,13 @@ def users_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def short_and_offline(monkeypatch, tiny_bert):
     """Train for one epoch, and stand a tiny encoder in for any that would be downloaded."""
-    wrap, find = GraphEstimator._wrap, _arguments.find_sentence_encoder
-
-    def one_epoch(*arguments):
-        net = wrap(*arguments)
-        net.max_epochs = 1
-        return net
+    find = _arguments.find_sentence_encoder
 
     def local_encoder(name, device):
         return find(tiny_bert if "/" in str(name) else name, device)
 
-    monkeypatch.setattr(GraphEstimator, "_wrap", one_epoch)
+    for base in (GraphEstimator, TreeClassifier):
+        monkeypatch.setattr(base, "_n_epochs", lambda *_: 1)
     monkeypatch.setattr(_arguments, "find_sentence_encoder", local_encoder)
 
 
@@ -92,6 +89,7 @@ def read_example(read, text):
     assert read("example")[0].components
 
 
+@pytest.mark.filterwarnings("ignore:.*brat.*probabilit")
 @pytest.mark.usefixtures("users_folder", "short_and_offline")
 @pytest.mark.parametrize(
     "page",

@@ -124,4 +124,4 @@ def test_document_scores_refuse_what_cannot_be_compared():
     with pytest.raises(TypeError, match="y_true is a Document; expected a list"):
         metrics.component_f1(one[0], one)
     with pytest.raises(ValueError, match="match must be 'overlap' or 'exact'; got 'half'"):
-        metrics.relation_scorer("half")
+        metrics.relation_scorer(match="half")

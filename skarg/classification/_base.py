@@ -1,5 +1,6 @@
 """The base of the neural classifiers of trees."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any, Self, cast
 
@@ -21,6 +22,7 @@ from skarg.training._data import Network, Output, Samples, Step
 from skarg.training._estimator import GraphEstimator, Training
 
 Split = tuple[Samples, Samples]
+_AUTO_EPOCHS, _AUTO_STEPS = (12, 40), 400
 
 
 class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
@@ -50,8 +52,8 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         counts = (codes[:, None] == np.arange(len(self.classes_))) & (weights[:, None] > 0)
         rows = [self._split(counts, groups, rng) for _ in range(self._n_networks())]
         seen = np.unique(np.concatenate([train for train, _ in rows]))
-        self.vocabulary_ = learn_tree_vocabulary(graphs, seen)
-        self.architecture_ = self._architecture(graphs.features.shape[1])
+        self._vocabulary_ = learn_tree_vocabulary(graphs, seen)
+        self._architecture_ = self._architecture(graphs.features.shape[1])
         weights = weights / weights[seen].mean()
         collate = self._collator(graphs, codes, weights)
         splits = [
@@ -85,8 +87,12 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     def _n_networks(self) -> int:
         return 1
 
-    def _ascends(self) -> bool:
-        return False
+    def _n_epochs(self, n_samples: int) -> int:
+        if self.max_epochs != "auto":
+            return super()._n_epochs(n_samples)
+        # A dozen epochs of a small table are too few steps to learn a rare class.
+        n_batches = math.ceil(n_samples / self.batch_size)
+        return min(max(math.ceil(_AUTO_STEPS / n_batches), _AUTO_EPOCHS[0]), _AUTO_EPOCHS[1])
 
     def _best_start(
         self, graphs: Graphs, split: Split, rng: np.random.Generator
@@ -94,7 +100,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         starts = []
         for _ in range(self.n_init if len(split[1]) else 1):
             network = self._build_network(rng)
-            training = self._train(network, graphs, *split, _macro_f1, rng, ascend=self._ascends())
+            training = self._train(network, graphs, *split, _macro_f1, rng)
             starts.append((network, training))
         return max(starts, key=lambda start: start[1].merit)
 
@@ -107,7 +113,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         return _stack([output.logits for output in self._run(graphs)], len(self.classes_))
 
     def _collator(self, graphs: Graphs, *supervision: Any) -> TreeCollator:
-        return TreeCollator(graphs, self.vocabulary_, *supervision)
+        return TreeCollator(graphs, self._vocabulary_, *supervision)
 
     def _batches(self, graphs: Graphs) -> Iterator[TreeBatch]:
         """Yield ``graphs`` in order, with the network set for inference."""
@@ -129,10 +135,10 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
 
     def _architecture(self, n_features: int) -> dict[str, Any]:
         return {
-            "n_symbols": len(self.vocabulary_["symbols"]),
+            "n_symbols": len(self._vocabulary_["symbols"]),
             "n_features": n_features,
-            "n_context_tokens": len(self.vocabulary_["context"]["vocabulary"]),
-            "n_context_columns": len(self.vocabulary_["context"]["cuts"]),
+            "n_context_tokens": len(self._vocabulary_["context"]["vocabulary"]),
+            "n_context_columns": len(self._vocabulary_["context"]["cuts"]),
             "n_classes": len(self.classes_),
             "width": int(self.hidden_size),
             "dropout": float(self.dropout),

@@ -14,6 +14,8 @@ from skarg.classification._tcgnn_network import TCGNN
 from skarg.classification._tree_batches import TreeBatch
 from skarg.nn import project_onto_fragments
 from skarg.structures import Fragment, Graphs
+from skarg.structures._escapes import unescape_word
+from skarg.structures._fragment import summarize
 from skarg.structures._projection import is_fragment
 
 _MAX_EXACT_CLUSTERS = 6
@@ -96,6 +98,7 @@ def _fragment(graph: Graphs, nodes: tuple[int, ...], weight: float, kernel: str 
         weight,
         span=(start, end),
         text=graph.texts[0][start:end],
+        summary=summarize(list(map(unescape_word, labels)), parents, is_leaf, nodes),
         valid=is_fragment(np.isin(np.arange(len(labels)), nodes), parents, kernel),
     )
 

@@ -25,7 +25,7 @@ class BiLSTMClassifier(TreeClassifier):
     learning_rate : float, default=0.003
     weight_decay : float, default=0.01
     batch_size : int, default=32
-    max_epochs : int, default=12
+    max_epochs : int or "auto", default="auto"
     epoch_size : int or None, default=20000
     validation_fraction : float, default=0.1
     patience : int or None, default=4
@@ -61,7 +61,7 @@ class BiLSTMClassifier(TreeClassifier):
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,
         batch_size: int = 32,
-        max_epochs: int = 12,
+        max_epochs: int | str = "auto",
         epoch_size: int | None = 20_000,
         validation_fraction: float = 0.1,
         patience: int | None = 4,
@@ -107,7 +107,7 @@ class TreeLSTMClassifier(TreeClassifier):
     learning_rate : float, default=0.003
     weight_decay : float, default=0.01
     batch_size : int, default=32
-    max_epochs : int, default=12
+    max_epochs : int or "auto", default="auto"
     epoch_size : int or None, default=20000
     validation_fraction : float, default=0.1
     patience : int or None, default=4
@@ -134,7 +134,7 @@ class TreeLSTMClassifier(TreeClassifier):
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,
         batch_size: int = 32,
-        max_epochs: int = 12,
+        max_epochs: int | str = "auto",
         epoch_size: int | None = 20_000,
         validation_fraction: float = 0.1,
         patience: int | None = 4,

@@ -18,10 +18,12 @@ from skarg.classification._tree_batches import TreeCollator
 from skarg.nn._blocks import CONVOLUTIONS
 from skarg.nn._pooling import KERNELS
 from skarg.structures import Fragment, Graphs
+from skarg.training._callbacks import DualAscent
 from skarg.training._data import Network
+from skarg.training._estimator import ConstrainedEstimator
 
 
-class TCGNNClassifier(TreeClassifier):
+class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
     """Classify trees with a GNN whose pooled clusters are pushed to be a tree kernel's fragments.
 
     This is the model of Ruggeri, Lippi and Torroni, *Tree-Constrained Graph Neural Networks for
@@ -79,8 +81,8 @@ class TCGNNClassifier(TreeClassifier):
         The weight decay of AdamW.
     batch_size : int, default=32
         Trees in a training step.
-    max_epochs : int, default=12
-        The most epochs to train.
+    max_epochs : int or "auto", default="auto"
+        "auto" is 12, or on fewer than about 1,100 samples up to 40, so as to allow 400 steps.
     epoch_size : int or None, default=20000
         The most samples that an epoch draws, afresh each time; a large corpus needs few passes.
     validation_fraction : float, default=0.1
@@ -145,7 +147,7 @@ class TCGNNClassifier(TreeClassifier):
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,
         batch_size: int = 32,
-        max_epochs: int = 12,
+        max_epochs: int | str = "auto",
         epoch_size: int | None = 20_000,
         validation_fraction: float = 0.1,
         patience: int | None = 4,
@@ -215,7 +217,7 @@ class TCGNNClassifier(TreeClassifier):
             check_number("threshold", threshold, 0, 1)
         fragments: list[list[Fragment]] = []
         predicted = torch.from_numpy(self._logits(graphs).argmax(axis=1))
-        share = 1 - self.ngrams_["weight"] if self.ngrams_ else 1.0
+        share = 1 - self._ngrams_["weight"] if self._ngrams_ else 1.0
         for batch in self._batches(graphs):
             rows = slice(len(fragments), len(fragments) + len(batch))
             fragments += explain_batch(
@@ -224,38 +226,38 @@ class TCGNNClassifier(TreeClassifier):
         return fragments
 
     def _collator(self, graphs: Graphs, *supervision: Any) -> TreeCollator:
-        listed = self.architecture_["assignment"] == "enumerated"
-        kernel = self.architecture_["kernel"] if listed else None
-        return TreeCollator(graphs, self.vocabulary_, *supervision, enumerate_for=kernel)
+        listed = self._architecture_["assignment"] == "enumerated"
+        kernel = self._architecture_["kernel"] if listed else None
+        return TreeCollator(graphs, self._vocabulary_, *supervision, enumerate_for=kernel)
 
     def _n_networks(self) -> int:
         return self.n_members
 
-    def _ascends(self) -> bool:
-        return self.constraint_weights is None and self.dual_rate > 0
+    def _ascent(self) -> DualAscent | None:
+        return super()._ascent() if self.constraint_weights is None and self.dual_rate else None
 
     def _combine(
         self, networks: list[Network], graphs: Graphs, codes: NDArray[np.intp], weights: Any
     ) -> Network:
-        self.n_members_, self.ngrams_ = len(networks), None
+        self._n_members_, self._ngrams_ = len(networks), None
         if self.ngram_weight > 0:
-            self.ngrams_ = fit_ngrams(graphs, self.vocabulary_["context"], codes, weights)
-            self.ngrams_["weight"] = float(self.ngram_weight)
+            self._ngrams_ = fit_ngrams(graphs, self._vocabulary_["context"], codes, weights)
+            self._ngrams_["weight"] = float(self.ngram_weight)
         return _as_one(networks)
 
     def _blank_network(self) -> Network:
         rng = np.random.default_rng(0)
-        return _as_one([self._build_network(rng) for _ in range(self.n_members_)])
+        return _as_one([self._build_network(rng) for _ in range(self._n_members_)])
 
     def _logits(self, graphs: Graphs) -> NDArray[np.float64]:
         return self._blend(super()._logits(graphs), graphs)
 
     def _blend(self, logits: NDArray[np.float64], graphs: Graphs) -> NDArray[np.float64]:
         """Mix the n-gram path, if there is one, into the network's ``logits``."""
-        if self.ngrams_ is None or not len(graphs):
+        if self._ngrams_ is None or not len(graphs):
             return logits
-        beside = ngram_logits(self.ngrams_, graphs, self.vocabulary_["context"])
-        return logits + self.ngrams_["weight"] * (beside - logits)
+        beside = ngram_logits(self._ngrams_, graphs, self._vocabulary_["context"])
+        return logits + self._ngrams_["weight"] * (beside - logits)
 
     def _layer_sizes(self) -> list[Any]:
         stacked = isinstance(self.n_clusters, list | tuple | np.ndarray)

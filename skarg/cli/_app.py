@@ -72,6 +72,9 @@ Context = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="A column for neural models to read as well. Repeatable."),
 ]
+Checkpoint = Annotated[
+    Path | None, Option(metavar="FOLDER", help="Keep finished fits here, to resume from.")
+]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
 
 
@@ -167,6 +170,9 @@ def predict(
     input: Input,
     out: Out = None,
     format: AnyFormat = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add a TC-GNN's strongest fragment, and its weight.")
+    ] = False,
     lines: OneALine = False,
     text: Text = None,
     read: Read = None,
@@ -178,7 +184,7 @@ def predict(
     """
     from skarg.cli._predicting import predict
 
-    predict(model, input, out, format, Reading.of(read, text, lines=lines))
+    predict(model, input, out, format, explain, Reading.of(read, text, lines=lines))
 
 
 @app.command()
@@ -224,9 +230,7 @@ def compare(
     repeats: Annotated[
         int, Option(min=1, metavar="N", help="Seeds for each model that takes one.")
     ] = 3,
-    checkpoint: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Keep finished fits here, to resume from.")
-    ] = None,
+    checkpoint: Checkpoint = None,
     out: Out = None,
     format: RowFormat = None,
     text: Text = None,
@@ -257,6 +261,7 @@ def tune(
     trials: Annotated[int, Option(min=1, metavar="N", help="Settings to try.")] = 20,
     folds: Annotated[int, Option(min=2, metavar="N", help="Folds of cross-validation.")] = 3,
     seed: Seed = 0,
+    checkpoint: Checkpoint = None,
     out: Annotated[
         Path | None,
         Option("--out", "-o", metavar="FILE", help="Train the best on all data, and save it here."),
@@ -277,4 +282,4 @@ def tune(
     from skarg.cli._selecting import tune
 
     reading = Reading.of(read, text, label, groups, context)
-    tune(data, model, trials, folds, seed, out, format, reading)
+    tune(data, model, trials, folds, seed, checkpoint, out, format, reading)

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from skarg.cli import _sources
@@ -83,12 +84,15 @@ def read_labelled(name: str, reading: Reading) -> Labelled:
     if reading.groups is None:
         return data
     groups = data.frame[data.columns((reading.groups,), "--groups")[0]]
-    if groups.isna().any():
-        raise ValueError(
-            f"{name}: the column {reading.groups!r} is empty in {count(groups.isna().sum(), 'row')}"
-            f", such as {data.frame['text'][groups.isna()].iloc[0]!r:.60}. --groups needs them all."
+    codes = pd.factorize(groups)[0]
+    if n_blank := int((codes < 0).sum()):
+        warnings.warn(
+            f"{name}: the column {reading.groups!r} is empty in {count(n_blank, 'row')}. Each is "
+            "a group of its own.",
+            stacklevel=1,
         )
-    return Labelled(name, data.frame, groups.to_numpy(), data.documents)
+        codes[codes < 0] = codes.max() + 1 + np.arange(n_blank)
+    return Labelled(name, data.frame, codes, data.documents)
 
 
 def _table(name: str, reading: Reading) -> pd.DataFrame:
@@ -104,4 +108,17 @@ def _table(name: str, reading: Reading) -> pd.DataFrame:
         )
     if frame["label"].isna().all():
         raise ValueError(f"{name} has no row with both a text and a label.")
-    return frame.dropna(subset="label").reset_index(drop=True)
+    frame = frame.dropna(subset="label").reset_index(drop=True)
+    _warn_of_repeats(frame, name)
+    return frame
+
+
+def _warn_of_repeats(frame: pd.DataFrame, name: str) -> None:
+    repeated = frame[frame.duplicated("text", keep=False)].groupby("text")["label"].nunique()
+    if len(repeated):
+        warnings.warn(
+            f"{name} repeats {count(len(repeated), 'text')}, {(repeated > 1).sum():,} with "
+            f"differing labels, such as {repeated.idxmax()!r:.60}. All rows are kept; repeats "
+            "flatter a score by cross-validation.",
+            stacklevel=1,
+        )

@@ -30,7 +30,7 @@ def printable(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     """Return, for instance, "1 row" or "2 rows"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def describe(error: BaseException | str) -> str:

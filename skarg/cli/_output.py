@@ -5,14 +5,13 @@ import math
 import os
 import re
 import sys
-import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skarg._files import write_atomically
+from skarg._files import replacing, write_atomically
 from skarg.cli._messages import printable
 from skarg.io._table_delimited import format_cell, format_delimited
 from skarg.io._table_json import format_json_lines
@@ -63,18 +62,8 @@ class Target:
         if self.path is None:
             yield _to_stdout
             return
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        if self.path.exists() and not self.path.is_file():  # A device or a named pipe.
-            with self.path.open("wb") as file:
-                yield lambda text: file.write(_encoded(text))
-            return
-        partial = self.path.with_name(f".{uuid.uuid4().hex}.partial")
-        try:
-            with partial.open("wb") as file:
-                yield lambda text: file.write(_encoded(text))
-            partial.replace(self.path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(self.path) as file:
+            yield lambda text: file.write(_encoded(text))
 
     def done(self) -> str:
         """Return the end of a closing message."""

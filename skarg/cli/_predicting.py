@@ -45,7 +45,9 @@ def parse(name: str, out: Path | None, format: str | None, reading: Reading) -> 
                 write("".join(printable(row[column] or "") + "\n" for row in chunk))
 
 
-def predict(file: str, name: str, out: Path | None, format: str | None, reading: Reading) -> None:
+def predict(
+    file: str, name: str, out: Path | None, format: str | None, explain: bool, reading: Reading
+) -> None:
     """Run ``skarg predict``."""
     import pandas as pd
 
@@ -54,6 +56,11 @@ def predict(file: str, name: str, out: Path | None, format: str | None, reading:
     from skarg.cli._models import context_of, is_miner, load_model, model_input
 
     model = load_model(file)
+    if explain and not hasattr(last_step(model), "extract_fragments"):
+        raise ValueError(
+            f"--explain needs a tcgnn, but {file} holds a {type(last_step(model)).__name__}. "
+            "A miner's fragments are in its HTML report."
+        )
     if is_miner(model):
         mine_with(lambda: model, [name], out, format, reading, file)
         return
@@ -67,7 +74,8 @@ def predict(file: str, name: str, out: Path | None, format: str | None, reading:
             )
         classes = model.classes_.tolist() if hasattr(model, "predict_proba") else []
         names = list(table.names)
-        for new in ("prediction", *(f"p_{label}" for label in classes)):
+        reasons = ["fragment", "weight"] if explain else []
+        for new in ("prediction", *(f"p_{label}" for label in classes), *reasons):
             names.append(fresh_name(new, names))
 
         def labels(sentences: list[str], records: list[Record]) -> list[list[Any]]:
@@ -78,7 +86,10 @@ def predict(file: str, name: str, out: Path | None, format: str | None, reading:
             given = model_input(model, pd.DataFrame({"text": sentences} | context))
             X, last = last_input(model, given), last_step(model)  # Transform once for both calls.
             odds = last.predict_proba(X).round(6).tolist() if classes else [[]] * len(sentences)
-            return [[y, *p] for y, p in zip(last.predict(X).tolist(), odds, strict=True)]
+            rows = [[y, *p] for y, p in zip(last.predict(X).tolist(), odds, strict=True)]
+            for row, found in zip(rows, last.extract_fragments(X) if explain else (), strict=False):
+                row += [found[0].summary, round(found[0].weight, 6)]
+            return rows
 
         added = names[len(table.names) :]
         write_rows(target, names, _extended(table, added, labels, "Labelled", target))

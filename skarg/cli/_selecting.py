@@ -66,6 +66,7 @@ def tune(
     n_trials: int,
     folds: int,
     seed: int,
+    checkpoint: Path | None,
     out: Path | None,
     format: str | None,
     reading: Reading,
@@ -109,6 +110,7 @@ def tune(
             groups=data.groups,
             cv=cv,
             seeds=[seed],
+            checkpoint=checkpoint,
         ).iloc[-1]
         if trial:
             study.tell(trial, scores["f1"])

@@ -43,7 +43,7 @@ class Reading:
         lines: bool = False,
     ) -> "Reading":
         """Check the command line's options."""
-        from skarg.io._table import _check_options
+        from skarg.io._table import check_table_options
 
         options = dict(map(setting, read or ()))
         if unknown := [key for key in options if key not in _READ_KEYS]:
@@ -56,7 +56,7 @@ class Reading:
             except LookupError:
                 raise ValueError(f"There is no encoding {options['encoding']!r}.") from None
         columns = [int(c) if c is not None and c.isdecimal() else c for c in (text, label)]
-        _check_options(*columns, *map(options.get, ("header", "sep", "sheet")))
+        check_table_options(*columns, *map(options.get, ("header", "sep", "sheet")))
         return cls(columns[0], columns[1], groups, tuple(context or ()), lines, options)
 
     @property

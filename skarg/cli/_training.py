@@ -66,7 +66,11 @@ def check_labels(data: Labelled) -> None:
             "Is that the right column? Choose it with --label."
         )
     if lone := names[sizes == 1].tolist():
-        warnings.warn(f"Only one text has each of the labels {lone!s:.200}. Typos?", stacklevel=1)
+        text = data.frame["text"][data.labels == lone[0]].iloc[0]
+        warnings.warn(
+            f"Only one text has each of the labels {lone!s:.200}, such as {text!r:.60}. Typos?",
+            stacklevel=1,
+        )
 
 
 def check_context(specs: list[str], reading: Reading) -> None:

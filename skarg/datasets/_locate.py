@@ -132,6 +132,12 @@ def _unpacked(archive: Path) -> Path:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     folder = _cache_folder() / "unpacked" / digest[:32]
     if not folder.is_dir():
-        with building(folder) as partial:
-            unpack(archive, partial)
+        try:
+            with building(folder) as partial:
+                unpack(archive, partial)
+        except PermissionError as error:
+            raise PermissionError(
+                f"{archive} cannot be unpacked into {folder.parent}. Set SKARG_CACHE to a "
+                "writable folder, or unzip it and pass the folder."
+            ) from error
     return folder

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skarg._cache import CacheSetting, cached_map
+from skarg._checks import check_choice, check_number
 from skarg.features._sentence_encoder import find_sentence_encoder
 from skarg.features._vectors import from_bytes, to_bytes
 from skarg.parsing._layout import context_rows
@@ -19,7 +20,6 @@ from skarg.structures._inputs import as_rows, check_text
 from skarg.structures._link_matrices import describe_document
 from skarg.structures._ragged import object_array, offsets_of
 from skarg.structures._stateless import StatelessTransformer
-from skarg.training._checks import check_choice, check_number
 from skarg.training._devices import resolve_device
 
 # In a long paragraph, or a plain list, joining all pairs would only blur them.

@@ -16,13 +16,13 @@ Columns = dict[str, NDArray[Any]]
 _MAX_SUBWORDS = 512
 
 
-def context_columns(X: Any, names: Sequence[str]) -> Columns:
+def context_columns(X: Any, names: Sequence[str] | None) -> Columns:
     """Return the named columns of ``X``, each as numbers or as strings."""
     if isinstance(names, str):
         raise ValueError(f"context must be a list of column names; pass [{names!r}].")
     present = list(X.columns) if hasattr(X, "columns") else []
     columns: Columns = {}
-    for name in names:
+    for name in () if names is None else names:
         if name not in present:
             raise ValueError(
                 f"context names the column {name!r}, but X has the columns {present}. "

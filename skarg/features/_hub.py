@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from skarg._cache import can_redraw
+from skarg._progress import can_redraw
 from skarg.training._random import seeded
 
 

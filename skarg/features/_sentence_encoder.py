@@ -47,12 +47,7 @@ class SentenceEncoder:
             cut = [self._cut(text.encode("utf-8", "replace").decode()) for text in texts]
             flat = [piece for pieces in cut for piece in pieces]
             vectors = iter(self._model.encode(flat, show_progress_bar=False))
-        return np.stack(
-            [
-                np.average([next(vectors) for _ in pieces], 0, [len(piece) for piece in pieces])
-                for pieces in cut
-            ]
-        )
+        return np.stack([_joined([next(vectors) for _ in pieces], pieces) for pieces in cut])
 
     def _cut(self, text: str) -> list[str]:
         limit, read = self._model.max_seq_length or np.inf, self._prompt + text
@@ -90,6 +85,13 @@ class BundledSentenceEncoder:
             topic = (self._table[pieces] - self._centre).sum(axis=0)
             vectors.append(_unit(_unit(states.mean(axis=0)) + _unit(topic)))
         return np.stack(vectors)
+
+
+def _joined(vectors: list[NDArray[np.float32]], pieces: list[str]) -> NDArray[np.float32]:
+    """Average the pieces' vectors, and restore the length that averaging takes away."""
+    weights = [len(piece) for piece in pieces]
+    length = np.average(np.linalg.norm(vectors, axis=1), 0, weights)
+    return vectors[0] if len(pieces) == 1 else length * _unit(np.average(vectors, 0, weights))
 
 
 def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -9,7 +9,8 @@ import numpy as np
 from nltk import Tree
 from numpy.typing import NDArray
 
-from skarg._cache import CacheSetting, cached_results, prime_cache, progress_bar
+from skarg._cache import CacheSetting, cached_results, prime_cache
+from skarg._progress import progress_bar
 from skarg.features._context import context_columns, with_similarities
 from skarg.features._vectors import to_bytes
 from skarg.features._word_encoders import WordEncoder, find_word_encoder

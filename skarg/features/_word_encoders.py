@@ -64,7 +64,7 @@ class _ParserEncoder:
 
 
 class _TransformerEncoder:
-    """The last layer of a Hugging Face encoder; long sentences go through in windows."""
+    """A Hugging Face encoder's upper layers; long sentences go through in windows."""
 
     def __init__(self, name: str, device: str) -> None:
         from transformers import AutoModel, AutoTokenizer
@@ -76,7 +76,7 @@ class _TransformerEncoder:
 
         self._tokenizer, model = load_pretrained(name, load, marker="config.json")
         self._model = (model.get_encoder() if model.config.is_encoder_decoder else model).float()
-        self.fingerprint = weights_fingerprint(self._model, name)
+        self.fingerprint = weights_fingerprint(self._model, name, "upper half")
         self.cache_name = identity(self.fingerprint)
         self._model.to(device)
         probe = self._tokenizer("a", return_special_tokens_mask=True)
@@ -118,10 +118,17 @@ class _TransformerEncoder:
             mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
             with torch.inference_mode():
                 ids, mask = ids.to(self._model.device), mask.long().to(self._model.device)
-                states = self._model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()
+                output = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+                states = _upper_half(output.hidden_states).cpu()
             for row, state in zip(batch, states[:, len(self._opening) :].numpy(), strict=True):
                 results[row] = state[: len(windows[row])]
         return [results[row] for row in range(len(windows))]
+
+
+def _upper_half(layers: Sequence[torch.Tensor]) -> torch.Tensor:
+    """Average the upper layers, since the last alone is tuned to the pretraining task."""
+    upper = torch.stack(list(layers[len(layers) // 2 :]))
+    return torch.nn.functional.layer_norm(upper, upper.shape[-1:]).mean(dim=0)
 
 
 class _GloveEncoder:

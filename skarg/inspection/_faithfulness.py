@@ -55,7 +55,7 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
     graphs = classifier._check_graphs(X if before is None else before.transform(X))
     if not len(graphs):
         raise ValueError("X is empty; there are no fragments to test.")
-    rng, kernel = check_random_state(random_state), classifier.architecture_["kernel"]
+    rng, kernel = check_random_state(random_state), classifier._architecture_["kernel"]
     fragments, parents = classifier.extract_fragments(graphs), graphs.parents
     top, other = np.zeros((2, len(parents)), dtype=bool)
     for listed, start, size in zip(fragments, graphs.node_offsets, graphs.n_nodes, strict=False):

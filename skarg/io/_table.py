@@ -84,7 +84,7 @@ def read_table(
     0  We must act.    claim
     1            NA  premise
     """
-    _check_options(text, label, header, sep, sheet)
+    check_table_options(text, label, header, sep, sheet)
     layout = Layout(text, label, header)
     file, source = Path(path).expanduser(), os.fspath(path)
     if file.is_dir():
@@ -113,7 +113,10 @@ def read_table(
     return to_frame(grid, layout, skip_empty, merge_labels)
 
 
-def _check_options(text: object, label: object, header: object, sep: object, sheet: object) -> None:
+def check_table_options(
+    text: object, label: object, header: object, sep: object, sheet: object
+) -> None:
+    """Refuse options of the wrong type."""
     for name, value in {"text": text, "label": label, "sheet": sheet}.items():
         if isinstance(value, bool) or not isinstance(value, str | int | None):
             raise TypeError(f"{name} must be a name or a position; got {value!r}.")

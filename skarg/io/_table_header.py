@@ -1,13 +1,19 @@
 """Finding the header among a table's rows, and fitting the rows below to it."""
 
+import os
+import sys
+import traceback
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 MAX_CELLS = 50_000_000
 HEADER_WINDOW = 50
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 _ALIASES = {
     "text": ("text", "sentence", "texts", "sentences"),
     "label": ("label", "labels", "annotation", "class"),
@@ -79,7 +85,10 @@ def column_name(cell: str) -> str:
 
 def warn(message: str) -> None:
     """Tell the user about something that was read in one of two possible ways."""
-    warnings.warn(message, UserWarning, stacklevel=2)
+    # The warning points at the user's own line, however deep the reader is.
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    depth = len(list(takewhile(lambda file: file.startswith(_PACKAGE), files)))
+    warnings.warn(message, UserWarning, stacklevel=depth + 1)
 
 
 def check_size(n_cells: int, source: str) -> None:

@@ -22,9 +22,10 @@ from skarg.metrics import link_f1
 from skarg.structures import Graphs
 from skarg.structures._arguments import check_argument_count
 from skarg.structures._ragged import object_array
+from skarg.training._callbacks import DualAscent
 from skarg.training._checks import given_weights
 from skarg.training._data import Samples, Step
-from skarg.training._estimator import GraphEstimator
+from skarg.training._estimator import ConstrainedEstimator
 
 
 class _Prediction(NamedTuple):
@@ -33,7 +34,7 @@ class _Prediction(NamedTuple):
     link_types: NDArray[np.int16]
 
 
-class GCNLinkPredictor(GraphEstimator):
+class GCNLinkPredictor(ConstrainedEstimator):
     """Predict which arguments support or attack which, from their texts alone.
 
     Messages pass only along the edges of :class:`ArgumentGraphTransformer`; known links are
@@ -183,35 +184,31 @@ class GCNLinkPredictor(GraphEstimator):
         graphs, rng = self._start_fit(X)
         targets = read_targets(y, graphs, self.label_weight > 0)
         weights = given_weights(sample_weight, len(graphs))
-        self.pairs_ = self.pairs
+        self._pairs_ = self.pairs
         self.node_classes_, self.link_classes_ = targets.node_classes, targets.link_classes
         counts = self._count_candidates(graphs, targets, weights)
         # A lone argument has no pair, but its label still teaches.
         labelled = graphs.n_nodes * (weights > 0) * (len(self.node_classes_) > 0)
         splits = [self._split(counts, groups, rng, labelled > 0) for _ in range(self.n_members)]
         used = np.union1d(*splits[0])
-        self.vocabulary_ = learn_cue_vocabulary(graphs, used if self.cues else used[:0])
-        self.architecture_ = self._architecture(graphs, *counts.sum(axis=0).tolist())
+        self._vocabulary_ = learn_cue_vocabulary(graphs, used if self.cues else used[:0])
+        self._architecture_ = self._architecture(graphs, *counts.sum(axis=0).tolist())
         weights = weights / weights[used].mean()
-        collate = LinkCollator(graphs, self.vocabulary_, self.pairs, targets, weights)
+        collate = LinkCollator(graphs, self._vocabulary_, self.pairs, targets, weights)
         ensemble: Any = self._build_network(rng)
         steps: list[Step] = []
         trainings, n_pairs = [], 0
         for member, (train, valid) in zip(ensemble.members, splits, strict=True):
             samples = Samples(train, collate), Samples(valid, collate)
-            trainings.append(
-                self._train(
-                    member, graphs, *samples, _average_precision, rng, ascend=self.one_outgoing
-                )
-            )
+            trainings.append(self._train(member, graphs, *samples, _average_precision, rng))
             tuning = valid if len(valid) else train
             steps += self._wrap(member, self.device).outputs(Samples(tuning, collate))
             n_pairs += int((graphs.n_nodes * (graphs.n_nodes - 1))[tuning].sum())
 
         logits, linked = _pool(steps)
         held_out = all(len(valid) for _, valid in splits)
-        self.calibration_ = fit_calibration(logits, linked) if held_out else np.array([1.0, 0.0])
-        self.thresholds_ = {
+        self._calibration_ = fit_calibration(logits, linked) if held_out else np.array([1.0, 0.0])
+        self._thresholds_ = {
             metric: best_threshold(self._calibrate(logits), linked, metric, n_pairs - len(linked))
             for metric in ("f1", "balanced_accuracy")
         }
@@ -223,7 +220,7 @@ class GCNLinkPredictor(GraphEstimator):
         """The probability above which a pair is a link."""
         check_is_fitted(self)
         self._check_threshold()
-        return self.thresholds_.get(self.threshold, self.threshold)  # type: ignore[arg-type]
+        return self._thresholds_.get(self.threshold, self.threshold)  # type: ignore[arg-type]
 
     def predict_proba(self, X: Any) -> NDArray[np.object_]:
         """Return an n × n matrix a document: the probability that ``i`` links to ``j``."""
@@ -252,17 +249,20 @@ class GCNLinkPredictor(GraphEstimator):
         """Return the F1 of the link class, pooled over the documents' ordered pairs."""
         return link_f1(y, self.predict(X), sample_weight=sample_weight)
 
+    def _ascent(self) -> DualAscent | None:
+        return super()._ascent() if self.one_outgoing else None
+
     def _decode(self, prediction: _Prediction) -> NDArray[np.int64]:
         return decode_links(
             prediction.probabilities, threshold=self.threshold_, structure=self.structure
         )
 
     def _calibrate(self, logits: NDArray[np.float64]) -> NDArray[np.float64]:
-        return expit(self.calibration_[0] * logits + self.calibration_[1])
+        return expit(self._calibration_[0] * logits + self._calibration_[1])
 
     def _predictions(self, X: Any) -> Iterator[_Prediction]:
         graphs = self._check_graphs(X)
-        collate = LinkCollator(graphs, self.vocabulary_, self.pairs_)
+        collate = LinkCollator(graphs, self._vocabulary_, self._pairs_)
         # One document at a time bounds the memory, and keeps a result free of its neighbours.
         for row, n in enumerate(graphs.n_nodes):
             probabilities, types = np.zeros((n, n)), np.zeros((n, n), dtype=np.int16)
@@ -308,7 +308,7 @@ class GCNLinkPredictor(GraphEstimator):
         return {
             "n_members": int(self.n_members),
             "n_features": graphs.features.shape[1],
-            "n_tokens": len(self.vocabulary_),
+            "n_tokens": len(self._vocabulary_),
             "n_node_classes": len(self.node_classes_),
             "n_link_classes": len(self.link_classes_),
             "width": int(self.hidden_size),

@@ -180,9 +180,9 @@ class ArgumentMiner(BaseEstimator):
         else:
             classifier = None
         self.linker_, types = self._fit_linker(linker, documents, codes)
-        self.segmenter_, self.classifier_, self.rejects_ = segmenter, classifier, rejects
+        self.segmenter_, self.classifier_, self._rejects_ = segmenter, classifier, rejects
         self.link_classes_ = np.array(sorted(types), dtype=object)
-        self.usual_link_ = max(sorted(types), key=types.__getitem__, default="")
+        self._usual_link_ = max(sorted(types), key=types.__getitem__, default="")
         self.classes_ = np.array(classes, dtype=object)
         return self
 
@@ -212,12 +212,12 @@ class ArgumentMiner(BaseEstimator):
             parts = [
                 Component(start, end, label, probability=probability)
                 for (start, end), (label, probability) in zip(listed, decisions, strict=False)
-                if label != NONE or not self.rejects_
+                if label != NONE or not self._rejects_
             ]
             found.append(Document(text, parts))
         links: Sequence[Any] = [()] * len(found)
         if self.linker_ is not None:
-            links = find_links(self.linker_, found, self.link_window, self.usual_link_)
+            links = find_links(self.linker_, found, self.link_window, self._usual_link_)
         return [
             Document(old.text, new.components, linked, id=old.id, attributes=old.attributes)
             for old, new, linked in zip(given, found, links, strict=True)
@@ -322,7 +322,7 @@ class ArgumentMiner(BaseEstimator):
     def _rows_as_predicted(self, document: Document) -> list[dict[str, Any]]:
         """Describe the components as ``predict`` did: among the spans that it then rejected."""
         text, spans = unwrap(document.text), spans_of(document)
-        others = propose(self.segmenter_, [text])[0] if self.rejects_ and spans else []
+        others = propose(self.segmenter_, [text])[0] if self._rejects_ and spans else []
         taken = np.array(spans)
         every = sorted(spans + [s for s in others if not shared_characters(s, taken).any()])
         rows = dict(zip(every, describe(text, every), strict=True))

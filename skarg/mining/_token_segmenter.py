@@ -126,10 +126,10 @@ class TokenSegmenter(GraphEstimator):
         begun = np.diff(np.append(0, np.cumsum(tags == BEGIN))[graphs.node_offsets])
         train, valid = self._split(np.column_stack([begun, graphs.n_nodes]), groups, rng)
         seen = graphs.labels[gather_ranges(graphs.node_offsets, train)[0]]
-        self.vocabulary_ = learn_vocabulary(Counter(graphs.vocabulary[seen]), 3, _MAX_WORDS)
-        self.architecture_ = {
+        self._vocabulary_ = learn_vocabulary(Counter(graphs.vocabulary[seen]), 3, _MAX_WORDS)
+        self._architecture_ = {
             "n_features": graphs.features.shape[1],
-            "n_words": len(self.vocabulary_),
+            "n_words": len(self._vocabulary_),
             "n_labels": len(classes),
             "width": int(self.hidden_size),
             "dropout": float(self.dropout),
@@ -139,7 +139,7 @@ class TokenSegmenter(GraphEstimator):
             (Samples(train, collate), Samples(valid, collate)),
             self._build_network(rng),
         )
-        self._keep(network, self._train(network, graphs, *samples, _span_f1, rng, ascend=False))
+        self._keep(network, self._train(network, graphs, *samples, _span_f1, rng))
         return self
 
     def predict(self, X: Any) -> list[list[tuple[int, int]]]:
@@ -177,7 +177,7 @@ class TokenSegmenter(GraphEstimator):
         return token_graphs([document.text for document in X], encoder, self.cache, self.verbose)
 
     def _collator(self, graphs: Graphs, tags: Any, labels: Any) -> TokenCollator:
-        words = look_up(self.vocabulary_, graphs.vocabulary)[graphs.labels]
+        words = look_up(self._vocabulary_, graphs.vocabulary)[graphs.labels]
         return TokenCollator(graphs, words, tags, labels)
 
     def __sklearn_tags__(self) -> Tags:

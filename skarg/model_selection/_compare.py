@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils.parallel import Parallel, delayed
 
-from skarg._cache import progress_bar
 from skarg._checks import check_choice
+from skarg._progress import progress_bar
 from skarg.model_selection._fits import Checkpoint, Fit, Part, fit_and_predict, with_seed
 from skarg.model_selection._scores import Run, summarize
 from skarg.structures._inputs import as_rows

@@ -11,9 +11,9 @@ import torch
 from nltk import Tree
 from torch import Tensor
 from torch.nn.functional import cross_entropy
-from tqdm.auto import tqdm
 
 from skarg._files import write_atomically
+from skarg._progress import progress_bar
 from skarg.parsing._model_file import save_network
 from skarg.parsing._network import ParserNetwork
 from skarg.parsing._pretrained import network_from_bert
@@ -82,7 +82,9 @@ def train_parser(
             torch.set_rng_state(state["generator"])
             done = state["done"]
         steps = range(done, len(batches))
-        with tqdm(steps, "Training", len(batches), initial=done, disable=not verbose) as progress:
+        with progress_bar(
+            len(batches), "Training", verbose, "step", initial=done, iterable=steps
+        ) as progress:
             for step in progress:
                 for group in optimizer.param_groups:
                     group["lr"] = group["peak"] * _schedule(step / len(batches))

@@ -71,7 +71,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         _read(content, "the result")
     except ValueError as error:
         raise TypeError(f"Cannot save this {owner}, as {error}") from error
-    if Path(path).is_dir():
+    if Path(path).expanduser().is_dir():
         raise IsADirectoryError(f"{path} is a folder; give the name of the file to write.")
     write_atomically(path, content)
 
@@ -89,14 +89,14 @@ def load(path: str | os.PathLike[str]) -> Any:
         If the file is no model file, is cut off or damaged, needs a newer skarg, or names
         something outside the allow-list.
     """
-    return _read(Path(path).read_bytes(), os.fspath(path))
+    return _read(Path(path).expanduser().read_bytes(), os.fspath(path))
 
 
 def _read(content: bytes, name: str) -> Any:
     archive, header = _open(content, name)
     versions = header["versions"]
     writer = f"skarg {versions['skarg']!s:.20}"
-    upgrade = f"This is skarg {skarg.__version__}; run `pip install --upgrade skarg`."
+    upgrade = f"This is skarg {skarg.__version__}; upgrade it."
     if header["format"] > FORMAT:
         raise ValueError(
             f"{name} has format {header['format']}, from the newer {writer}. {upgrade}"

@@ -40,8 +40,9 @@ class ArgumentGraphDisplay:
     Parameters
     ----------
     arguments : Document or sequence of str
-    predicted : matrix of shape (n_arguments, n_arguments), or Document
-        ``[i, j]`` is 1 when argument ``i`` supports or attacks ``j``; dense or sparse.
+    predicted : matrix of shape (n_arguments, n_arguments), or Document, optional
+        ``[i, j]`` is 1 when argument ``i`` supports or attacks ``j``; dense or sparse. By default
+        the links of ``arguments``, such as a Document that a miner found.
     gold : matrix of the same shape, or Document, optional
     labels : sequence of str, optional
         The arguments' labels, such as "claim". By default those of ``arguments``, ``gold`` or
@@ -61,7 +62,7 @@ class ArgumentGraphDisplay:
     def __init__(
         self,
         arguments: Document | Sequence[str],
-        predicted: Any,
+        predicted: Any = None,
         *,
         gold: Any = None,
         labels: Sequence[str] | None = None,
@@ -123,7 +124,7 @@ class ArgumentGraphDisplay:
     def from_predictions(
         cls,
         arguments: Document | Sequence[str],
-        predicted: Any,
+        predicted: Any = None,
         *,
         gold: Any = None,
         labels: Sequence[str] | None = None,
@@ -193,7 +194,10 @@ class ArgumentGraphDisplay:
 
     def _links(self, size: int) -> tuple[dict[str, NDArray[np.bool_]], ...]:
         """Return the links on the left and on the right, by kind."""
-        [predicted] = as_link_matrices([self.predicted], [size], "predicted")
+        if self.predicted is None and not isinstance(self.arguments, Document):
+            raise TypeError("Pass predicted, or a Document with links as arguments.")
+        given = self.arguments if self.predicted is None else self.predicted
+        [predicted] = as_link_matrices([given], [size], "predicted")
         if self.gold is None:
             return {}, {"predicted": predicted}
         [gold] = as_link_matrices([self.gold], [size], "gold")

@@ -8,8 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 from skarg._checks import check_choice
 from skarg.plotting._canvas import Canvas
 from skarg.plotting._style import one_line, require_matplotlib
-from skarg.plotting._trees import TreeDrawing, describe, draw_badge, flatten
+from skarg.plotting._trees import TreeDrawing, draw_badge, flatten
 from skarg.structures import Fragment, Graphs
+from skarg.structures._fragment import summarize
 from skarg.structures._inputs import as_graphs
 
 if TYPE_CHECKING:
@@ -152,7 +153,8 @@ class FragmentDisplay:
             x = column + 8
             if not fragment.valid:
                 x += canvas.text(x, y, "(not valid)") + 5
-            for line in canvas.wrap(describe(self.tree, fragment.nodes), width - x, 1):
+            summary = summarize(*flatten(self.tree), fragment.nodes)
+            for line in canvas.wrap(summary, width - x, 1):
                 canvas.text(x, y, line, style="italic")
 
     def _node_sets(self) -> list[set[int]]:

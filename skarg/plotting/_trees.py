@@ -181,22 +181,6 @@ def flatten(tree: Any) -> tuple[list[str], list[int], list[bool]]:
     return labels, parents, is_word
 
 
-def describe(tree: Any, nodes: Collection[int]) -> str:
-    """Spell out the lowest of ``nodes``: words, labels in brackets, and "…" for words skipped."""
-    labels, parents, is_word = flatten(tree)
-    lowest = set(nodes) - {parents[node] for node in nodes}
-    covered: set[int] = set()
-    parts: list[str] = []
-    for node, label in enumerate(labels):
-        if node in lowest:
-            parts.append(label if is_word[node] else f"[{label}]")
-        if node in lowest or parents[node] in covered:
-            covered.add(node)
-        elif is_word[node] and parts and parts[-1] != "…" and node < max(lowest):
-            parts.append("…")
-    return " ".join(parts)
-
-
 def _shifted(points: list[Point], distance: float) -> list[Point]:
     """Return a parallel line, with mitred corners."""
     steps = np.diff(points, axis=0)

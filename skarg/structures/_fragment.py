@@ -1,7 +1,8 @@
 """A part of a tree that explains a prediction."""
 
+from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nltk import Tree
@@ -26,6 +27,9 @@ class Fragment:
         (-1, -1) if unknown.
     text : str
         Those characters.
+    summary : str
+        Its lowest nodes, as in ``"[NP] should … now"``: words, labels in brackets, and "…" for
+        the words that it skips.
     valid : bool
         Whether the nodes are a fragment of the model's kernel. Only thresholding gives False.
     """
@@ -36,7 +40,23 @@ class Fragment:
     _: KW_ONLY
     span: tuple[int, int] = (-1, -1)
     text: str = ""
+    summary: str = ""
     valid: bool = True
 
     def __str__(self) -> str:
         return self.tree.pformat(margin=2**31).replace(" )", ")")
+
+
+def summarize(labels: Any, parents: Any, is_word: Any, nodes: Collection[int]) -> str:
+    """Spell out the lowest of ``nodes``: words, labels in brackets, and "…" for words skipped."""
+    lowest = set(nodes) - {parents[node] for node in nodes}
+    covered: set[int] = set()
+    parts: list[str] = []
+    for node, label in enumerate(labels):
+        if node in lowest:
+            parts.append(label if is_word[node] else f"[{label}]")
+        if node in lowest or parents[node] in covered:
+            covered.add(node)
+        elif is_word[node] and parts and parts[-1] != "…" and node < max(lowest):
+            parts.append("…")
+    return " ".join(parts)

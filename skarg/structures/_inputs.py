@@ -45,7 +45,7 @@ def check_text(text: Any, place: str) -> str:
     is_nan = isinstance(text, float) and text != text
     if text is None or is_nan or type(text).__name__ in ("NAType", "NaTType"):
         raise ValueError(f"{place} is missing ({text!r}). Remove it or fill in its text.")
-    raise TypeError(f"{place} is {text!r:.60}, a {type(text).__name__}; expected a string.")
+    raise TypeError(f"{place} is {text!r:.60}, of type {type(text).__name__}; expected a string.")
 
 
 def check_documents(given: Any, name: str) -> list[Document]:

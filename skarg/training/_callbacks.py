@@ -7,7 +7,7 @@ import torch
 from skorch.callbacks import Callback
 from torch import Tensor
 
-from skarg._cache import progress_bar
+from skarg._progress import progress_bar
 from skarg.training._data import Batch, Output, Step
 from skarg.training._net import StopTraining
 

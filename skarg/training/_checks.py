@@ -1,15 +1,16 @@
-"""Checking the labels, weights and parameters that estimators get in ``fit``."""
+"""Checking the labels and weights that estimators get in ``fit``."""
 
-import math
 import warnings
-from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
+
+from skarg._checks import check_number
 
 
 def encode_targets(y: Any, n_samples: int, owner: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -57,41 +58,6 @@ def sample_weights(
             "sample_weight and class_weight must leave at least two classes a positive weight."
         )
     return weights
-
-
-def check_choice(name: str, value: Any, options: Iterable[Any]) -> None:
-    """Refuse a parameter that is not one of ``options``."""
-    options = list(options)
-    if not any(isinstance(value, type(option)) and value == option for option in options):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
-
-
-def check_number(
-    name: str,
-    value: Any,
-    low: float,
-    high: float = math.inf,
-    *,
-    integer: bool = False,
-    open_low: bool = False,
-    open_high: bool = False,
-) -> None:
-    """Refuse a parameter that is not a finite number from ``low`` to ``high``."""
-    number: Any = value
-    if (
-        isinstance(value, Integral if integer else Real)
-        and not isinstance(value, bool)
-        and math.isfinite(number)
-        and (number > low if open_low else number >= low)
-        and (number < high if open_high else number <= high)
-    ):
-        return
-    if high == math.inf:
-        bounds = f"above {low}" if open_low else f"of at least {low}"
-    else:
-        bounds = f"in {'(' if open_low else '['}{low}, {high}{')' if open_high else ']'}"
-    kind = "an integer" if integer else "a number"
-    raise ValueError(f"{name} must be {kind} {bounds}; got {value!r}.")
 
 
 def _one_label_each(y: Any, n_samples: int, owner: str) -> NDArray[Any]:

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from skorch.callbacks import GradientNormClipping
 from skorch.history import History
 
+from skarg._checks import check_number
 from skarg.nn._basics import Dropout
 from skarg.structures import Graphs
 from skarg.structures._inputs import as_graphs, check_fingerprint
@@ -26,7 +27,6 @@ from skarg.training._callbacks import (
     Scorer,
     WeightAveraging,
 )
-from skarg.training._checks import check_choice, check_number
 from skarg.training._data import Network, Samples
 from skarg.training._devices import resolve_device
 from skarg.training._net import LagrangianNet
@@ -47,7 +47,7 @@ class Training(NamedTuple):
 class GraphEstimator(BaseEstimator):
     """Seeding, validation split, early stopping, device choice and pickling around a skorch net.
 
-    A subclass builds its network from ``architecture_`` alone, a dict of plain values, so that a
+    A subclass builds its network from ``_architecture_`` alone, a dict of plain values, so that a
     fitted model is unaffected by ``set_params`` and pickles as plain arrays.
     """
 
@@ -63,35 +63,27 @@ class GraphEstimator(BaseEstimator):
     learning_rate: float
     weight_decay: float
     batch_size: int
-    max_epochs: int
+    max_epochs: int | str
     validation_fraction: float
     patience: int | None
-    # Estimators without constraints have no such parameters.
-    dual_rate: float = 0.0
-    tolerance: float = 0.0
     callbacks: Any
     device: str
     random_state: Any
     verbose: bool
-    architecture_: dict[str, Any]
+    _architecture_: dict[str, Any]
 
     @property
     def history_(self) -> History:
         """The skorch history, with a row for each epoch."""
         return self.net_.history
 
-    @property
-    def multipliers_(self) -> list[dict[str, float]]:
-        """The multipliers of the restored epoch, as a dict for each constrained layer."""
-        return [layer.as_dict() for layer in self.net_.module_.multipliers]
-
     def _check_parameters(self) -> None:
-        for name in ("hidden_size", "batch_size", "max_epochs"):
+        for name in ("hidden_size", "batch_size"):
             check_number(name, getattr(self, name), 1, integer=True)
+        self._n_epochs(1)
         for name in ("dropout", "validation_fraction"):
             check_number(name, getattr(self, name), 0, 1, open_high=True)
-        for name in ("weight_decay", "dual_rate", "tolerance"):
-            check_number(name, getattr(self, name), 0)
+        check_number("weight_decay", self.weight_decay, 0)
         check_number("learning_rate", self.learning_rate, 0, open_low=True)
         if self.patience is not None:
             check_number("patience", self.patience, 1, integer=True)
@@ -99,8 +91,18 @@ class GraphEstimator(BaseEstimator):
             raise ValueError(
                 f"callbacks must be a list of skorch callbacks; got {self.callbacks!r}."
             )
-        check_choice("verbose", self.verbose, (False, True, 0, 1))
+        if not isinstance(self.verbose, bool | np.bool_):
+            check_number("verbose", self.verbose, 0, integer=True)
         resolve_device(self.device)
+
+    def _n_epochs(self, n_samples: int) -> int:
+        """Return the most epochs to run, each of ``n_samples``."""
+        check_number("max_epochs", self.max_epochs, 1, integer=True)
+        return int(self.max_epochs)
+
+    def _ascent(self) -> DualAscent | None:
+        """Return the callback that learns the multipliers, if they are learned."""
+        return None
 
     def _as_graphs(self, X: Any) -> Graphs:
         return as_graphs(X, self._kind, type(self).__name__)
@@ -111,14 +113,14 @@ class GraphEstimator(BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         graphs = self._as_graphs(X)
-        self.fingerprint_ = dict(graphs.fingerprint)
+        self._fingerprint_ = dict(graphs.fingerprint)
         return graphs, np.random.default_rng(check_random_state(self.random_state).randint(2**31))
 
     def _check_graphs(self, X: Any) -> Graphs:
         check_is_fitted(self)
         graphs, owner = self._as_graphs(X), type(self).__name__
-        check_fingerprint(self.fingerprint_, graphs, owner)
-        found, expected = graphs.features.shape[1], self.architecture_["n_features"]
+        check_fingerprint(self._fingerprint_, graphs, owner)
+        found, expected = graphs.features.shape[1], self._architecture_["n_features"]
         if len(graphs) and found != expected:
             raise ValueError(
                 f"{owner} was fitted on graphs with {expected} features, but these have {found}. "
@@ -140,7 +142,7 @@ class GraphEstimator(BaseEstimator):
             if not held.any():
                 warnings.warn(
                     "There are too few samples or groups to hold out a validation set, so all "
-                    f"{self.max_epochs} epochs run on all data. Set validation_fraction=0 to "
+                    "epochs run on all data. Set validation_fraction=0 to "
                     "choose that.",
                     stacklevel=3,
                 )
@@ -148,7 +150,7 @@ class GraphEstimator(BaseEstimator):
 
     def _build_network(self, rng: np.random.Generator) -> Network:
         with seeded(int(rng.integers(2**31))):
-            return self._network_class(**self.architecture_)
+            return self._network_class(**self._architecture_)
 
     def _blank_network(self) -> Network:
         """Return a network that the fitted weights fit into."""
@@ -162,8 +164,6 @@ class GraphEstimator(BaseEstimator):
         valid: Samples,
         score: Scorer,
         rng: np.random.Generator,
-        *,
-        ascend: bool,
     ) -> Training:
         """Train ``network`` in place, and leave it at its best epoch."""
         featured = gather_ranges(graphs.feature_offsets, train.rows)[0]
@@ -175,17 +175,19 @@ class GraphEstimator(BaseEstimator):
         for dropout in dropouts:
             dropout.generator = generator
         # Under dual ascent, violations hover around the tolerance rather than below it.
-        best = BestEpoch(score, allowed=1.5 * self.tolerance if ascend else math.inf)
+        ascent = self._ascent()
+        best = BestEpoch(score, allowed=1.5 * ascent.tolerance if ascent else math.inf)
         callbacks = [
             GradientNormClipping(5.0),
             WeightAveraging(self._averaged_epochs),
-            DualAscent(self.dual_rate if ascend else 0.0, self.tolerance),
+            ascent or DualAscent(0.0, 0.0),  # At no rate, it only records the violations.
             *([best] if len(valid) else []),
             *([Progress()] if self.verbose else []),
             *(self.callbacks or []),
             *([Patience(best, self.patience)] if len(valid) and self.patience else []),
         ]
         net = self._wrap(network, device, callbacks)
+        net.max_epochs = self._n_epochs(train.epoch_size)
         net.train_on(train, valid if len(valid) else None, int(rng.integers(2**31)))
         for dropout in dropouts:
             dropout.generator = None
@@ -209,7 +211,6 @@ class GraphEstimator(BaseEstimator):
             optimizer__fused=True,
             lr=self.learning_rate,
             batch_size=int(self.batch_size),
-            max_epochs=self.max_epochs,
             callbacks=list(callbacks),
             callbacks__print_log=None,
             device=resolve_device(device),
@@ -247,3 +248,23 @@ class GraphEstimator(BaseEstimator):
                 device = "cpu"
             self.net_ = self._wrap(network, device)
             self.net_.history = History(saved["history"])
+
+
+class ConstrainedEstimator(GraphEstimator):
+    """An estimator whose network has Lagrangian constraints."""
+
+    dual_rate: float
+    tolerance: float
+
+    @property
+    def multipliers_(self) -> list[dict[str, float]]:
+        """The multipliers of the restored epoch, as a dict for each constrained layer."""
+        return [layer.as_dict() for layer in self.net_.module_.multipliers]
+
+    def _ascent(self) -> DualAscent | None:
+        return DualAscent(self.dual_rate, self.tolerance)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        for name in ("dual_rate", "tolerance"):
+            check_number(name, getattr(self, name), 0)

@@ -92,7 +92,7 @@ def test_words_of_held_out_trees_are_not_learned():
     trees = [Tree("N", [f"word{group}"]) for group in range(10) for _ in range(2)]
     model = small(max_epochs=1, validation_fraction=0.3)
     model.fit(trees, [0, 1] * 10, groups=np.arange(20) // 2)
-    assert sum(name.startswith("word") for name in model.vocabulary_["symbols"]) == 7
+    assert sum(name.startswith("word") for name in model._vocabulary_["symbols"]) == 7
 
 
 @pytest.mark.parametrize("column", ["place", "topic", "before"])
@@ -222,3 +222,9 @@ def test_similarity_to_the_topic_carries_over_to_new_topics():
 def test_weights_for_another_kernel_get_a_warning(toy_trees):
     with pytest.warns(UserWarning, match="names no constraint of kernel='ptk'"):
         TCGNNClassifier(constraint_weights={"stk": 5}, max_epochs=1).fit(*toy_trees[:2])
+
+
+def test_a_small_table_gets_more_epochs(toy_trees):
+    model = TCGNNClassifier(None, n_clusters=1, hidden_size=4, validation_fraction=0)
+    assert len(model.fit(toy_trees[0][:6], toy_trees[1][:6]).history_) == 40
+    assert [model._n_epochs(n) for n in (640, 1100, 20_000)] == [20, 12, 12]

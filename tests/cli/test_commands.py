@@ -285,3 +285,27 @@ def test_a_context_of_booleans_survives_a_table(run):
     found = [float(row["p_claim"]) for row in run("predict flags.skarg flags.csv").rows]
     assert found == pytest.approx(model.predict_proba(table)[:, 0], abs=1e-5)
     assert run("evaluate flags.skarg flags.csv").status == 0
+
+
+def test_an_untidy_table_is_trained_on_and_explained(run):
+    table = read_table("table.csv")
+    table.loc[:1, "document"] = None
+    pd.concat([table, table[5:6].assign(label="cliam")]).to_csv("untidy.csv", index=False)
+    warned = run("train untidy.csv -m tcgnn:max_epochs=1 --groups document -o gnn.skarg").err
+    assert "'document' is empty in 2 rows. Each is a group" in warned
+    assert "repeats 1 text, 1 with differing labels" in warned
+    assert f"['cliam'], such as '{table['text'][5][:30]}" in warned
+    rows = pd.DataFrame(run("predict gnn.skarg table.csv --explain").rows)
+    expected = skarg.inspection.explain_predictions(skarg.load("gnn.skarg"), table)
+    assert (
+        rows["fragment"].str.lstrip("'").tolist() == expected["fragment"].str.lstrip("'").tolist()
+    )
+    assert rows["prediction"].tolist() == expected["prediction"].tolist()
+    assert "--explain needs a tcgnn" in run("predict svm.skarg table.csv --explain").err
+
+
+def test_tune_resumes_without_fitting_again(run, monkeypatch):
+    line = "tune table.csv -m svm --trials 2 --folds 2 --checkpoint fits"
+    first = run(line).rows
+    monkeypatch.setattr(skarg.TreeKernelSVC, "fit", None)
+    assert run(line).rows == first

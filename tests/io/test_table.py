@@ -169,7 +169,7 @@ def test_the_error_names_the_option_that_settles_it(read, content, message, opti
         ("text\na\n", "csv", {"sep": "::"}, "one character"),
         ("text\na\n", "csv", {"sheet": 0}, "sheet= does not apply"),
         ('{"text": "a"}\n{"text": "b', "jsonl", {}, "line 2 is not a JSON record"),
-        ('{"text": "a", "Text": "b"}', "jsonl", {}, "key 'text' twice"),
+        ('{"text": "a", "Text": "b"}', "jsonl", {}, "key 'text' comes twice"),
         ('{"text": "a"}\n"b"', "jsonl", {}, "line 2.*expected an object"),
         ('{"text": "\\ud83d"}', "jsonl", {}, "surrogate"),
         pytest.param('{"text":' + "[" * 100_000, "jsonl", {}, "nested too deeply", id="deep"),
@@ -317,7 +317,7 @@ def test_damaged_files_give_a_table_or_an_error_that_names_them(read, suffix):
 
 
 def test_formulas_stay_text(tmp_path):
-    texts = ["=1+1", "+1", "-1", "@a", " =1", "\t=1"]
+    texts = ["=1+1", "+1", "-1+1", "@a", " =1", "\t=1"]
     table = pd.DataFrame({"text": texts, "=n": -1})
     write_table(table, tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(newline="") as file:

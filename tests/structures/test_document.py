@@ -91,7 +91,7 @@ def test_to_frame(document):
     assert links["source_text"].tolist() == ["Delay costs money", "Money is cheap"]
     assert links["target_link"].fillna(-1).tolist() == [-1, 0]
     assert list(Document("").to_frame("links")) == list(links)
-    with pytest.raises(ValueError, match="'components' or 'links'"):
+    with pytest.raises(ValueError, match="'components', 'links'"):
         document.to_frame("edges")
 
 

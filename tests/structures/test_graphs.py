@@ -84,8 +84,10 @@ def test_lists_and_columns_of_single_graphs_are_regrouped(trees, graphs):
 
 
 def test_graphs_of_different_transformers_do_not_join(trees, graphs):
-    with pytest.raises(ValueError, match="different transformers"):
+    with pytest.raises(ValueError, match="differ in the context 'place'"):
         Graphs.concatenate([graphs, Graphs.from_trees(trees)])
+    with pytest.raises(ValueError, match="different transformers"):
+        Graphs.concatenate([graphs, replace(graphs, fingerprint={"parser": "other"})])
 
 
 def test_spans_find_respelled_words():

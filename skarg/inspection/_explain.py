@@ -1,0 +1,36 @@
+"""Each prediction beside the fragment that speaks most for it."""
+
+from typing import Any
+
+import pandas as pd
+
+from skarg.inspection._models import unwrap
+
+
+def explain_predictions(estimator: Any, X: Any) -> pd.DataFrame:
+    """Return each sample's prediction, with its strongest fragment.
+
+    Parameters
+    ----------
+    estimator : TCGNNClassifier, or a pipeline or search that ends in one
+    X : what ``estimator`` predicts from
+
+    Returns
+    -------
+    DataFrame
+        A row for each sample, with the index of ``X`` if it has one: ``prediction``, its
+        ``probability``, the ``fragment`` as :class:`~skarg.Fragment` gives its ``summary``, and
+        that fragment's ``weight``. If the weight is negative, no fragment speaks for the
+        prediction, which then rests on the class's prior, the context or the n-grams.
+    """
+    before, classifier = unwrap(estimator)
+    graphs = X if before is None else before.transform(X)
+    probabilities = classifier.predict_proba(graphs)
+    strongest = [found[0] for found in classifier.extract_fragments(graphs)]
+    columns = {
+        "prediction": classifier.classes_[probabilities.argmax(axis=1)],
+        "probability": probabilities.max(axis=1),
+        "fragment": [fragment.summary for fragment in strongest],
+        "weight": [fragment.weight for fragment in strongest],
+    }
+    return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame | pd.Series) else None)
