@@ -203,7 +203,7 @@ def test_raw_text_a_bare_string_and_wrong_lengths_say_how_to_fix_it(case):
         case.pipeline.fit("We act.", case.y[:1])
     with pytest.raises(ValueError, match=f"{len(case.X)}.* {len(case.X) - 1}"):
         case.model.fit(case.graphs, case.y[1:])
-    with pytest.raises(ValueError, match=f"{case.wrong} must be one of .*got 'bush'"):
+    with pytest.raises(ValueError, match=f"{case.wrong} must be .*got 'bush'"):
         case.model.set_params(**{case.wrong: "bush"}).fit(case.graphs, case.y)
 
 

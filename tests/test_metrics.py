@@ -121,7 +121,7 @@ def test_document_scores_refuse_what_cannot_be_compared():
         metrics.relation_f1(one, one * 2)
     with pytest.raises(TypeError, match=r"y_pred\[0\] is 'We act.'; expected a Document"):
         metrics.component_f1(one, ["We act."])
-    with pytest.raises(TypeError, match="y_true is a Document; expected a list"):
+    with pytest.raises(TypeError, match="y_true is a single Document; expected a list"):
         metrics.component_f1(one[0], one)
-    with pytest.raises(ValueError, match="match must be 'overlap' or 'exact'; got 'half'"):
+    with pytest.raises(ValueError, match="match must be one of 'overlap', 'exact'; got 'half'"):
         metrics.relation_scorer(match="half")

@@ -18,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         with warnings.catch_warnings():
+            # They tell of rows left out, so no setting of Python may hide them or make them fatal.
+            warnings.simplefilter("always", UserWarning)
             warnings.showwarning = warning_printer()
             status = app(arguments or ["--help"], prog_name="skarg", standalone_mode=False)
         sys.stdout.flush()

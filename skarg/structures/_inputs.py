@@ -50,6 +50,8 @@ def check_text(text: Any, place: str) -> str:
 
 def check_documents(given: Any, name: str) -> list[Document]:
     """Return the parameter ``name`` as a list, if it holds only Documents."""
+    if isinstance(given, Document):
+        raise TypeError(f"{name} is a single Document; expected a list of them. Pass [document].")
     if isinstance(given, str) or not np.iterable(given):
         raise TypeError(f"{name} is a {type(given).__name__}; expected a list of Documents.")
     documents = list(given)

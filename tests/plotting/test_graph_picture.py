@@ -80,7 +80,7 @@ def test_from_an_estimator(link_model, toy_documents, named, written):
     predicted, gold = link_model.predict([document])[0], document.link_matrix()
     graph = link_model[0].transform([toy_documents[1], document])[1]
     for model, sample in [(link_model, document), (link_model[-1], graph)]:
-        ax = ArgumentGraphDisplay.from_estimator(model, sample, document).ax_
+        ax = ArgumentGraphDisplay.from_estimator(model, sample, gold=document).ax_
         assert {*named(ax, "correct-"), *named(ax, "wrong-")} == pairs(predicted)
         assert {*named(ax, "correct-"), *named(ax, "missed-")} == pairs(gold)
         assert {*texts, "claim", "premise"} <= set(written(ax))

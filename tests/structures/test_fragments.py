@@ -6,7 +6,6 @@ from nltk import Tree
 
 from skarg import Graphs
 from skarg.structures._enumeration import count_fragments, list_fragments
-from skarg.structures._fragment import summarize
 from skarg.structures._projection import best_fragments, is_fragment
 
 pytestmark = pytest.mark.parametrize("kernel", ["stk", "sstk", "ptk"])
@@ -53,9 +52,3 @@ def test_the_projection_equals_enumeration(trees, kernel, by_definition):
         for column, mask in enumerate(chosen[start : start + size].T):
             assert tuple(np.flatnonzero(mask)) in fragments
             assert own[mask, column].sum() == pytest.approx(best[column])
-
-
-def test_a_summary_has_words_labels_and_gaps():
-    graph = Graphs.from_trees([Tree.fromstring("(S (NP (N we)) (MD should) (V act) (RB now))")])
-    layout = graph.vocabulary[graph.labels], graph.parents, graph.is_leaf
-    assert summarize(*layout, (0, 1, 4, 5, 8, 9)) == "[NP] should … now"

@@ -9,6 +9,7 @@ from sklearn.model_selection import train_test_split
 from torch_geometric.data import Batch
 
 from skarg import Graphs
+from skarg.structures._fragment import summarize
 from skarg.structures._inputs import as_graphs
 
 
@@ -108,3 +109,9 @@ def test_a_very_deep_tree_needs_no_recursion():
 def test_a_node_without_words_names_its_row():
     with pytest.raises(ValueError, match=r"row 1 has a node \(NP \)"):
         Graphs.from_trees([Tree("N", ["a"]), Tree("S", [Tree("NP", [])])])
+
+
+def test_a_summary_has_words_labels_and_gaps():
+    graph = Graphs.from_trees([Tree.fromstring("(S (NP (N we)) (MD should) (V act) (RB now))")])
+    layout = graph.vocabulary[graph.labels], graph.parents, graph.is_leaf
+    assert summarize(*layout, (0, 1, 4, 5, 8, 9)) == "[NP] should … now"
