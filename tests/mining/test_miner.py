@@ -198,7 +198,7 @@ def test_errors_name_cause_and_place(miner, annotated):
         miner.predict("We act.")
     with pytest.raises(TypeError, match=r"Pass \[document\]"):
         miner.explain(annotated[0])
-    with pytest.raises(TypeError, match=r"documents\[0\] is 'We act.'.*predict"):
+    with pytest.raises(TypeError, match=r"documents\[0\] is 'We act.'; expected a Document"):
         miner.explain(["We act."])
     with pytest.raises(ValueError, match=r"Text 1 is missing \(None\)"):
         miner.predict(["We act.", None])
