@@ -17,7 +17,7 @@ STAGES = [
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--max-epochs", type=int, default=TCGNNClassifier().max_epochs)
+parser.add_argument("--max-epochs", type=int, default=12)
 options = parser.parse_args()
 
 sample = load_sample("train")

@@ -39,8 +39,24 @@ def last_input(model: Any, X: Any) -> Any:
     return X if before is None else before.transform(X)
 
 
-def candidates(search: Any) -> list[Any]:
+def pipeline_end(model: Any) -> Any:
+    """Return the last step of any pipelines, without looking inside a search."""
+    return pipeline_end(model[-1]) if isinstance(model, Pipeline) else model
+
+
+def seed_all(model: Any, seed: int | None, *, keep_given: bool) -> bool:
+    """Set each ``random_state``, also of a search's candidates, and tell if there is any."""
+    is_random = False
+    for each in [model, *_candidates(model)]:
+        states = {k: v for k, v in each.get_params().items() if k.split("__")[-1] == "random_state"}
+        each.set_params(**{k: seed for k, v in states.items() if v is None or not keep_given})
+        is_random |= bool(states)
+    return is_random
+
+
+def _candidates(model: Any) -> list[Any]:
     """Return the estimators that a search lists as values of its parameters."""
+    search = pipeline_end(model)
     grids = getattr(search, "param_grid", None) or getattr(search, "param_distributions", [])
     return [
         value
@@ -55,7 +71,7 @@ def candidates(search: Any) -> list[Any]:
 def fit_with_groups(model: Any, *data: Any, groups: Any) -> Any:
     """Fit ``model``, and give ``groups`` to the splitters and steps that take them."""
     # Routing would pass them to every candidate, and those that take none would fail.
-    predictors = [each for each in candidates(model) if hasattr(each, "predict")]
+    predictors = [each for each in _candidates(model) if hasattr(each, "predict")]
     routed = groups is not None and all(_asks(each, "fit") for each in [model, *predictors])
     last, prefix = model, ""
     while not routed and isinstance(last, Pipeline):

@@ -13,8 +13,9 @@ from typing import BinaryIO
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of ``path``, whole, if the block ends without an error."""
     target = Path(path).expanduser()
-    if target.exists() and not target.is_file():  # A device or a pipe must stay what it is.
-        with target.open("wb") as file:
+    is_stream = os.fspath(target).startswith(("/dev/std", "/dev/fd/"))
+    if is_stream or (target.exists() and not target.is_file()):  # Or a device, or a pipe.
+        with target.open("ab") as file:
             yield file
         return
     target = target.resolve()  # A link stays, and its file is replaced.

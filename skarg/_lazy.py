@@ -16,4 +16,7 @@ def lazy_names(
         module = import_module(f"{package}.{homes[name]}")
         return module if homes[name] == name else getattr(module, name)
 
-    return load, lambda: sorted(homes)
+    def names() -> list[str]:
+        return sorted({*homes, *(n for n in vars(import_module(package)) if n.startswith("__"))})
+
+    return load, names

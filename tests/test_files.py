@@ -32,3 +32,10 @@ def test_an_error_about_another_file_keeps_its_name(tmp_path):
     with pytest.raises(FileNotFoundError, match="input"), replacing(tmp_path / "out"):
         (tmp_path / "input").read_bytes()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_open_stream_is_added_to(tmp_path):
+    (log := tmp_path / "log").write_bytes(b"old ")
+    with log.open("ab") as stream:
+        write_atomically(f"/dev/fd/{stream.fileno()}", b"new")
+    assert log.read_bytes() == b"old new"

@@ -13,7 +13,7 @@ import skarg
 from skarg.cli._app import app
 
 PROMISES = Path(__file__).with_name("public_api.json")
-PACKAGES = [name for name in dir(skarg) if inspect.ismodule(getattr(skarg, name))]
+PACKAGES = [n for n in dir(skarg) if n[0] != "_" and inspect.ismodule(getattr(skarg, n))]
 
 
 def parameters(function):
@@ -28,7 +28,7 @@ def parameters(function):
 def attributes(kind):
     section = re.search(r"(?s)Attributes\n-+\n(.*?)(\n\n|$)", inspect.getdoc(kind))
     lines = re.findall(r"(?m)^(\w[\w, ]*?)(?: :|$)", section[1] if section else "")
-    return [f"*{name}" for line in lines for name in line.split(", ")]
+    return [f"*.{name}" for line in lines for name in line.split(", ")]
 
 
 def members(name, kind):
@@ -64,7 +64,10 @@ def broken(promised, now):
     in_order = [each for each in promised if not each.startswith("*")]
     moved = [each for place, each in enumerate(in_order) if now[place : place + 1] != [each]]
     by_name = {each.lstrip("*") for each in now}
-    return moved + [each for each in promised if each[0] == "*" and each.lstrip("*") not in by_name]
+    gone = [each for each in promised if each[0] == "*" and each.lstrip("*") not in by_name]
+    known = {each.lstrip("*") for each in promised}
+    required = [e for e in now if re.fullmatch(r"\*?[\w-]+", e) and e.lstrip("*") not in known]
+    return moved + gone + required
 
 
 def test_every_promise_is_kept():
@@ -94,6 +97,7 @@ def test_all_other_modules_are_private():
         (["X", "z=1", "y=None", "*C=1"], ["y=None"]),
         (["X", "*y=None", "*C=1"], ["y=None"]),
         (["X", "y=None", "*C=2"], ["*C=1"]),
+        (["X", "y=None", "*C=1", "*new"], ["*new"]),
     ],
 )
 def test_what_counts_as_a_break(now, lost):

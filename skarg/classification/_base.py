@@ -88,8 +88,10 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         return 1
 
     def _n_epochs(self, n_samples: int) -> int:
-        if self.max_epochs != "auto":
+        if not isinstance(self.max_epochs, str):
             return super()._n_epochs(n_samples)
+        if self.max_epochs != "auto":
+            raise ValueError(f"max_epochs must be 'auto' or an integer; got {self.max_epochs!r}.")
         # A dozen epochs of a small table are too few steps to learn a rare class.
         n_batches = math.ceil(n_samples / self.batch_size)
         return min(max(math.ceil(_AUTO_STEPS / n_batches), _AUTO_EPOCHS[0]), _AUTO_EPOCHS[1])

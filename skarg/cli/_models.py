@@ -124,7 +124,7 @@ def context_of(model: Any) -> dict[str, bool | None]:
     """Return the columns that a model reads beside the text, and whether each held numbers."""
     columns: dict[str, bool | None] = {}
     for step in _steps(model):
-        columns |= dict.fromkeys(getattr(step, "context", ()))
+        columns |= dict.fromkeys(() if getattr(step, "context", None) is None else step.context)
         for _, transformer, chosen in getattr(step, "transformers_", ()):
             if transformer != "drop" and hasattr(step, "feature_names_in_"):
                 names = pd.DataFrame([step.feature_names_in_], columns=step.feature_names_in_)

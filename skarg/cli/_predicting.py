@@ -150,7 +150,8 @@ def _as_table(source: Table | Iterator[Document], name: str) -> Table:
 
 def _context(table: Table, records: list[Record], name: str, numeric: bool | None) -> list[Any]:
     cells = [clean_cell(_string(row.get(name))) for _, row in records]
-    if numeric is False:
+    is_flag = {"true", "false"} & {cell.lower() for cell in cells}
+    if numeric is False or (numeric is None and is_flag):
         return cells
     numbers = []
     for (line, _), cell in zip(records, cells, strict=True):

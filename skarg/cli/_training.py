@@ -11,7 +11,14 @@ import skarg
 from skarg._composites import fit_with_groups, training_shown
 from skarg.cli._labelled import Labelled, read_labelled
 from skarg.cli._messages import count, say
-from skarg.cli._models import NEURAL, build_classifier, build_miner, model_input, split_spec
+from skarg.cli._models import (
+    NEURAL,
+    build_classifier,
+    build_miner,
+    is_miner,
+    model_input,
+    split_spec,
+)
 from skarg.cli._output import check_path
 from skarg.cli._settings import Reading
 
@@ -81,7 +88,8 @@ def check_context(specs: list[str], reading: Reading) -> None:
 
 def _fit_and_save(model: Any, data: list[Any], groups: Any, out: Path) -> None:
     start = time.perf_counter()
-    with training_shown(model, True):
+    # A miner shows its own progress, since it fits copies of its parts.
+    with training_shown(model, not is_miner(model)):
         fit_with_groups(model, *data, groups=groups)
     skarg.save(model, out)
     seconds = time.perf_counter() - start

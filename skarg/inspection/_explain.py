@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from skarg._composites import last_input
 from skarg.inspection._models import unwrap
 
 
@@ -23,8 +24,8 @@ def explain_predictions(estimator: Any, X: Any) -> pd.DataFrame:
         that fragment's ``weight``. If the weight is negative, no fragment speaks for the
         prediction, which then rests on the class's prior, the context or the n-grams.
     """
-    before, classifier = unwrap(estimator)
-    graphs = X if before is None else before.transform(X)
+    _, classifier = unwrap(estimator)
+    graphs = last_input(estimator, X)
     probabilities = classifier.predict_proba(graphs)
     strongest = [found[0] for found in classifier.extract_fragments(graphs)]
     columns = {

@@ -11,6 +11,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
+from skarg._composites import last_input
 from skarg.classification import TCGNNClassifier
 from skarg.features import TreeGraphTransformer
 from skarg.inspection._models import unwrap
@@ -52,7 +53,7 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
         run the whole model. A fragment's words are those that it holds or whose tags it holds.
     """
     before, classifier = unwrap(estimator)
-    graphs = classifier._check_graphs(X if before is None else before.transform(X))
+    graphs = classifier._check_graphs(last_input(estimator, X))
     if not len(graphs):
         raise ValueError("X is empty; there are no fragments to test.")
     rng, kernel = check_random_state(random_state), classifier._architecture_["kernel"]

@@ -8,6 +8,7 @@ import pandas as pd
 from nltk import Tree
 
 from skarg._checks import check_number
+from skarg._composites import last_input
 from skarg.inspection._models import unwrap
 from skarg.structures import Fragment
 
@@ -57,8 +58,8 @@ def rank_fragments(
     for name, value in (("top", top), ("max_depth", max_depth)):
         if value is not None:
             check_number(name, value, 1, integer=True)
-    before, classifier = unwrap(estimator)
-    graphs = X if before is None else before.transform(X)
+    _, classifier = unwrap(estimator)
+    graphs = last_input(estimator, X)
     fragments = classifier.extract_fragments(graphs)
     labels = classifier.predict(graphs) if y is None else np.asarray(y)
     if labels.shape != (len(fragments),):

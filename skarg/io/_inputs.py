@@ -63,6 +63,8 @@ def is_litter(part: str) -> bool:
 
 
 def walk_files(root: Path) -> Iterator[str]:
+    """Yield the names of the files below ``root``."""
+
     def fail(error: OSError) -> None:
         raise error
 
@@ -125,7 +127,7 @@ def _select(
         )
 
 
-ABOUT_THE_CORPUS = re.compile(r"(^|/)(readme|licen[cs]e|changelog)[^/]*$", re.IGNORECASE)
+ABOUT_THE_CORPUS = re.compile(r"(^|/)(readme|licen[cs]e|changelog)(\.\w+)?$", re.IGNORECASE)
 
 
 def _natural_order(name: str) -> tuple[str, str]:

@@ -70,6 +70,7 @@ def to_frame(grid: Grid, layout: Layout, skip_empty: bool, merge_labels: bool) -
 
 
 def clean_cell(cell: str) -> str:
+    """Return a cell trimmed, in NFC, with plain spaces and line feeds."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).translate(_SPACES).strip("\ufeff\u200b")
     return cell.replace("\r\n", "\n").replace("\r", "\n").strip().strip("\0").strip()

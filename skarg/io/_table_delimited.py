@@ -48,6 +48,7 @@ def format_delimited(names: Sequence[str], rows: Iterable[Sequence[object]], sep
 
 
 def format_cell(value: object) -> str:
+    """Return a cell as it is written, quoted and guarded where need be."""
     if not isinstance(value, str):
         return "" if value is None else str(value)
     guard = "'" if _FORMULA.match(value) and not _NEGATIVE.fullmatch(value) else ""
@@ -57,10 +58,12 @@ def format_cell(value: object) -> str:
 
 
 def unguarded(cell: str) -> str:
+    """Take off the apostrophe that kept a cell from being a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def cut_rows(content: str, sep: str, quoted: bool, source: str) -> Iterator[Row]:
+    """Yield the rows of ``content`` that are not blank."""
     # The csv module caps fields through a global setting, and refuses spaces after a quote.
     bare = re.compile(f"[^{re.escape(sep)}\n]*")
     position, line = 0, 1
@@ -80,6 +83,7 @@ def cut_rows(content: str, sep: str, quoted: bool, source: str) -> Iterator[Row]
 def quoted_row(
     content: str, position: int, sep: str, bare: re.Pattern[str], place: str
 ) -> tuple[list[str], int]:
+    """Read the row at ``position``, and return its cells and where it stops."""
     cells = []
     while True:
         field = _QUOTED.match(content, position)
@@ -123,6 +127,7 @@ def find_separator(content: str, layout: Layout, source: str, usual: str) -> str
 
 
 def rows_of_either_quoting(content: str, sep: str, layout: Layout, source: str) -> list[Row]:
+    """Return the rows, with quotes read as enclosing cells or as text, whichever fits."""
     plain = list(cut_rows(content, sep, False, source))
     if not any(cell.lstrip(" ").startswith('"') for row in plain for cell in row.cells):
         return plain

@@ -18,12 +18,7 @@ from skarg.metrics import component_f1, relation_f1
 from skarg.mining._candidates import NONE, describe, project, propose, shared_characters, spans_of
 from skarg.mining._inputs import annotations, training_documents, wrap_texts
 from skarg.mining._links import find_links, windows
-from skarg.mining._parts import (
-    PARTS,
-    classifier_input,
-    default_part,
-    fresh_part,
-)
+from skarg.mining._parts import PARTS, classifier_input, default_part, fresh_part
 from skarg.parsing._sentences import unwrap
 from skarg.persistence import load
 from skarg.structures import Component, Document, Fragment

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn import clone
 from sklearn.pipeline import Pipeline
 
+from skarg._composites import seed_all
 from skarg.classification import TCGNNClassifier, TreeKernelSVC
 from skarg.classification._base import TreeClassifier
 from skarg.features import ArgumentGraphTransformer, TreeGraphTransformer
@@ -40,12 +41,8 @@ def fresh_part(name: str, given: Any, seed: int | None) -> Any:
             f"{default_part(name)!r:.40}; got {given!r}."
         )
     part = default_part(name) if given is None else _with_transformer(clone(given))
-    unset = [
-        key
-        for key, value in part.get_params().items()
-        if key.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return part.set_params(**dict.fromkeys(unset, seed))
+    seed_all(part, seed, keep_given=True)
+    return part
 
 
 def _with_transformer(model: Any) -> Any:

@@ -14,7 +14,7 @@ from sklearn import clone
 from sklearn.utils import _safe_indexing
 
 import skarg
-from skarg._composites import candidates, fit_with_groups
+from skarg._composites import fit_with_groups, pipeline_end, seed_all
 from skarg._files import write_atomically
 
 Rows = NDArray[np.intp] | None
@@ -84,12 +84,8 @@ class Checkpoint:
 
 def with_seed(estimator: Any, seed: int) -> tuple[Any, bool]:
     """Return a clone with every ``random_state`` set, and whether it has any."""
-    model, is_random = clone(estimator), False
-    for each in [model, *candidates(model)]:
-        names = [key for key in each.get_params() if key.rpartition("__")[2] == "random_state"]
-        each.set_params(**dict.fromkeys(names, seed))
-        is_random |= bool(names)
-    return model, is_random
+    model = clone(estimator)
+    return model, seed_all(model, seed, keep_given=False)
 
 
 def fit_and_predict(fit: Fit, data: Part, tests: dict[str, Part], file: Path | None) -> Result:
@@ -105,7 +101,7 @@ def fit_and_predict(fit: Fit, data: Part, tests: dict[str, Part], file: Path | N
     except Exception as error:
         error.add_note(f"This happened in the estimator {fit.name!r}.")
         raise
-    chosen = getattr(model, "best_params_", {})
+    chosen = getattr(pipeline_end(model), "best_params_", {})
     result = Result(predictions, seconds, ", ".join(f"{k}={v}" for k, v in chosen.items()))
     if file is not None:
         write_atomically(file, json.dumps(result._asdict()).encode())

@@ -67,7 +67,7 @@ def train_parser(
     groups = [[tree for tree in group if len(tree.words) <= _MAX_WORDS] for group in groups]
     if not groups or not all(groups):
         raise ValueError(f"Each treebank needs a sentence of at most {_MAX_WORDS} words.")
-    checkpoint = Path(f"{path}.checkpoint")
+    checkpoint = Path(f"{path}.checkpoint").expanduser()
     with seeded(random_state):
         network = network_from_bert(encoder, *_label_sets(groups)).train()
         batches = _plan_batches(groups, n_words, network, random.Random(random_state))

@@ -158,8 +158,9 @@ class Graphs:
         first = parts[0]
         for position, part in enumerate(parts):
             if odd := sorted(part.context.keys() ^ first.context.keys()):
+                column = odd[0].partition("\t")[0]
                 raise ValueError(
-                    f"Graphs {position} and 0 differ in the context {odd[0].split(chr(9))[0]!r}. "
+                    f"Graphs {position} and 0 differ in the context {column!r}. "
                     "If that is a column of text that one lacks throughout, fill it with ''."
                 )
             if part._layout() != first._layout():

@@ -142,8 +142,7 @@ class GraphEstimator(BaseEstimator):
             if not held.any():
                 warnings.warn(
                     "There are too few samples or groups to hold out a validation set, so all "
-                    "epochs run on all data. Set validation_fraction=0 to "
-                    "choose that.",
+                    "epochs run on all data. Set validation_fraction=0 to choose that.",
                     stacklevel=3,
                 )
         return np.flatnonzero((used | also_train) & ~held), np.flatnonzero(used & held)

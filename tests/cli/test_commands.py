@@ -309,3 +309,10 @@ def test_tune_resumes_without_fitting_again(run, monkeypatch):
     first = run(line).rows
     monkeypatch.setattr(skarg.TreeKernelSVC, "fit", None)
     assert run(line).rows == first
+
+
+def test_only_a_folders_own_notes_are_left_out(run):
+    Path("texts").mkdir()
+    for name in ("LICENSE.txt", "license-plates.txt"):
+        Path("texts", name).write_text("We must act.")
+    assert [row["document"] for row in run("predict svm.skarg texts").rows] == ["license-plates"]

@@ -161,10 +161,11 @@ def test_a_foreign_estimator_has_no_search_space():
         search_space(DummyClassifier())
 
 
-def test_a_search_keeps_and_seeds_all_its_candidates():
+@pytest.mark.parametrize("wrap", [clone, make_pipeline])
+def test_a_search_keeps_and_seeds_all_its_candidates(wrap):
     # The tree takes no groups, though the step that it replaces does.
     grid = {"recorder": [Recorder(), ExtraTreeClassifier()]}
     search = GridSearchCV(make_pipeline(Recorder()), grid, cv=GroupKFold(2), error_score="raise")
-    table = compare({"search": search}, X, y, groups=GROUPS, cv=2, seeds=[7])
+    table = compare({"search": wrap(search)}, X, y, groups=GROUPS, cv=2, seeds=[7])
     assert set(table["best_params"]) == {"recorder=ExtraTreeClassifier(random_state=7)"}
     assert {seed for seed, _ in FITS} == {7}
