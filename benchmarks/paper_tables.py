@@ -4,6 +4,7 @@ Afterwards, ``write_results.py`` puts them into the manual, beside the published
 """
 
 import argparse
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,15 @@ import pandas as pd
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
-from systems import ACCURATE, FineTuned, paper_systems, tfidf
+from systems import (
+    ACCURATE,
+    STRONG_ENCODER,
+    FineTuned,
+    Thresholded,
+    paper_systems,
+    tfidf,
+    tuned_tfidf,
+)
 
 from skarg import TCGNNClassifier, TreeGraphTransformer
 from skarg._files import write_atomically
@@ -24,12 +33,14 @@ PARAGRAPH = ["paragraph", "paragraph_from_end", "position_in_paragraph", "paragr
 ESSAY_CONTEXT = [*PLACE, *PARAGRAPH, "preceding_words", "following_words", "topic"]
 # The large corpora get one seed and a short training, the same for every network.
 SHORT = {"epoch_size": 3000, "max_epochs": 5, "validation_fraction": 0.05}
+LONGER = SHORT | {"epoch_size": 6000, "max_epochs": 8}
 NEGATIVES_PER_POSITIVE = 4
 SLOW_BASELINES = ("Syn-BLSTM", "Dual-Syn-BLSTM", "Tree-LSTM")
 
 
-def prepare(frame, context=(), groups="document"):
-    return TreeGraphTransformer(context=context).transform(frame), frame["label"], frame[groups]
+def prepare(frame, context=(), groups="document", **settings):
+    graphs = TreeGraphTransformer(context=context, **settings).transform(frame)
+    return graphs, frame["label"], frame[groups]
 
 
 def run(systems, data, **settings):
@@ -38,19 +49,19 @@ def run(systems, data, **settings):
 
 
 def small_corpus(train, tests, context=(), **training):
-    data = prepare(train, context)
-    systems = {"TF-IDF": tfidf(data[0]), "Majority class": DummyClassifier()}
-    if not context:
-        systems |= paper_systems(**training)
-    systems["TC-GNN, accurate"] = TCGNNClassifier(**ACCURATE)
-    test_sets = {name: prepare(table, context) for name, table in tests.items()}
-    table = run(systems, data, test_sets=test_sets)
-    if context:
-        return table
-    # Fine-tuning costs as much as all other systems together, so it gets one seed.
-    slow = {"TF-IDF": systems["TF-IDF"], "Fine-tuned MiniLM": FineTuned()}
-    tuned = run(slow, data, test_sets=test_sets, seeds=[0])
-    return pd.concat([table, tuned[tuned["estimator"] != "TF-IDF"]], ignore_index=True)
+    def against_tfidf(systems, seeds=(0, 1, 2), **settings):
+        data = prepare(train, context, **settings)
+        test_sets = {name: prepare(table, context, **settings) for name, table in tests.items()}
+        baseline = (tuned_tfidf if context else tfidf)(data[0])
+        return run({"TF-IDF": baseline} | systems, data, test_sets=test_sets, seeds=seeds)
+
+    accurate = TCGNNClassifier(**ACCURATE)
+    systems = {"Majority class": DummyClassifier()} | ({} if context else paper_systems(**training))
+    tables = [against_tfidf(systems | {"TC-GNN, accurate": accurate})]
+    if not context:  # Fine-tuning costs as much as all other systems together: one seed.
+        tables.append(against_tfidf({"Fine-tuned MiniLM": FineTuned()}, [0]))
+    tables.append(against_tfidf({"TC-GNN, accurate, RoBERTa": accurate}, encoder=STRONG_ENCODER))
+    return pd.concat(tables).drop_duplicates(["estimator", "test", "label"])
 
 
 def abstrct(context=()):
@@ -66,9 +77,13 @@ def essays(context=(), labels="paper"):
 
 
 def large_systems(graphs, class_weight):
+    baseline = {"TF-IDF": tfidf(graphs, class_weight)}
+    if graphs.context:
+        return baseline | {"TC-GNN (PTK)": TCGNNClassifier(class_weight=class_weight, **LONGER)}
     systems = paper_systems(class_weight, **SHORT)
-    names = ["TC-GNN (PTK)"] if graphs.context else [n for n in systems if n not in SLOW_BASELINES]
-    return {"TF-IDF": tfidf(graphs, class_weight)} | {name: systems[name] for name in names}
+    for name in ("TC-GNN (STK)", "TC-GNN (SSTK)", "TC-GNN (PTK)"):
+        systems[name].set_params(consistency=0)  # The paper's training, which starts faster.
+    return baseline | {name: each for name, each in systems.items() if name not in SLOW_BASELINES}
 
 
 def fewer_negatives(splitter, frame, ratio):
@@ -92,31 +107,26 @@ def ukp(context=()):
     return run(systems, data, cv=fewer_negatives(LeaveOneGroupOut(), frame, 1), seeds=[0])
 
 
-def ibm_folds(task, subset, n_folds, context=()):
-    frame = load_ibm2015(subset, labels=task).frame
-    splits = fewer_negatives(GroupKFold(n_folds), frame, NEGATIVES_PER_POSITIVE)
+def ibm_folds(task, context=()):
+    frame = load_ibm2015("train_test", labels=task).frame
+    splits = fewer_negatives(GroupKFold(5), frame, NEGATIVES_PER_POSITIVE)
     return prepare(frame, context, "topic"), splits
 
 
-def ibm_weight(task, context=()):
-    """Tune the positive class's weight, which sets the threshold, on the held-out topics."""
-    data, splits = ibm_folds(task, "held_out", 2, context)
-    best = {}
-    for kind, name in (("linear", "TF-IDF"), ("kernel", "TK-SVM"), ("network", "TC-GNN (PTK)")):
-        candidates = {w: large_systems(data[0], {task: w}).get(name) for w in (0.5, 1, 2)}
-        if candidates[1] is not None:
-            table = run(candidates, data, cv=splits[:1] if kind == "network" else splits, seeds=[0])
-            best[name] = table[table["label"] == task].set_index("estimator")["f1"].idxmax()
-    print(f"Weight of {task}, chosen on the held-out topics: {best}")
-    return {name: {task: float(weight)} for name, weight in best.items()}
+@cache
+def held_out_topics(task, context):
+    """Return IBM's tuning topics, with every sixth negative standing for six."""
+    frame = load_ibm2015("held_out", labels=task).frame
+    frame = frame[(frame["label"] == task) | (frame.index % 6 == 0)]
+    graphs, labels, _ = prepare(frame, context)
+    return graphs, labels, np.where(labels == task, 1, 6)
 
 
 def ibm(task, context=()):
-    weights = ibm_weight(task, context)
-    data, splits = ibm_folds(task, "train_test", 5, context)
+    data, splits = ibm_folds(task, context)
     systems = {
-        name: large_systems(data[0], weights.get(name, weights["TC-GNN (PTK)"]))[name]
-        for name in large_systems(data[0], None)
+        name: Thresholded(system, partial(held_out_topics, task, context))
+        for name, system in large_systems(data[0], "balanced").items()
     }
     systems[f"Always {task}"] = DummyClassifier(strategy="constant", constant=task)
     return run(systems, data, cv=splits, seeds=[0])
@@ -124,16 +134,16 @@ def ibm(task, context=()):
 
 def weights_table():
     """Table 7: fixed weights against dual ascent, on the first fold of IBM's claims."""
-    class_weight = ibm_weight("claim")["TC-GNN (PTK)"]
-    (X, y, topics), [(train, test), *_] = ibm_folds("claim", "train_test", 5)
+    (X, y, topics), [(train, test), *_] = ibm_folds("claim")
+    settings = SHORT | {"class_weight": "balanced", "consistency": 0, "random_state": 0}
     rows = []
     for kernel in ("stk", "sstk", "ptk"):
         for name, fixed in (("Fixed at 0.1", 0.1), ("Fixed at 1", 1.0), ("Lagrangian", None)):
-            model = TCGNNClassifier(kernel, constraint_weights=fixed, random_state=0, **SHORT)
-            model.set_params(class_weight=class_weight)
+            network = TCGNNClassifier(kernel, constraint_weights=fixed, **settings)
+            model = Thresholded(network, partial(held_out_topics, "claim", ()))
             model.fit(X[train], y.iloc[train], groups=topics.iloc[train])
             f1 = f1_score(y.iloc[test], model.predict(X[test]), pos_label="claim")
-            violations = list(model.constraint_violations(X[test[::10]]).values())
+            violations = list(model.estimator_.constraint_violations(X[test[::10]]).values())
             rows.append((kernel.upper(), name, f1, np.mean(violations), max(violations)))
     return pd.DataFrame(rows, columns=["kernel", "weights", "f1", "mean", "worst"])
 
@@ -147,9 +157,9 @@ TABLES = {
     "ukp": ukp,
     "ukp_context": lambda: ukp(["topic"]),
     "ibm_claim": lambda: ibm("claim"),
-    "ibm_claim_context": lambda: ibm("claim", ["topic"]),
+    "ibm_claim_context": lambda: ibm("claim", ("topic",)),
     "ibm_evidence": lambda: ibm("evidence"),
-    "ibm_evidence_context": lambda: ibm("evidence", ["topic"]),
+    "ibm_evidence_context": lambda: ibm("evidence", ("topic",)),
     "weights": weights_table,
 }
 
@@ -159,6 +169,6 @@ if __name__ == "__main__":
     parser.add_argument("--checkpoint", help="a folder from which an interrupted run resumes")
     options = parser.parse_args()
     for name in options.tables:
-        table = TABLES[name]().round(4)
+        table = TABLES[name]().drop(columns="best_params", errors="ignore").round(4)
         write_atomically(RESULTS / f"{name}.csv", table.to_csv(index=False).encode())
         print(name, table.to_string(), sep="\n", flush=True)

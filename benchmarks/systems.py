@@ -1,20 +1,26 @@
 """The systems that ``paper_tables.py`` compares. All take ``Graphs``."""
 
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer
 from sklearn.utils.class_weight import compute_class_weight
 
 from skarg import BiLSTMClassifier, TCGNNClassifier, TreeKernelSVC, TreeLSTMClassifier
+from skarg._composites import fit_with_groups
 
 ACCURATE = {"n_members": 3, "ngram_weight": 0.5, "class_weight": "balanced"}
+STRONG_ENCODER = "FacebookAI/roberta-base"
 
 
 def paper_systems(class_weight=None, **training):
@@ -36,6 +42,18 @@ def as_table(graphs):
     return pd.DataFrame({"text": graphs.texts, **graphs.context})
 
 
+def tuned_tfidf(graphs):
+    """Return :func:`tfidf`, with the weights of its context chosen on the training documents."""
+    is_text = {name: column.dtype == object for name, column in graphs.context.items()}
+    weights = [
+        {name: of_text if text else of_numbers for name, text in is_text.items()}
+        for of_text in (0.0, 0.4, 1.0)
+        for of_numbers in (0.15, 0.4, 1.0)
+    ]
+    grid = {"columntransformer__transformer_weights": weights}
+    return GridSearchCV(tfidf(graphs), grid, scoring="f1_macro", cv=GroupKFold(3))
+
+
 def tfidf(graphs, class_weight="balanced"):
     """Return logistic regression on words, word pairs and all the context that ``graphs`` have."""
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]")
@@ -51,6 +69,30 @@ def tfidf(graphs, class_weight="balanced"):
         ColumnTransformer(parts, transformer_weights=weights),
         LogisticRegression(C=10, class_weight=class_weight, max_iter=1000),
     )
+
+
+class Thresholded(ClassifierMixin, BaseEstimator):
+    """Predicts the first class above the probability that gives it the best F1 on ``tuning()``."""
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def __init__(self, estimator, tuning):
+        self.estimator = estimator
+        self.tuning = tuning
+
+    def fit(self, graphs, y, groups=None):
+        self.estimator_ = fit_with_groups(clone(self.estimator), graphs, y, groups=groups)
+        self.classes_, (graphs, y, weights) = self.estimator_.classes_, self.tuning()
+        scores = self.estimator_.predict_proba(graphs)[:, 0]
+        precision, recall, thresholds = precision_recall_curve(
+            y == self.classes_[0], scores, sample_weight=weights
+        )
+        self.threshold_ = thresholds[np.argmax(precision * recall / (precision + recall + 1e-9))]
+        return self
+
+    def predict(self, graphs):
+        below = self.estimator_.predict_proba(graphs)[:, 0] < self.threshold_
+        return self.classes_[below.astype(int)]
 
 
 class FineTuned(ClassifierMixin, BaseEstimator):
