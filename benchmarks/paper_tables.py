@@ -107,9 +107,9 @@ def ukp(context=()):
     return run(systems, data, cv=fewer_negatives(LeaveOneGroupOut(), frame, 1), seeds=[0])
 
 
-def ibm_folds(task, context=()):
-    frame = load_ibm2015("train_test", labels=task).frame
-    splits = fewer_negatives(GroupKFold(5), frame, NEGATIVES_PER_POSITIVE)
+def ibm_folds(task, context=(), subset="train_test", n_folds=5):
+    frame = load_ibm2015(subset, labels=task).frame
+    splits = fewer_negatives(GroupKFold(n_folds), frame, NEGATIVES_PER_POSITIVE)
     return prepare(frame, context, "topic"), splits
 
 
@@ -122,14 +122,32 @@ def held_out_topics(task, context):
     return graphs, labels, np.where(labels == task, 1, 6)
 
 
+def weighted_baselines(task, context):
+    """Return TF-IDF and the SVM with a tuned class weight, which can beat a tuned threshold."""
+    data, splits = ibm_folds(task, context, "held_out", 2)
+    tuned = {}
+    for name in ["TF-IDF"] if context else ["TF-IDF", "TK-SVM"]:
+        candidates = {w: large_systems(data[0], {task: w})[name] for w in (0.5, 1, 2)}
+        table = run(candidates, data, cv=splits, seeds=[0])
+        tuned[f"{name}, class weight"] = candidates[best_of(table, task)]
+    return tuned
+
+
+def best_of(table, label):
+    return table[table["label"] == label].set_index("estimator")["f1"].idxmax()
+
+
 def ibm(task, context=()):
+    weighted = weighted_baselines(task, context)
     data, splits = ibm_folds(task, context)
     systems = {
         name: Thresholded(system, partial(held_out_topics, task, context))
         for name, system in large_systems(data[0], "balanced").items()
     }
-    systems[f"Always {task}"] = DummyClassifier(strategy="constant", constant=task)
-    return run(systems, data, cv=splits, seeds=[0])
+    systems |= weighted | {f"Always {task}": DummyClassifier(strategy="constant", constant=task)}
+    linear = {name: system for name, system in systems.items() if name.startswith("TF-IDF")}
+    baseline = best_of(run(linear, data, cv=splits, seeds=[0]), task)
+    return run(systems, data, cv=splits, seeds=[0], baseline=baseline)
 
 
 def weights_table():

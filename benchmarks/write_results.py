@@ -32,7 +32,8 @@ def f1(*selection):
 
 
 def gain(*selection):
-    table = 100 * rows(*selection)[["difference", "low", "high"]].drop("TF-IDF")
+    table = 100 * rows(*selection)[["difference", "low", "high"]]
+    table = table[table.any(axis=1)]  # Without the baseline itself.
     return table.apply(lambda row: "{:+.1f} [{:+.1f}, {:+.1f}]".format(*row), axis=1)
 
 
@@ -83,11 +84,6 @@ TABLES = {
         "gain": gain("essays_context"),
         "three classes": f1("essays_three_classes"),
         "gain, three classes": gain("essays_three_classes"),
-    },
-    "ukp_context": lambda: {
-        "argument F1": f1("ukp_context", "argument"),
-        "gain": gain("ukp_context", "argument"),
-        "macro": f1("ukp_context"),
     },
     "ukp": lambda: with_context("ukp", "argument") | {"paper": paper("ukp")},
     "ibm_claim": lambda: with_context("ibm_claim", "claim") | {"paper": paper("ibm_claim")},
