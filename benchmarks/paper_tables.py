@@ -14,6 +14,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
 from systems import (
     ACCURATE,
+    LARGE_ENCODER,
     STRONG_ENCODER,
     FineTuned,
     Thresholded,
@@ -74,6 +75,15 @@ def essays(context=(), labels="paper"):
     train, test = (load_essays(subset, labels=labels).frame for subset in ("train", "test"))
     training = {"class_weight": "balanced", "n_init": 2, "max_epochs": 6}
     return small_corpus(train, {"test": test}, context, **training)
+
+
+def essays_large_encoder():
+    train, test = (
+        prepare(load_essays(subset, labels="paper").frame, encoder=LARGE_ENCODER)
+        for subset in ("train", "test")
+    )
+    network = {"TC-GNN, accurate, RoBERTa large": TCGNNClassifier(**ACCURATE)}
+    return run({"TF-IDF": tfidf(train[0])} | network, train, test_sets={"test": test})
 
 
 def large_systems(graphs, class_weight):
@@ -170,6 +180,7 @@ TABLES = {
     "abstrct": abstrct,
     "abstrct_context": lambda: abstrct([*PLACE, "previous_sentence", "next_sentence"]),
     "essays": essays,
+    "essays_large_encoder": essays_large_encoder,
     "essays_context": lambda: essays(ESSAY_CONTEXT),
     "essays_three_classes": lambda: essays(ESSAY_CONTEXT, "original"),
     "ukp": ukp,

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer
+from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, OneHotEncoder
 from sklearn.utils.class_weight import compute_class_weight
 
 from skarg import BiLSTMClassifier, TCGNNClassifier, TreeKernelSVC, TreeLSTMClassifier
@@ -21,6 +21,7 @@ from skarg._composites import fit_with_groups
 
 ACCURATE = {"n_members": 3, "ngram_weight": 0.5, "class_weight": "balanced"}
 STRONG_ENCODER = "FacebookAI/roberta-base"
+LARGE_ENCODER = "FacebookAI/roberta-large"
 
 
 def paper_systems(class_weight=None, **training):
@@ -43,14 +44,18 @@ def as_table(graphs):
 
 
 def tuned_tfidf(graphs):
-    """Return :func:`tfidf`, with the weights of its context chosen on the training documents."""
-    is_text = {name: column.dtype == object for name, column in graphs.context.items()}
-    weights = [
-        {name: of_text if text else of_numbers for name, text in is_text.items()}
-        for of_text in (0.0, 0.4, 1.0)
-        for of_numbers in (0.15, 0.4, 1.0)
-    ]
-    grid = {"columntransformer__transformer_weights": weights}
+    """Return :func:`tfidf`, with C and the context's weights chosen on the training documents."""
+    texts = [name for name, column in graphs.context.items() if column.dtype == object]
+    of_texts = [dict.fromkeys(texts, weight) for weight in (0.0, 0.4, 1.0)]
+    of_texts += [of_texts[0] | {name: 1.0} for name in texts]
+    grid = {
+        "columntransformer__transformer_weights": [
+            dict.fromkeys(graphs.context, of_numbers) | weights
+            for weights in of_texts
+            for of_numbers in (0.15, 0.4, 1.0)
+        ],
+        "logisticregression__C": [3, 10],
+    }
     return GridSearchCV(tfidf(graphs), grid, scoring="f1_macro", cv=GroupKFold(3))
 
 
@@ -58,10 +63,15 @@ def tfidf(graphs, class_weight="balanced"):
     """Return logistic regression on words, word pairs and all the context that ``graphs`` have."""
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]")
     bins = make_pipeline(SimpleImputer(), KBinsDiscretizer(10, strategy="uniform"))
-    parts = [("text", words, "text")] + [
-        (name, words, name) if column.dtype == object else (name, bins, [name])
-        for name, column in graphs.context.items()
-    ]
+    parts = [("text", words, "text")]
+    for name, column in graphs.context.items():
+        if column.dtype == object:
+            parts.append((name, words, name))
+        else:
+            is_count = (column % 1 == 0).all()
+            parts.append(
+                (name, OneHotEncoder(handle_unknown="ignore") if is_count else bins, [name])
+            )
     # At full weight, the many context columns would drown the sentence.
     weights = dict.fromkeys(graphs.context, 0.4)
     return make_pipeline(

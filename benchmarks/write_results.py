@@ -52,6 +52,11 @@ def with_context(name, label):
     return {f"{label} F1": both(f1, label), "gain": both(gain, label), "macro": both(f1)}
 
 
+def essays(column, *selection):
+    large = column("essays_large_encoder", *selection).filter(like="GNN")
+    return pd.concat([column("essays", *selection), large])
+
+
 def weights():
     table = pd.read_csv(RESULTS / "weights.csv")
     table.index = table["kernel"] + ", " + table["weights"]
@@ -75,8 +80,8 @@ TABLES = {
         "gain on mixed": gain("abstrct_context", "macro", "mixed"),
     },
     "essays": lambda: {
-        **{label: f1("essays", label) for label in ("claim", "premise", "macro")},
-        "gain": gain("essays"),
+        **{label: essays(f1, label) for label in ("claim", "premise", "macro")},
+        "gain": essays(gain),
         "paper": paper("essays"),
     },
     "essays_context": lambda: {
