@@ -91,9 +91,15 @@ class LinkNetwork(Network):
 
         columns = (batch.sources, batch.targets, batch.pair_places, batch.pair_numbers)
         chunks = list(zip(*(column.split(_PAIRS_AT_ONCE) for column in columns), strict=True))
-        if self.training and len(chunks) > 1:
+        if len(chunks) == 1:
+            return score(ends, x, *columns)
+        if torch.is_grad_enabled():
             return torch.cat([checkpoint(score, ends, x, *c, use_reentrant=False) for c in chunks])
-        return torch.cat([score(ends, x, *chunk) for chunk in chunks])
+        # Small results kept between the chunks' large temporaries would fragment the heap.
+        scores = x.new_empty(len(batch.sources), self.pairs.score.out_features)
+        for part, chunk in zip(scores.split(_PAIRS_AT_ONCE), chunks, strict=True):
+            part.copy_(score(ends, x, *chunk))
+        return scores
 
     def task_loss(self, output: Output, targets: Tensor, batch: LinkBatch) -> Tensor:
         """Return the cross-entropy of links, plus those of labels and types, per argument."""
