@@ -38,25 +38,36 @@ def load_abstrct(
 ) -> "Bunch":
     """Load AbstRCT: abstracts of clinical trials, with claims, premises and links.
 
+    The corpus [1]_ has 669 different abstracts. Its licence is reported as CC BY-NC-SA 4.0.
+
     Parameters
     ----------
     subset : {"all", "train", "dev", "neoplasm", "glaucoma", "mixed"}, default="all"
-        The last three are the test sets. "mixed" repeats 31 abstracts of the other two, and
-        "all" has each abstract once.
+        The part of the official split to load. The last three are the test sets. "mixed" repeats 31
+        abstracts of the other two, and "all" has each abstract once.
     path : str or path-like, optional
-        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``, and
-        then downloaded.
+        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
+        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
     task : {"components", "links"}, default="components"
-        Whether a sample is a component's text with its label, or a document with its link matrix.
+        What a sample is: a component's text with its label, or a document with its link matrix.
     labels : {"paper", "original"}, default="paper"
-        "paper" gives claim (major claims included) and premise, and the links supports and
-        attacks (partial attacks included). "original" gives the corpus's own.
+        "paper" gives the labels claim (major claims included) and premise, and the links supports
+        and attacks (partial attacks included). "original" gives MajorClaim, Claim and Premise, and
+        the links Support, Attack and Partial-Attack.
 
     Returns
     -------
     sklearn.utils.Bunch
-        With ``data``, ``target``, ``groups`` (document ids), ``frame``, ``documents`` and
-        ``DESCR``, as described under `load_sample`.
+        The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
+
+    See Also
+    --------
+    load_sample : A small corpus that needs no download.
+
+    References
+    ----------
+    .. [1] Tobias Mayer, Elena Cabrio and Serena Villata (2020). Transformer-Based Argument Mining
+       for Healthcare Applications. ECAI, 2108-2115.
     """
     check_options(subset, ["all", *_FOLDERS], task, labels)
     corpus = CORPORA["abstrct"]

@@ -58,14 +58,19 @@ def from_documents(documents: Iterable[Document], *, task: str = "components") -
     Parameters
     ----------
     documents : iterable of Document
-        One without an id is named by its position.
+        The annotated documents, such as a reader of ``skarg.io`` returns. One without an id is
+        named by its position.
     task : {"components", "links"}, default="components"
-        Whether a sample is a component's text with its label, or a document with its link matrix.
+        What a sample is: a component's text with its label, or a document with its link matrix.
 
     Returns
     -------
     sklearn.utils.Bunch
-        As described under :func:`load_sample`. Its ``frame`` has the context columns.
+        The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
+
+    See Also
+    --------
+    load_sample : The same fields for the bundled sample.
 
     Examples
     --------

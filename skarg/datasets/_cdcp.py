@@ -29,26 +29,37 @@ def load_cdcp(
 ) -> "Bunch":
     """Load CDCP: public comments on debt collection rules, with propositions and links.
 
+    The Cornell eRulemaking Corpus [1]_ has 731 comments, under the Open Database License. A link
+    from a range of propositions becomes one link from each of them.
+
     Parameters
     ----------
     subset : {"all", "train", "test"}, default="all"
-        The official split.
+        The part of the official split to load.
     path : str or path-like, optional
-        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``, and
-        then downloaded.
+        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
+        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
     transitive : bool, default=False
-        Add a link from a to c wherever a chain of links leads there, as published work does. It
-        has the label of the chain's first link, and the attribute ``inferred``.
+        Whether to add a link from a to c wherever a chain of links leads there, as published work
+        does. It has the label of the chain's first link, and the attribute ``inferred``.
     task : {"components", "links"}, default="components"
-        Whether a sample is a component's text with its label, or a document with its link matrix.
+        What a sample is: a component's text with its label, or a document with its link matrix.
     labels : {"paper", "original"}, default="paper"
         Both give fact, policy, reference, testimony and value, and the links reason and evidence.
 
     Returns
     -------
     sklearn.utils.Bunch
-        With ``data``, ``target``, ``groups`` (document ids), ``frame``, ``documents`` and
-        ``DESCR``, as described under `load_sample`.
+        The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
+
+    See Also
+    --------
+    load_sample : A small corpus that needs no download.
+
+    References
+    ----------
+    .. [1] Vlad Niculae, Joonsuk Park and Claire Cardie (2017). Argument Mining with Structured SVMs
+       and RNNs. ACL.
     """
     check_options(subset, ["all", *_SIZES], task, labels)
     check_choice("transitive", transitive, (False, True))

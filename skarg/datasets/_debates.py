@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from sklearn.utils import Bunch
 
+_ARGKP_SIZES = {"train": 5583, "dev": 932}
 # By the start of a debate's file names: a statement of one side, and the start of that side's name.
 _DEBATES = {
     "ban-plastic": ("Plastic water bottles should be banned", "yes"),
@@ -34,32 +35,50 @@ _DEBATES = {
 }
 
 
-def load_argkp(subset: str = "train", path: StrPath | None = None) -> "Bunch":
+def load_argkp(subset: str = "all", path: StrPath | None = None) -> "Bunch":
     """Load ArgKP: one-sentence arguments for and against 28 topics, with their key points.
+
+    A key point is a short statement of a reason that many arguments give. The corpus [1]_ has 6,515
+    arguments, under the licence CDLA-Sharing 1.0.
 
     Parameters
     ----------
-    subset : {"train", "dev"}, default="train"
-        The shared task's split, in which no topic is on both sides.
+    subset : {"all", "train", "dev"}, default="all"
+        The part of the shared task's split to load. No topic is in both parts.
     path : str or path-like, optional
-        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``.
+        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
+        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
 
     Returns
     -------
     sklearn.utils.Bunch
-        ``data`` has the columns ``text`` and ``topic``, and ``frame`` also ``stance``. ``target``
-        is "for" or "against", and ``groups`` holds the topics. ``key_points`` is a table like
-        ``frame``. ``matches[i, j]`` is 1 if text i makes key point j, 0 if not, or NaN if unknown.
+        ``data`` is a table with the columns ``text`` and ``topic``, and ``frame`` also has
+        ``stance``. ``target`` is "for" or "against", and ``groups`` holds the topics.
+        ``key_points`` is a table like ``frame``. ``matches[i, j]`` is 1 if text ``i`` makes key
+        point ``j``, 0 if it does not, and NaN if that is unknown. ``DESCR`` has the citation.
+
+    See Also
+    --------
+    load_ukpconvarg : Longer texts for and against a topic.
+    skarg.KeyPointAnalyzer : Finds key points, and matches texts to them.
+
+    References
+    ----------
+    .. [1] Bar-Haim et al. (2020). From Arguments to Key Points: Towards Automatic Argument
+       Summarization. ACL.
     """
     import pandas as pd
 
-    check_choice("subset", subset, ("train", "dev"))
-    _, folder = locate(CORPORA["argkp"], path, f"arguments_{subset}.csv")
-    texts, points, labels = (
-        pd.read_csv(folder / f"{name}_{subset}.csv", index_col=0)
-        for name in ("arguments", "key_points", "labels")
-    )
-    check_complete(len(texts), 5583 if subset == "train" else 932, "arguments", folder)
+    check_choice("subset", subset, ["all", *_ARGKP_SIZES])
+    splits = list(_ARGKP_SIZES) if subset == "all" else [subset]
+    _, folder = locate(CORPORA["argkp"], path, f"arguments_{splits[0]}.csv")
+
+    def read(name: str) -> "pd.DataFrame":
+        files = [folder / f"{name}_{split}.csv" for split in splits]
+        return pd.concat(pd.read_csv(file, index_col=0, keep_default_na=False) for file in files)
+
+    texts, points, labels = read("arguments"), read("key_points"), read("labels")
+    check_complete(len(texts), sum(_ARGKP_SIZES[split] for split in splits), "arguments", folder)
     matches = labels.pivot(columns="key_point_id", values="label")
     matches = matches.reindex(texts.index, columns=points.index).to_numpy(float)
     texts, points = (
@@ -71,21 +90,38 @@ def load_argkp(subset: str = "train", path: StrPath | None = None) -> "Bunch":
     return _bunch(texts, "argkp", key_points=points, matches=matches)
 
 
-def load_ukpconvarg(path: StrPath | None = None) -> "Bunch":
-    """Load UKPConvArg1: forum posts from 16 debates, whose titles skarg words as topics.
+def load_ukpconvarg(subset: str = "all", path: StrPath | None = None) -> "Bunch":
+    """Load UKPConvArg1: forum posts on the two sides of 16 debates.
+
+    The corpus [1]_ has 1,052 posts, under the licence CC BY 4.0. A post's stance is the side that
+    it was posted on. The topics are skarg's wordings of the debates' titles.
 
     Parameters
     ----------
+    subset : {"all"}, default="all"
+        There is no official split.
     path : str or path-like, optional
-        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``.
+        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
+        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
 
     Returns
     -------
     sklearn.utils.Bunch
-        As for `load_argkp`, without key points. A post's stance is the side it was posted on.
+        The fields that :func:`load_argkp` describes, without ``key_points`` and ``matches``.
+
+    See Also
+    --------
+    load_argkp : Shorter texts for and against a topic, with key points.
+    skarg.StanceClassifier : Tells which side a text takes.
+
+    References
+    ----------
+    .. [1] Ivan Habernal and Iryna Gurevych (2016). Which argument is more convincing? ACL,
+       1589-1599.
     """
     import pandas as pd
 
+    check_choice("subset", subset, ["all"])
     _, folder = locate(CORPORA["ukpconvarg"], path, "UKPConvArg1-Ranking-CSV/*.csv")
     rows = []
     for start, (topic, side) in _DEBATES.items():

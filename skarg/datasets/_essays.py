@@ -36,19 +36,23 @@ def load_essays(
     task: str = "components",
     labels: str = "paper",
 ) -> "Bunch":
-    """Load the Persuasive Essays, whose licence allows research use only.
+    """Load the Persuasive Essays: students' essays, with claims, premises and links.
+
+    The licence of version 2 allows research use only, and no redistribution. In that version, a
+    claim's stance on the essay's major claim is its ``attributes["Stance"]``, and not a link.
 
     Parameters
     ----------
     subset : {"all", "train", "test"}, default="all"
-        The official split. Version 1 has none.
+        The part of the official split to load. Version 1 has no split.
     path : str or path-like, optional
-        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``, and
-        then downloaded.
+        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
+        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
     version : {1, 2}, default=2
-        The 90 essays of 2014, or the 402 of 2017.
+        1 gives the 90 essays of [1]_, and 2 gives the 402 essays of [2]_. Since 66 titles occur in
+        both, do not train on one version and test on the other.
     task : {"components", "links"}, default="components"
-        Whether a sample is a component's text with its label, or a document with its link matrix.
+        What a sample is: a component's text with its label, or a document with its link matrix.
     labels : {"paper", "original"}, default="paper"
         "paper" gives claim (major claims included) and premise. "original" gives MajorClaim,
         Claim and Premise. Links are supports or attacks in both.
@@ -56,8 +60,20 @@ def load_essays(
     Returns
     -------
     sklearn.utils.Bunch
-        With ``data``, ``target``, ``groups`` (document ids), ``frame``, ``documents`` and
-        ``DESCR``, as described under `load_sample`.
+        The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
+        ``frame`` also has each essay's title as ``topic``, and in version 2 its question as
+        ``prompt``.
+
+    See Also
+    --------
+    load_sample : A small corpus that needs no download.
+
+    References
+    ----------
+    .. [1] Christian Stab and Iryna Gurevych (2014). Annotating Argument Components and Relations in
+       Persuasive Essays. COLING.
+    .. [2] Christian Stab and Iryna Gurevych (2017). Parsing Argumentation Structures in Persuasive
+       Essays. Computational Linguistics 43(3), 619-659.
     """
     check_options(subset, ("all", "train", "test"), task, labels)
     check_choice("version", version, _VERSIONS)

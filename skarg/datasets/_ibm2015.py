@@ -44,25 +44,37 @@ def load_ibm2015(
 ) -> "Bunch":
     """Load IBM 2015: the sentences of Wikipedia articles, labelled for a debate topic.
 
-    The release lists claims and evidence without offsets. They are looked up in the articles of
-    their topic, and a sentence is positive if any of its words lies in one.
+    The release [1]_ lists claims and evidence without saying where they stand, and it has no
+    sentence boundaries. skarg looks them up in the articles of their topic and splits the sentences
+    itself, so scores compare only roughly with published ones. A sentence counts as a claim, or as
+    evidence, if any of its words lies in one.
 
     Parameters
     ----------
     subset : {"all", "train_test", "held_out"}, default="all"
         The 39 topics for cross-validation, or the 19 that are held out for tuning.
     path : str or path-like, optional
-        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``, and
-        then downloaded.
+        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
+        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
     labels : {"claim", "evidence"}, default="claim"
         Gives the labels claim and non-claim, or evidence and non-evidence.
 
     Returns
     -------
     sklearn.utils.Bunch
-        As described under `load_sample`, with one sample a sentence. ``groups`` holds the topics.
-        ``documents`` are the articles, once for each of their topics, with the exact spans of
-        both claims and evidence, the evidence's ``types``, and the links within an article.
+        The fields that :func:`load_sample` describes, with a sample for each sentence. ``groups``
+        holds the topics. ``documents`` holds the articles, once for each of their topics, with the
+        exact spans of claims and evidence, the evidence's ``types``, and the links within an
+        article.
+
+    See Also
+    --------
+    load_ukp : Another corpus of sentences on debate topics.
+
+    References
+    ----------
+    .. [1] Rinott et al. (2015). Show Me Your Evidence: an Automatic Method for Context Dependent
+       Evidence Detection. EMNLP.
     """
     import pandas as pd
 

@@ -33,17 +33,20 @@ def load_microtexts(
 ) -> "Bunch":
     """Load the Argumentative Microtexts: 112 short texts, each one argument graph.
 
+    This is part 1 of the corpus [1]_, under the licence CC BY-NC-SA 4.0. An undercut, which denies
+    an inference, counts in the link matrix as an attack on the premise of that inference.
+
     Parameters
     ----------
     subset : {"all"}, default="all"
         There is no official split.
     path : str or path-like, optional
-        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``, and
-        then downloaded.
+        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
+        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
     language : {"en", "de"}, default="en"
         The English translations or the German originals.
     task : {"components", "links"}, default="components"
-        Whether a sample is a component's text with its label, or a document with its link matrix.
+        What a sample is: a component's text with its label, or a document with its link matrix.
     labels : {"paper", "original"}, default="paper"
         "paper" calls the central claim a claim and the other units premises, and the links
         supports or attacks. "original" gives the units pro and opp, and the links sup, exa, reb,
@@ -52,8 +55,16 @@ def load_microtexts(
     Returns
     -------
     sklearn.utils.Bunch
-        With ``data``, ``target``, ``groups`` (document ids), ``frame``, ``documents`` and
-        ``DESCR``, as described under `load_sample`.
+        The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
+
+    See Also
+    --------
+    skarg.io.read_arggraph : Reads any files in this corpus's format.
+
+    References
+    ----------
+    .. [1] Andreas Peldszus and Manfred Stede (2015). An Annotated Corpus of Argumentative
+       Microtexts. First European Conference on Argumentation.
     """
     if subset in ("en", "de"):
         raise ValueError(f"{subset!r} is no subset. Pass language={subset!r}.")

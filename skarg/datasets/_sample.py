@@ -23,14 +23,17 @@ Licence: BSD-3-Clause, as skarg.
 
 
 def load_sample(subset: str = "all", *, task: str = "components", labels: str = "paper") -> "Bunch":
-    """Load the bundled sample of model-written, model-labelled texts. It needs no download.
+    """Load the bundled sample of 60 short texts, with claims, premises and links.
+
+    It needs no download. The texts are model-written and model-labelled, so use them to try things
+    out, and not to measure accuracy.
 
     Parameters
     ----------
     subset : {"all", "train", "test"}, default="all"
-        Every fourth document is in "test".
+        The part to load. Every fourth document is in "test", and the others are in "train".
     task : {"components", "links"}, default="components"
-        Whether a sample is a component's text with its label, or a document with its link matrix.
+        What a sample is: a component's text with its label, or a document with its link matrix.
     labels : {"paper", "original"}, default="paper"
         "paper" gives claim (major claims included) and premise. "original" gives MajorClaim,
         Claim and Premise. Links are supports or attacks in both.
@@ -51,6 +54,11 @@ def load_sample(subset: str = "all", *, task: str = "components", labels: str = 
             The annotated documents, with the chosen labels.
         DESCR : str
             A description, with the citation and the licence.
+
+    See Also
+    --------
+    from_documents : The same fields for your own documents.
+    load_abstrct, load_cdcp, load_essays, load_microtexts : Published corpora.
 
     Examples
     --------

@@ -27,14 +27,17 @@ _COLUMNS = ["text", "label", "document", "topic", "split", "url"]
 def load_ukp(subset: str = "all", path: StrPath | None = None, *, labels: str = "paper") -> "Bunch":
     """Load UKP Sentential: web sentences on eight topics, each an argument or not.
 
-    Its text may not be passed on, so it is never downloaded. Get it from its authors.
+    The text of this corpus [1]_ may not be passed on, so it is never downloaded. Get it from its
+    authors. Their public release has ``-`` in place of each sentence, and is refused until the text
+    is filled in.
 
     Parameters
     ----------
     subset : {"all", "train", "dev", "test"}, default="all"
         The official split, which cuts across every topic. "val", its own name, means "dev".
     path : str or path-like, optional
-        The corpus as a folder or a zip. By default it is looked for under ``SKARG_DATA``.
+        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
+        environment variable ``SKARG_DATA`` names.
     labels : {"paper", "original"}, default="paper"
         "paper" gives argument and non-argument. "original" gives Argument_for, Argument_against
         and NoArgument.
@@ -42,8 +45,18 @@ def load_ukp(subset: str = "all", path: StrPath | None = None, *, labels: str = 
     Returns
     -------
     sklearn.utils.Bunch
-        As described under `load_sample`, with one sample and one document a sentence.
-        ``groups`` holds the topics, and ``frame`` has ``topic``, ``split`` and ``url``.
+        The fields that :func:`load_sample` describes, with a sample and a document for each
+        sentence. ``groups`` holds the topics. In place of the context columns, ``frame`` has
+        ``topic``, ``split`` and ``url``.
+
+    See Also
+    --------
+    load_ibm2015 : Another corpus of sentences on debate topics.
+
+    References
+    ----------
+    .. [1] Christian Stab, Tristan Miller, Benjamin Schiller, Pranav Rai and Iryna Gurevych (2018).
+       Cross-topic Argument Mining from Heterogeneous Sources. EMNLP, 3664-3674.
     """
     import pandas as pd
 

@@ -34,19 +34,27 @@ _ADVICE = {
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write an estimator, pipeline or search to one file that later releases can open.
 
-    The file replaces ``path`` whole or not at all. Parsers and encoders are stored by name.
+    The file holds data and no code. It replaces an older file at ``path`` whole or not at all.
+    Parsers and encoders are stored by name or path, so one that is not bundled with skarg must also
+    be at hand where the file is opened.
 
     Parameters
     ----------
-    estimator : estimator, fitted or not
+    estimator : estimator
+        Any skarg estimator, fitted or not, or a pipeline, search or ensemble that holds some. Most
+        of scikit-learn's own estimators can be saved too.
     path : str or path-like
-        By convention it ends in ``.skarg``.
+        The file to write. By convention its name ends in ``.skarg``.
 
     Raises
     ------
     TypeError
-        If the estimator holds code, such as a callback or your own function or class. The message
-        says where.
+        If the estimator holds code, such as a callback or a function or class of your own. The
+        message says where. Clear that parameter with ``set_params`` and save again, or use pickle.
+
+    See Also
+    --------
+    load : Opens the file.
 
     Examples
     --------
@@ -87,15 +95,29 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a file from :func:`save`, of this or any earlier release, running no code from it.
 
+    A model's parameters can still name an encoder to download and a cache folder to write in, so
+    read its ``get_params()`` before you use a stranger's model.
+
     Parameters
     ----------
     path : str or path-like
+        The file to open.
+
+    Returns
+    -------
+    estimator
+        The saved estimator, which predicts as it did. One that was fitted on a GPU predicts on the
+        CPU where there is no GPU.
 
     Raises
     ------
     ValueError
-        If the file is no model file, is cut off or damaged, needs a newer skarg, or names
-        something outside the allow-list.
+        If the file is not a model file, is cut off or damaged, needs a newer skarg, or names a
+        class or function that is not known to be safe.
+
+    See Also
+    --------
+    save : Writes the file.
     """
     return _read(Path(path).expanduser().read_bytes(), os.fspath(path))
 

@@ -31,17 +31,20 @@ _MISTAKES: dict[str, dict[str, Any]] = {
 class ArgumentGraphDisplay:
     """One document's arguments in their order, with an arrow to what each supports or attacks.
 
-    Given gold links, the correct ones run on the left and the mistakes on the right. As in
-    Figure 3 of Ding and Ito, wrong links are red and missed links blue; they are also dashed and
-    dotted.
+    Supports and attacks are drawn alike, and arrows into the same argument merge. If the true links
+    are given, the correct ones run on the left and the mistakes on the right. As in Figure 3 of
+    [1]_, wrong links are red and missed links are blue. They are also dashed and dotted.
 
     Parameters
     ----------
     arguments : Document or sequence of str
+        One document, or the texts of its arguments.
     predicted : matrix of shape (n_arguments, n_arguments), or Document, optional
-        ``[i, j]`` is 1 when argument ``i`` supports or attacks ``j``; dense or sparse. By default
-        the links of ``arguments``, such as a Document that a miner found.
-    gold : matrix of the same shape, or Document, optional
+        The links to draw, in a dense or sparse matrix where ``[i, j]`` is 1 when argument ``i``
+        supports or attacks ``j``. By default they are the links of ``arguments``, such as a
+        Document that a miner found.
+    gold : matrix or Document, optional
+        The true links, in the same form as the predicted ones.
     labels : sequence of str, optional
         The arguments' labels, such as "claim". By default those of ``arguments``, ``gold`` or
         ``predicted``, whichever is the first to be a Document.
@@ -49,7 +52,19 @@ class ArgumentGraphDisplay:
     Attributes
     ----------
     ax_ : matplotlib.axes.Axes
+        The axes that were drawn in.
     figure_ : matplotlib.figure.Figure
+        Their figure, which ``savefig`` writes to a file.
+
+    See Also
+    --------
+    skarg.GCNLinkPredictor : Predicts the links.
+    write_html : Shows documents with their components and links on a web page.
+
+    References
+    ----------
+    .. [1] Shiyao Ding and Takayuki Ito. Graph Convolutional Networks for Link Prediction in
+       Argument Structure Extraction.
 
     Examples
     --------
@@ -85,17 +100,24 @@ class ArgumentGraphDisplay:
 
         Parameters
         ----------
-        estimator : GCNLinkPredictor, or a pipeline or search that ends in one
-        arguments : one sample of what ``estimator`` predicts from
-            A Document, a list of strings, or an element of ``Graphs``.
-        gold, labels
-            As in the constructor. A Document's own links count only if it is also ``gold``.
-        ax, max_lines
-            As in :meth:`plot`.
+        estimator : estimator
+            A fitted :class:`~skarg.GCNLinkPredictor`, or a pipeline or search that ends in one.
+        arguments : Document, sequence of str or Graph
+            One sample of what ``estimator`` predicts from.
+        gold : matrix or Document, optional
+            The true links. A Document's own links are drawn only if it is passed here too.
+        labels : sequence of str, optional
+            The arguments' labels, such as "claim". By default they come from a Document.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in, to which the picture is scaled. By default a new figure gets the
+            picture's size.
+        max_lines : int or None, default=3
+            The number of lines after which an argument's text is cut. None keeps it whole.
 
         Returns
         -------
         ArgumentGraphDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         require_matplotlib()
         check_is_fitted(estimator)
@@ -133,14 +155,24 @@ class ArgumentGraphDisplay:
 
         Parameters
         ----------
-        arguments, predicted, gold, labels
-            As in the constructor.
-        ax, max_lines
-            As in :meth:`plot`.
+        arguments : Document or sequence of str
+            One document, or the texts of its arguments.
+        predicted : matrix or Document, optional
+            The links to draw. By default they are those of ``arguments``.
+        gold : matrix or Document, optional
+            The true links, in the same form as the predicted ones.
+        labels : sequence of str, optional
+            The arguments' labels, such as "claim". By default they come from a Document.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in, to which the picture is scaled. By default a new figure gets the
+            picture's size.
+        max_lines : int or None, default=3
+            The number of lines after which an argument's text is cut. None keeps it whole.
 
         Returns
         -------
         ArgumentGraphDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         return cls(arguments, predicted, gold=gold, labels=labels).plot(ax, max_lines=max_lines)
 
@@ -150,13 +182,15 @@ class ArgumentGraphDisplay:
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            The picture is scaled to fit it. By default a new figure gets the picture's size.
+            The axes to draw in, to which the picture is scaled. By default a new figure gets the
+            picture's size.
         max_lines : int or None, default=3
-            Cut an argument's text after this many lines.
+            The number of lines after which an argument's text is cut. None keeps it whole.
 
         Returns
         -------
         ArgumentGraphDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         canvas = Canvas()
         if max_lines is not None:

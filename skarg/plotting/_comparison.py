@@ -14,17 +14,25 @@ _COLUMNS = ("estimator", "test", "label", "f1", "f1_std", "difference", "low", "
 
 
 class ComparisonDisplay:
-    """A row for each estimator, with a dot and a bar for each test set.
+    """The scores of several classifiers, or their gains over a baseline.
+
+    Each classifier has a row, with a dot and a bar for each test set.
 
     Parameters
     ----------
     table : pandas.DataFrame
-        From :func:`skarg.model_selection.compare`.
+        The result of :func:`skarg.model_selection.compare`.
 
     Attributes
     ----------
     ax_ : matplotlib.axes.Axes
+        The axes that were drawn in.
     figure_ : matplotlib.figure.Figure
+        Their figure, which ``savefig`` writes to a file.
+
+    See Also
+    --------
+    skarg.model_selection.format_comparison : The same results as a table of text.
     """
 
     def __init__(self, table: pd.DataFrame) -> None:
@@ -36,13 +44,16 @@ class ComparisonDisplay:
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default a new figure is made.
         label : a class or "macro", default="macro"
+            The class whose F1 is drawn. "macro" is the mean over the classes.
         kind : {"f1", "difference"}, default="f1"
             F1 with its standard deviation, or the gain over the baseline with its 95% interval.
 
         Returns
         -------
         ComparisonDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         require_matplotlib()
         from matplotlib import pyplot

@@ -24,19 +24,29 @@ class FragmentDisplay:
     """A sentence's tree, with its fragments highlighted and their weights in a legend.
 
     Each fragment has a number and a colour. Where fragments overlap, a node has a stripe and an
-    edge has a strand for each. In a notebook the display shows itself, without :meth:`plot`.
+    edge has a strand for each. The legend gives a fragment's weight, which is negative if it speaks
+    against the predicted class, and then its words. In a notebook the display shows itself, without
+    :meth:`plot`.
 
     Parameters
     ----------
     tree : nltk.Tree
+        The sentence's tree.
     fragments : sequence of Fragment
-        One entry of ``TCGNNClassifier.extract_fragments``.
+        Its fragments, as one entry of what ``TCGNNClassifier.extract_fragments`` returns.
     title : str, optional
+        A line to write above the tree.
 
     Attributes
     ----------
     ax_ : matplotlib.axes.Axes
+        The axes that were drawn in.
     figure_ : matplotlib.figure.Figure
+        Their figure, which ``savefig`` writes to a file.
+
+    See Also
+    --------
+    TopFragmentsDisplay : The fragments that are typical of each class.
 
     Examples
     --------
@@ -68,17 +78,23 @@ class FragmentDisplay:
 
         Parameters
         ----------
-        estimator : TCGNNClassifier, or a pipeline or search that ends in one
-        sentence : one sample of what ``estimator`` predicts from
-            A string, an ``nltk.Tree``, an element of ``Graphs``, or a DataFrame with one row.
+        estimator : estimator
+            A fitted :class:`~skarg.TCGNNClassifier`, or a pipeline or search that ends in one.
+        sentence : str, nltk.Tree, Graph, or DataFrame with one row
+            One sample of what ``estimator`` predicts from.
         threshold : float, optional
-            As in ``TCGNNClassifier.extract_fragments``.
-        ax, orientation
-            As in :meth:`plot`.
+            If given, draw the nodes whose membership of each cluster reaches this value, and mark
+            the sets that are not valid fragments. See ``TCGNNClassifier.extract_fragments``.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in, to which the picture is scaled. By default a new figure gets the
+            picture's size.
+        orientation : {"auto", "down", "right"}, default="auto"
+            Which way the tree grows. "auto" is "down", unless that would be over ten inches wide.
 
         Returns
         -------
         FragmentDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         require_matplotlib()
         from skarg.inspection import unwrap
@@ -108,13 +124,15 @@ class FragmentDisplay:
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            The picture is scaled to fit it. By default a new figure gets the picture's size.
+            The axes to draw in, to which the picture is scaled. By default a new figure gets the
+            picture's size.
         orientation : {"auto", "down", "right"}, default="auto"
-            Where the tree grows. "auto" is "down" unless that would be over ten inches wide.
+            Which way the tree grows. "auto" is "down", unless that would be over ten inches wide.
 
         Returns
         -------
         FragmentDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         self.ax_ = self._draw(orientation).show(ax)
         self.figure_ = self.ax_.figure

@@ -19,31 +19,46 @@ _MAX_TICK_LENGTH = 30
 
 
 class SearchHeatmapDisplay:
-    """A heat map of the score over two parameters, by default α and δ.
+    """A heat map of a search's score over two parameters, by default ``alpha`` and ``delta``.
 
-    A cell shows the best score among its trials, and the best cell is framed. One without a score
-    says "pruned" or "failed", or is blank if it was never tried.
+    A cell shows the best score among its trials, and the best cell is framed. A cell without a
+    score says "pruned" or "failed", or is blank if it was never tried. Build the display with
+    :meth:`from_search` or :meth:`from_study`.
 
     Parameters
     ----------
     x_values, y_values : sequence of shape (n_trials,)
         Each trial's values of the two parameters.
     scores : array-like of shape (n_trials,)
-        NaN for a failed trial.
+        Each trial's score, or NaN if it failed.
     pruned : array-like of bool, of shape (n_trials,), optional
         The trials that were stopped early. Their scores are ignored.
     x_edges, y_edges : sequence of float, optional
         The rising borders of a continuous parameter's cells. By default each value has its own.
     x_name, y_name, score_name : str, default="alpha", "delta", "score"
+        The titles of the two axes and of the colour bar.
     greater_is_better : bool, default=True
+        Whether the best score is the highest, or else the lowest.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_rows, n_columns)
         The cells' scores, bottom row first; NaN where there is none.
     im_ : matplotlib.image.AxesImage
+        The coloured cells.
     ax_ : matplotlib.axes.Axes
+        The axes that were drawn in.
     figure_ : matplotlib.figure.Figure
+        Their figure, which ``savefig`` writes to a file.
+
+    See Also
+    --------
+    skarg.model_selection.search_space : The ranges that are worth searching.
+    ComparisonDisplay : The scores of several classifiers.
+
+    Examples
+    --------
+    >>> display = SearchHeatmapDisplay([0.1, 0.1, 0.5], [0.2, 0.6, 0.2], [0.71, 0.74, 0.69])
     """
 
     def __init__(
@@ -87,21 +102,26 @@ class SearchHeatmapDisplay:
 
         Parameters
         ----------
-        search : fitted GridSearchCV, or another search with ``cv_results_``
-            Or a pipeline that ends in one. Candidates that do not set both parameters, such as
-            other models, are left out.
+        search : estimator
+            A fitted search with ``cv_results_``, such as ``GridSearchCV``, or a pipeline that ends
+            in one. Candidates that do not set both parameters, such as other models, are left out.
+            Of successive halving, the last round is scored and the others count as pruned.
         x, y : str, default="alpha", "delta"
-            The parameters, with or without a pipeline's prefix.
+            The parameters on the two axes, with or without a pipeline's prefix.
         metric : str, optional
-            One of several in ``scoring``; by default the one that ``refit`` names.
+            Which of several metrics in ``scoring`` to draw. By default it is the one that ``refit``
+            names.
         bins : int, default=5
             The number of cells for a parameter that was drawn from a distribution.
-        ax, cmap
-            As in :meth:`plot`.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default a new figure is made.
+        cmap : str or matplotlib.colors.Colormap, default="viridis"
+            The colours. Their upper end goes to the best score.
 
         Returns
         -------
         SearchHeatmapDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         check_number("bins", bins, 1, integer=True)
         return cls(**read_search(search, x, y, metric, bins)).plot(ax, cmap=cmap)
@@ -123,19 +143,22 @@ class SearchHeatmapDisplay:
         Parameters
         ----------
         study : optuna.Study
-            Trials that do not set both parameters are left out.
+            The study. Trials that do not set both parameters are left out.
         x, y : str, default="alpha", "delta"
-            The parameters, with or without a pipeline's prefix.
+            The parameters on the two axes, with or without a pipeline's prefix.
         metric : int or str, optional
-            One of several objectives, by position or by name.
+            Which of several objectives to draw, by its position or its name.
         bins : int, default=5
             The number of cells for a continuous range, or for one with over 12 values tried.
-        ax, cmap
-            As in :meth:`plot`.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default a new figure is made.
+        cmap : str or matplotlib.colors.Colormap, default="viridis"
+            The colours. Their upper end goes to the best score.
 
         Returns
         -------
         SearchHeatmapDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         check_number("bins", bins, 1, integer=True)
         return cls(**read_study(study, x, y, metric, bins)).plot(ax, cmap=cmap)
@@ -146,12 +169,14 @@ class SearchHeatmapDisplay:
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default a new figure is made.
         cmap : str or matplotlib.colors.Colormap, default="viridis"
-            Its upper end goes to the best score.
+            The colours. Their upper end goes to the best score.
 
         Returns
         -------
         SearchHeatmapDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         require_matplotlib()
         from matplotlib import colormaps, pyplot

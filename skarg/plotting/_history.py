@@ -18,25 +18,34 @@ _MARKERS = "os^Dv"
 
 
 class ConstraintHistoryDisplay:
-    """Each constraint's violation, above its multiplier, by epoch; a column for each layer.
+    """How well a model kept its constraints, over the epochs of training.
+
+    The upper panel has each constraint's mean violation, solid for training and dashed for
+    validation. The lower panel has its multiplier, which is the weight that training gives to the
+    constraint. Each pooling layer gets a column.
 
     Parameters
     ----------
     history : sequence of dict
-        An estimator's ``history_``: for each epoch and constraint ``lambda_<name>``,
+        An estimator's ``history_``. For each epoch and constraint it has ``lambda_<name>``,
         ``train_<name>`` and, if there was a validation set, ``valid_<name>``.
     best_epoch : int, optional
-        The epoch to mark, from 1.
+        The epoch whose weights were kept, from 1. A grey bar marks it.
     tolerance : float, optional
-        The violation to mark: above it, a multiplier grows.
+        The violation above which a multiplier grows. A dotted line marks it.
 
     Attributes
     ----------
     axes_ : ndarray of matplotlib.axes.Axes, of shape (2, n_layers)
         Violations in the first row, multipliers in the second.
     ax_ : matplotlib.axes.Axes
-        ``axes_[0, 0]``.
+        The first panel, ``axes_[0, 0]``.
     figure_ : matplotlib.figure.Figure
+        The panels' figure, which ``savefig`` writes to a file.
+
+    See Also
+    --------
+    skarg.TCGNNClassifier, skarg.GCNLinkPredictor : The models that train under constraints.
     """
 
     def __init__(
@@ -56,13 +65,17 @@ class ConstraintHistoryDisplay:
 
         Parameters
         ----------
-        estimator : TCGNNClassifier or GCNLinkPredictor, or a pipeline or search that ends in one
-        ax
-            As in :meth:`plot`.
+        estimator : estimator
+            A :class:`~skarg.TCGNNClassifier` or :class:`~skarg.GCNLinkPredictor` that was fitted
+            under constraints, or a pipeline or search that ends in one.
+        ax : matplotlib.axes.Axes, or array of them of shape (2, n_layers), optional
+            Where to draw. A single subplot is divided into the panels. By default they get a new
+            figure.
 
         Returns
         -------
         ConstraintHistoryDisplay
+            The display, with ``axes_`` and ``figure_`` set.
         """
         require_matplotlib()
         check_is_fitted(estimator)
@@ -82,11 +95,13 @@ class ConstraintHistoryDisplay:
         Parameters
         ----------
         ax : matplotlib.axes.Axes, or array of them of shape (2, n_layers), optional
-            A single subplot is divided into the panels. By default they get a new figure.
+            Where to draw. A single subplot is divided into the panels. By default they get a new
+            figure.
 
         Returns
         -------
         ConstraintHistoryDisplay
+            The display, with ``axes_`` and ``figure_`` set.
         """
         require_matplotlib()
         rows = list(self.history)

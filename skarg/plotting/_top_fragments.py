@@ -21,21 +21,34 @@ _GAP = 16
 
 
 class TopFragmentsDisplay:
-    """Each class's top fragments as small trees, as in Figure 2 of Ruggeri, Lippi and Torroni.
+    """The fragments that are typical of each class, as small trees.
 
-    Under a tree stands how many samples have it in this class, and how many in the others.
+    The picture follows Figure 2 of [1]_. Under each tree, a caption such as "9 here, 0 elsewhere"
+    counts the samples that have the fragment, in this class and in the others.
 
     Parameters
     ----------
     table : pandas.DataFrame
-        From :func:`skarg.inspection.rank_fragments`. Its rows are drawn in their order.
+        The result of :func:`skarg.inspection.rank_fragments`, which you may filter first. Its rows
+        are drawn in their order.
     classes : sequence, optional
         The classes to draw, in order, even if they have no row. By default those in ``table``.
 
     Attributes
     ----------
     ax_ : matplotlib.axes.Axes
+        The axes that were drawn in.
     figure_ : matplotlib.figure.Figure
+        Their figure, which ``savefig`` writes to a file.
+
+    See Also
+    --------
+    FragmentDisplay : One sentence's tree with its fragments.
+
+    References
+    ----------
+    .. [1] Federico Ruggeri, Marco Lippi and Paolo Torroni. Tree-Constrained Graph Neural Networks
+       for Argument Mining.
     """
 
     def __init__(self, table: pd.DataFrame, *, classes: Sequence[Any] | None = None) -> None:
@@ -57,19 +70,24 @@ class TopFragmentsDisplay:
 
         Parameters
         ----------
-        estimator : TCGNNClassifier, or a pipeline or search that ends in one
-        X : what ``estimator`` predicts from
+        estimator : estimator
+            A fitted :class:`~skarg.TCGNNClassifier`, or a pipeline or search that ends in one.
+        X : sequence or Graphs
+            The samples, in the form that ``estimator`` predicts from.
         y : array-like, optional
             The samples' classes; by default the predicted ones.
         top : int or None, default=5
-            How many fragments to draw for each class.
+            How many fragments to draw for each class. None draws them all.
         ax : matplotlib.axes.Axes, optional
+            The axes to draw in, to which the picture is scaled. By default a new figure gets the
+            picture's size.
         **ranking
             Passed to :func:`skarg.inspection.rank_fragments`, such as ``unique`` or ``max_depth``.
 
         Returns
         -------
         TopFragmentsDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         require_matplotlib()
         from skarg.inspection import rank_fragments
@@ -86,11 +104,13 @@ class TopFragmentsDisplay:
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            The picture is scaled to fit it. By default a new figure gets the picture's size.
+            The axes to draw in, to which the picture is scaled. By default a new figure gets the
+            picture's size.
 
         Returns
         -------
         TopFragmentsDisplay
+            The display, with ``ax_`` and ``figure_`` set.
         """
         canvas = Canvas()
         classes = self._checked_classes()

@@ -9,7 +9,7 @@ from typing import Any
 
 @dataclass(frozen=True, repr=False)
 class Component:
-    """An argument unit: a labelled stretch of a document's text.
+    """An argument unit, such as a claim or a premise: a labelled stretch of a document's text.
 
     Parameters
     ----------
@@ -29,6 +29,10 @@ class Component:
         Anything else that is known of the unit, such as ``{"Stance": "For"}``.
     probability : float, optional
         A model's confidence in the unit.
+
+    See Also
+    --------
+    Document : Holds a text with its components and links.
 
     Examples
     --------
@@ -95,19 +99,24 @@ class Link:
     Parameters
     ----------
     source, target : int
-        Indices into the document's components.
+        The places of the two components in the document's list of components, from 0.
     label : str
         The type of the relation, such as ``"supports"``.
     id : str, optional
         The link's name in its file.
     target_link : int, optional
-        For a link aimed at another link, that link's index in the document's links. ``target`` is
-        then the end of that link which stands in for it in a plain graph: its source for an
-        undercut, its target for a premise that joins it.
+        For a link that is aimed at another link, the place of that link in the document's links. An
+        undercut, which denies an inference, is such a link, and so is a premise that works only
+        together with another. ``target`` is then that link's source for an undercut, and that
+        link's target for a joint premise.
     attributes : dict, optional
         Anything else that is known of the link.
     probability : float, optional
         A model's confidence in the link.
+
+    See Also
+    --------
+    Document : Holds a text with its components and links.
 
     Examples
     --------

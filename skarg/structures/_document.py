@@ -28,17 +28,25 @@ class Document:
     text : str
         The whole text.
     components : sequence of Component, optional
-        Stored as a list in text order, by start and then by end. If they are given in another
-        order they are sorted, and the links are renumbered to match.
+        The argument units. They are stored as a list in text order, by start and then by end. If
+        they are given in another order they are sorted, and the links are renumbered to match.
     links : sequence of Link, optional
-        Relations by index into ``components`` as given. Stored as a list, in the order given.
+        The relations, which name components by their places in ``components`` as given. They are
+        stored as a list, in the order given.
     id : str, optional
         The document's name. Readers take it from the file name, and writers name files by it.
     attributes : dict, optional
-        Anything else that is known of the document, such as its topic.
+        Anything else that is known of the document, such as its topic. The key ``"label"`` holds
+        the label of the whole text, or a list if it has several.
     extras : dict, optional
         By format name, whatever a file held that skarg does not interpret, such as brat's event
         lines. The writer of that format puts it back. Its inner layout is private.
+
+    See Also
+    --------
+    skarg.ArgumentMiner : Makes documents from raw text.
+    skarg.io.read_brat, skarg.io.read_jsonl : Read documents from files.
+    skarg.plotting.ArgumentGraphDisplay : Draws a document's links.
 
     Examples
     --------
@@ -144,9 +152,9 @@ class Document:
         Returns
         -------
         pandas.DataFrame
-            For components: ``text``, ``label``, ``start``, ``end``, ``id``, ``probability``,
-            ``spans`` and ``implicit`` (True or False). For links: ``source``, ``target``,
-            ``label``, ``source_text``, ``target_text``, ``id``, ``probability`` and
+            For components, the columns are ``text``, ``label``, ``start``, ``end``, ``id``,
+            ``probability``, ``spans`` and ``is_implicit``. For links, they are ``source``,
+            ``target``, ``label``, ``source_text``, ``target_text``, ``id``, ``probability`` and
             ``target_link``.
         """
         import pandas as pd

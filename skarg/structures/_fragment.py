@@ -10,23 +10,27 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Fragment:
-    """Connected nodes of a tree or DAG, and what they did for a TC-GNN's prediction.
+    """Connected nodes of a tree or graph, and what they did for a prediction.
+
+    Fragments are how the tree-constrained graph neural network (TC-GNN) explains itself.
+    ``str(fragment)`` gives the fragment in brackets.
 
     Attributes
     ----------
     nodes : tuple of int
-        Pre-order indices into the sentence's tree, words included, as in ``tree.treepositions()``.
-        For a graph from networkx or PyG they count in its own order of nodes.
+        The places of its nodes. A sentence's tree is counted in pre-order (each node before its
+        children, words included), as in ``tree.treepositions()``. A graph from networkx or PyTorch
+        Geometric is counted in its own order of nodes.
     tree : nltk.Tree
-        Those nodes alone; one whose children are all left out is an empty ``Tree``. The parts of a
-        disconnected set hang under a node labelled "…". In a DAG every node is a ``Tree``, and
-        a shared one has its children under only one of its parents.
+        Those nodes alone. One whose children are all left out is an empty ``Tree``. The parts of a
+        disconnected set hang under a node labelled "…". In a directed acyclic graph (DAG) every
+        node is a ``Tree``, and a shared one has its children under only one of its parents.
     weight : float
         What the fragment adds to the log-odds of the predicted class. It is negative if the
         fragment speaks against the prediction.
     span : tuple of int
-        From the first to the last character of the sentence under its lowest nodes, gaps included;
-        (-1, -1) if unknown.
+        The start and end of the characters under its lowest nodes, gaps included, in the sentence.
+        It is (-1, -1) if they are unknown.
     text : str
         Those characters.
     summary : str
@@ -34,6 +38,11 @@ class Fragment:
         the words that it skips. For a DAG it is the whole fragment in brackets.
     valid : bool
         Whether the nodes are a fragment of the model's kernel. Only thresholding gives False.
+
+    See Also
+    --------
+    skarg.TCGNNClassifier.extract_fragments : Finds the fragments of each sample.
+    skarg.plotting.FragmentDisplay : Draws fragments on their tree.
     """
 
     nodes: tuple[int, ...]
@@ -56,7 +65,7 @@ class Explanation:
     Attributes
     ----------
     label : class
-        What the weights speak for.
+        The class that the weights speak for.
     log_odds : float
         ``log(p / (1 - p))``, where ``p`` is the probability of ``label``.
     bias : float
@@ -65,7 +74,11 @@ class Explanation:
     context : dict of float
         What each context column adds.
     fragments : list of Fragment
-        All of them, the one that speaks most for ``label`` first.
+        Every fragment, starting with the one that speaks most for ``label``.
+
+    See Also
+    --------
+    skarg.TCGNNClassifier.explain : Returns one for each sample.
     """
 
     label: Any

@@ -24,15 +24,20 @@ if TYPE_CHECKING:
 class Graphs:
     """A sequence of graphs, packed into NumPy arrays.
 
-    It has ``shape == (n,)`` and takes the indices that a 1-D array takes, so scikit-learn can split
-    it. Build one with a transformer, or with a method such as :meth:`from_networkx`. The
-    constructor, the arrays' types and any attribute that is not described here are private.
+    This is what skarg's transformers return and its estimators take. It has ``shape == (n,)`` and
+    takes the indices that a 1-D array takes, so scikit-learn can split it. An integer gives one
+    :class:`Graph`, and any other index gives ``Graphs``.
+
+    Build one with a transformer, or with a method such as :meth:`from_networkx`. The constructor,
+    the arrays' types and any attribute that is not described here are private.
 
     Attributes
     ----------
     kind : {"trees", "dags", "arguments"}
-        Trees are in pre-order with their words as leaves, and edge ``j`` ends at node ``j + 1``.
-        DAGs keep the order of nodes and edges that they came with.
+        What the graphs are. Trees are in pre-order (each node before its children) with their words
+        as leaves, and edge ``j`` ends at node ``j + 1``. Directed acyclic graphs (DAGs) keep the
+        order of nodes and edges that they came with. A graph of arguments has a node for each
+        argument of a document.
     node_offsets, edge_offsets, feature_offsets : ndarray of shape (n + 1,)
         Graph ``i`` owns the rows ``offsets[i]:offsets[i + 1]``.
     labels : ndarray of shape (n_nodes,)
@@ -51,6 +56,11 @@ class Graphs:
         The context columns, with a row for each graph.
     fingerprint : dict of str
         Names the parser and the encoder that made the graphs.
+
+    See Also
+    --------
+    skarg.TreeGraphTransformer : Makes a tree from each sentence.
+    skarg.ArgumentGraphTransformer : Makes a graph from each document's arguments.
 
     Examples
     --------
@@ -159,12 +169,29 @@ class Graphs:
         )
 
     def to_column(self) -> NDArray[np.object_]:
-        """Return an array of shape (n, 1), as ``ColumnTransformer`` wants; estimators take it."""
+        """Return the graphs as the column that ``ColumnTransformer`` wants from a transformer.
+
+        Returns
+        -------
+        ndarray of shape (n, 1)
+            A :class:`Graph` in each row. Estimators take this as they take ``Graphs``.
+        """
         return np.asarray(self)[:, None]
 
     @classmethod
     def concatenate(cls, parts: Sequence["Graphs"]) -> "Graphs":
-        """Join graphs that the same transformer made."""
+        """Join graphs that the same transformer made.
+
+        Parameters
+        ----------
+        parts : sequence of Graphs
+            One or more, of the same kind and with the same features and context columns.
+
+        Returns
+        -------
+        Graphs
+            The graphs of all parts, in order.
+        """
         if not parts:
             raise ValueError("There are no Graphs to concatenate.")
         first = parts[0]
@@ -212,7 +239,20 @@ class Graphs:
     ) -> "Graphs":
         """Pack ``nltk.Tree`` objects, without features.
 
-        ``texts`` are the sentences that ``spans`` point into; by default, the words with spaces.
+        To give the words vectors as well, pass the trees to :class:`~skarg.TreeGraphTransformer`.
+
+        Parameters
+        ----------
+        trees : iterable of nltk.Tree
+            Trees whose leaves are strings.
+        texts : sequence of str, optional
+            The sentence of each tree, into which ``spans`` then point. By default it is the tree's
+            words, joined by spaces.
+
+        Returns
+        -------
+        Graphs
+            One of the kind "trees" for each tree.
         """
         from skarg.structures._trees import pack_trees
 
@@ -222,19 +262,33 @@ class Graphs:
     def from_networkx(
         cls, graphs: Iterable[Any], *, label: str = "label", features: str | None = None
     ) -> "Graphs":
-        """Pack trees or other directed acyclic graphs. A cycle is an error that names it.
+        """Pack trees or other directed acyclic graphs from networkx.
 
-        Nodes count in the order of ``graph.nodes``, and a node's children in that of its edges.
+        Nodes count in the order of ``graph.nodes``, and a node's children in the order of its
+        edges. Any shape without a cycle will do: one node, several roots, or several parts.
 
         Parameters
         ----------
         graphs : iterable of networkx.DiGraph
-            Edges point from parent to child; their attributes are not read.
+            Graphs whose edges point from parent to child. Parallel edges count once. The attributes
+            of edges are not read; to keep an edge's label, make it a node between the two ends.
         label : str, default="label"
-            The attribute that holds each node's label. Labels are compared as strings.
+            The attribute that holds each node's label. Labels are compared as strings, so ``1`` and
+            ``"1"`` are the same.
         features : str, optional
-            The attribute that holds a node's number or vector; by default ``features`` or ``x``.
-            Nodes without it get zeros.
+            The attribute that holds a node's number or vector. By default it is ``features`` or
+            ``x``. Nodes without it get zeros. Neural classifiers read features, and tree kernels do
+            not.
+
+        Returns
+        -------
+        Graphs
+            One of the kind "dags" for each graph.
+
+        Raises
+        ------
+        ValueError
+            If a graph has a cycle, which the message spells out, or a node has no label.
 
         Examples
         --------
@@ -248,12 +302,19 @@ class Graphs:
 
     @classmethod
     def from_python(cls, code: Iterable[Any]) -> "Graphs":
-        """Pack Python's syntax trees, in pre-order, with names and constants as leaves.
+        """Pack the syntax trees of Python code. Nothing is run.
+
+        A node's label is its class in the module ``ast``, and names and constants are leaves.
 
         Parameters
         ----------
         code : iterable of str, ast.AST, function, class or module
-            Nothing is run. Except with ``ast`` nodes, ``spans`` point into the source.
+            The pieces of code. Except for ``ast`` nodes, ``spans`` point into their source.
+
+        Returns
+        -------
+        Graphs
+            One of the kind "dags" for each piece, with its nodes in pre-order.
 
         Examples
         --------
@@ -272,18 +333,26 @@ class Graphs:
         features: Sequence[Any] | None = None,
         encoding: str = "utf-8",
     ) -> "Graphs":
-        """Pack each sentence's dependency tree, as in ``(root (nsubj (PRON We)) (VERB act))``.
+        """Pack the dependency trees of a file in CoNLL-U, the format of Universal Dependencies.
 
-        A word's relation stands over its tag and its dependents, in the order of the text. Several
-        roots hang under ``TEXT``. Enhanced dependencies and their empty nodes are not read.
+        Each word becomes three nodes, which are its relation, its tag and the word itself, as in
+        ``(root (nsubj (PRON We)) (VERB act))``. Its dependents hang from the relation, in the order
+        of the text. Several roots hang under a node ``TEXT``. Enhanced dependencies and their empty
+        nodes are not read.
 
         Parameters
         ----------
         source : str or path-like
-            A file in CoNLL-U, or its text.
+            The file, or its content as a string.
         features : sequence of array-like, optional
             For each sentence, a row of numbers for each word.
         encoding : str, default="utf-8"
+            The file's encoding.
+
+        Returns
+        -------
+        Graphs
+            One of the kind "trees" for each sentence.
         """
         sentences = conllu_sentences(source, encoding)
         return cls(**pack_graphs("trees", dependency_graphs(sentences, features)))
@@ -295,14 +364,26 @@ class Graphs:
         Parameters
         ----------
         docs : iterable of Doc or Span, or one Doc
-            Each element gives one tree. A single ``Doc`` gives a tree for each sentence.
+            Parsed texts, such as ``nlp.pipe(texts)``. Each gives one tree. A single ``Doc`` gives a
+            tree for each of its sentences.
         features : sequence of array-like, optional
             For each tree, a row of numbers for each token, such as ``doc.tensor``.
+
+        Returns
+        -------
+        Graphs
+            The trees, which are of the kind "trees".
         """
         return cls(**pack_graphs("trees", dependency_graphs(spacy_sentences(docs), features)))
 
     def to_trees(self) -> list["Tree"]:
-        """Rebuild the ``nltk.Tree`` objects; DAGs must be trees for that."""
+        """Convert to ``nltk.Tree`` objects. DAGs must be trees for that.
+
+        Returns
+        -------
+        list of nltk.Tree
+            One for each graph, without its features.
+        """
         from skarg.structures._trees import build_tree
 
         if self.kind == "arguments":
@@ -315,21 +396,35 @@ class Graphs:
         ]
 
     def to_pyg(self) -> list["Data"]:
-        """Convert to PyTorch Geometric; ``x`` is zero for a tree's inner nodes."""
+        """Convert to the objects of PyTorch Geometric.
+
+        Returns
+        -------
+        list of torch_geometric.data.Data
+            One for each graph, with ``edge_index``, ``label`` and the features as ``x``, which is
+            zero for a tree's inner nodes. :meth:`from_pyg` restores the graphs from them.
+        """
         from skarg.structures._pyg import to_data
 
         return [to_data(self[[position]]) for position in range(len(self))]
 
     @classmethod
     def from_pyg(cls, data: Iterable["Data"], *, label: str | None = "label") -> "Graphs":
-        """Pack DAGs from PyTorch Geometric, or what :meth:`to_pyg` gave.
+        """Pack directed acyclic graphs from PyTorch Geometric, or what :meth:`to_pyg` gave.
 
         Parameters
         ----------
         data : iterable of Data, or a Batch
-            ``edge_index`` runs from parents to children; ``x``, if present, holds the features.
+            Graphs whose ``edge_index`` runs from parents to children. ``x``, if present, holds the
+            nodes' features.
         label : str or None, default="label"
-            The list or tensor with each node's label. With None all nodes have the same one.
+            The attribute that holds a list or tensor with each node's label. With None, all nodes
+            have the same label, which suits graphs that have only ``x``.
+
+        Returns
+        -------
+        Graphs
+            One for each ``Data``, with the nodes in their given order.
         """
         from skarg.structures._pyg import from_data
 
@@ -342,7 +437,15 @@ class Graphs:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """One element of :class:`Graphs`. Estimators take lists and arrays of these too."""
+    """One element of :class:`Graphs`. Estimators take lists and arrays of these too.
+
+    Attributes
+    ----------
+    graphs : Graphs
+        The graphs that this is one of.
+    position : int
+        Its place among them.
+    """
 
     graphs: Graphs
     position: int

@@ -304,6 +304,22 @@ def test_ibm2015_reports_a_claim_that_is_in_no_article(ibm, write):
         datasets.load_ibm2015("held_out", write(ibm))
 
 
+def test_argkp_joins_its_splits(write):
+    files = {}
+    for split, stance, label in (("train", 1, 1), ("dev", -1, 0)):
+        about = f"{split} topic,{stance}"
+        files |= {
+            f"arguments_{split}.csv": f"arg_id,argument,topic,stance\na{split},None,{about}\n",
+            f"key_points_{split}.csv": f"key_point_id,point,topic,stance\nk{split},Cost,{about}\n",
+            f"labels_{split}.csv": f"arg_id,key_point_id,label\na{split},k{split},{label}",
+        }
+    bunch = datasets.load_argkp(path=write(files))
+    assert bunch.data["text"].tolist() == ["None", "None"]
+    assert bunch.target.tolist() == bunch.key_points["stance"].tolist() == ["for", "against"]
+    np.testing.assert_array_equal(bunch.matches, [[1, np.nan], [np.nan, 0]])
+    assert datasets.load_argkp("dev", write(files)).groups.tolist() == ["dev topic"]
+
+
 def test_sample_splits_three_to_one_by_document():
     everything, train, test = (datasets.load_sample(s) for s in ("all", "train", "test"))
     assert not set(train.groups) & set(test.groups)

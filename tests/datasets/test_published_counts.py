@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from skarg import datasets
-from skarg.io._tables._reader import read_table
+from skarg.io import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 HOME = os.environ.get("SKARG_DATA")
@@ -127,6 +127,7 @@ def test_argkp():
     train, dev = datasets.load_argkp("train"), datasets.load_argkp("dev")
     assert [len(set(each.groups)) for each in (train, dev)] == [24, 4]
     assert sum((each.matches >= 0).sum() for each in (train, dev)) == 24_093
+    assert (datasets.load_argkp().matches >= 0).sum() == 24_093
     texts, points = (dev.matches == 1).nonzero()
     sides = ["topic", "stance"]
     assert (dev.frame[sides].to_numpy()[texts] == dev.key_points[sides].to_numpy()[points]).all()

@@ -36,32 +36,49 @@ _EDGE_KEYS = ("edgeID", "fromID", "toID", OWN)
 def read_aif(
     path: str | os.PathLike[str], *, encoding: str | None = None, on_error: str = "raise"
 ) -> list[Document]:
-    """Read argument graphs in AIFdb's JSON, in xAIF, or in the JSON of OVA2.
+    """Read argument graphs in the Argument Interchange Format (AIF).
+
+    AIF [1]_ is a graph with a node for each proposition and a node for each relation. Three of its
+    spellings in JSON are read: that of AIFdb, xAIF, and that of the editor OVA2.
 
     ``I`` nodes become components labelled ``"I"``. ``RA``, ``CA``, ``MA`` and ``PA`` nodes become
-    links labelled ``"supports"``, ``"attacks"``, ``"rephrase"`` and ``"preference"``, one for each
-    premise; those after the first are aimed at the first. Locutions, layout and all else are kept
-    in ``extras["aif"]``.
-
-    The text is xAIF's own, or that of the ``.txt`` file of the same name. A component is placed
-    where it or its locution is highlighted, or else where their words are found; failing both it
-    is implicit. If there is no text, or it holds none of the nodes, the text is the ``I`` nodes,
-    one a line, without their HTML. If a node's text differs from its component's, it is the
-    attribute ``proposition``.
+    links labelled ``"supports"``, ``"attacks"``, ``"rephrase"`` and ``"preference"``. There is one
+    link for each premise, and those after the first are aimed at the first. Locutions (what a
+    speaker said), the layout and all else are kept in ``extras["aif"]``.
 
     Parameters
     ----------
     path : str or path-like
-        A ``.json`` file, or a folder or zip archive, which is searched at every depth.
+        A file, or a folder or zip archive of ``.json``, ``.aif`` and ``.xaif`` files.
     encoding : str, optional
-        The files' encoding, if it is not recognised.
+        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
+        be named.
     on_error : {"raise", "skip"}, default="raise"
-        With "skip", faulty files are named in a warning and the others are read.
+        Whether files that cannot be read are named in an error, or in a warning while the other
+        files are read.
 
     Returns
     -------
     list of Document
-        In the order of their file names. An ``id`` is the path in the folder, less the suffix.
+        One for each file, in the order of their names. An ``id`` is the file's path in the folder,
+        without the suffix.
+
+    See Also
+    --------
+    write_aif : Writes this format.
+
+    Notes
+    -----
+    The text is the one inside the file, or else that of the ``.txt`` file of the same name. A
+    component is placed where it or its locution is highlighted, or else where their words are
+    found. Failing both, it is implicit. If there is no text, or the text holds none of the nodes,
+    then the ``I`` nodes become the text, one on each line. Where a node's wording differs from the
+    text, it is kept as the attribute ``proposition``.
+
+    References
+    ----------
+    .. [1] C. Chesñevar et al. (2006). Towards an Argument Interchange Format. The Knowledge
+       Engineering Review 21(4), 293-316.
     """
     files = input_files(path, (".json", ".aif", ".xaif"), with_text=True)
     return read_all(files, lambda file: remember(file, parse_aif, encoding), on_error)

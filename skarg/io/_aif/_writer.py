@@ -32,23 +32,29 @@ _XAIF_LISTS = ("schemefulfillments", "descriptorfulfillments", "participants", "
 def write_aif(
     documents: Iterable[Document], path: str | os.PathLike[str], *, style: str = "auto"
 ) -> None:
-    """Write each document as an AIF ``.json`` file, in UTF-8.
+    """Write each document as a ``.json`` file in the Argument Interchange Format (AIF).
 
-    A link's label picks its node: ``CA`` for labels such as ``attacks`` or ``reb``, ``MA`` for
-    ``rephrase``, ``PA`` for ``preference`` and ``RA`` for ``supports`` and the like. Any other
+    A link's label picks the type of its node: ``CA`` for labels such as ``attacks``, ``MA`` for
+    ``rephrase``, ``PA`` for ``preference``, and ``RA`` for ``supports`` and the like. Any other
     label gives ``RA`` and a warning. Labels, offsets and probabilities go under a ``"skarg"`` key,
     from which :func:`read_aif` restores them.
 
     Parameters
     ----------
     documents : iterable of Document
-        Their ids name the files.
+        The documents to write. Each file is named by its document's ``id``.
     path : str or path-like
         A folder, which is made if need be, or a ``.json`` file for a single document.
     style : {"auto", "aifdb", "xaif"}, default="auto"
-        xAIF, which OVA3 opens, holds the text and a layout; AIFdb's JSON has the text in a ``.txt``
-        file. With "auto", a document that came from UTF-8 AIF and has not changed is written back
-        byte for byte, one with xAIF's extras as xAIF, and any other as AIFdb's JSON.
+        Which spelling of AIF to write. xAIF, which the editor OVA3 opens, holds the text and a
+        layout. AIFdb's JSON has the text in a ``.txt`` file beside it. "auto" writes an unchanged
+        document from a UTF-8 file of AIF back byte for byte, a changed one from xAIF as xAIF, and
+        any other as AIFdb's JSON.
+
+    See Also
+    --------
+    read_aif : Reads this format.
+    write_jsonl : Writes documents with nothing left out.
     """
     check_choice("style", style, ("auto", "aifdb", "xaif"))
     found = as_documents(documents)

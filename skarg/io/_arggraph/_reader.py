@@ -34,26 +34,41 @@ def read_arggraph(
 ) -> list[Document]:
     """Read argument graphs in the XML format of the Argumentative Microtexts.
 
-    Each ``adu`` becomes a component labelled with its type, over the ``edu`` elements that ground
-    it; one marked ``implicit``, or with no ``edu``, becomes an implicit component. Edges other than
-    ``seg`` become links. One that is aimed at an edge has ``target_link`` set, and its ``target``
-    is that edge's target for ``add`` and that edge's source for ``und``.
+    In this format [1]_, an ``edu`` is a piece of the text and an ``adu`` is an argument unit made
+    of such pieces. Each ``adu`` becomes a component labelled with its type. One that is marked
+    ``implicit``, or that has no ``edu``, becomes an implicit component.
+
+    Edges other than ``seg`` become links. One that is aimed at an edge has ``target_link`` set. Its
+    ``target`` is then that edge's target for ``add`` (a further premise), and that edge's source
+    for ``und`` (an undercut).
 
     The text is that of the ``.txt`` file of the same name, or else the units joined by spaces.
 
     Parameters
     ----------
     path : str or path-like
-        An ``.xml`` file, or a folder or zip archive, which is searched at every depth.
+        A file, or a folder or zip archive of ``.xml`` files.
     encoding : str, optional
-        Overrides the encoding that the file declares.
+        The files' encoding, in place of the one that they declare.
     on_error : {"raise", "skip"}, default="raise"
-        With "skip", faulty files are named in a warning and the others are read.
+        Whether files that cannot be read are named in an error, or in a warning while the other
+        files are read.
 
     Returns
     -------
     list of Document
-        In the order of their file names. An ``id`` is the graph's own, after any subfolders.
+        One for each file, in the order of their names. An ``id`` is the graph's own, after the
+        names of any subfolders.
+
+    See Also
+    --------
+    write_arggraph : Writes this format.
+    skarg.datasets.load_microtexts : Loads the published corpus.
+
+    References
+    ----------
+    .. [1] Andreas Peldszus and Manfred Stede (2015). An Annotated Corpus of Argumentative
+       Microtexts. First European Conference on Argumentation.
     """
     files = input_files(path, (".xml",), with_text=True)
     documents = read_all(files, lambda file: remember(file, parse_arggraph, encoding), on_error)

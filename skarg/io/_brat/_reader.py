@@ -33,26 +33,39 @@ _NOTE = re.compile(rf"({NOTES}|{IMPLICIT}) +(\S+)(?:\s(.*))?")
 def read_brat(
     path: str | os.PathLike[str], *, encoding: str | None = None, on_error: str = "raise"
 ) -> list[Document]:
-    r"""Read brat's standoff annotations: pairs of ``.txt`` and ``.ann`` files.
+    r"""Read the annotations of the tool brat: pairs of ``.txt`` and ``.ann`` files.
 
-    ``T`` lines become components and ``R`` lines links. ``A`` lines and notes become their
-    attributes, and all other lines are kept in ``extras["brat"]``. Offsets may count a line end as
-    one character or two, a byte order mark or not, and code points, UTF-16 units or bytes: the
-    quoted text decides.
+    In an ``.ann`` file [1]_, ``T`` lines become components and ``R`` lines become links. ``A``
+    lines and notes become their attributes, and all other lines are kept in ``extras["brat"]``.
+
+    Programs count offsets in several ways: a line end as one character or two, a byte order mark or
+    not, and code points, UTF-16 units or bytes. The text that a line quotes decides among them.
 
     Parameters
     ----------
     path : str or path-like
-        Either file of a pair, or a folder or zip archive, which is searched at every depth.
+        Either file of a pair, or a folder or zip archive of pairs.
     encoding : str, optional
-        The files' encoding, if it is not recognised.
+        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
+        be named.
     on_error : {"raise", "skip"}, default="raise"
-        With "skip", faulty files are named in a warning and the others are read.
+        Whether files that cannot be read are named in an error, or in a warning while the other
+        files are read.
 
     Returns
     -------
     list of Document
-        In the order of their file names. An ``id`` is the path in the folder, less the suffix.
+        One for each pair, in the order of their names. An ``id`` is the pair's path in the folder,
+        without the suffix.
+
+    See Also
+    --------
+    write_brat : Writes this format.
+    skarg.datasets.from_documents : Turns documents into samples for a classifier.
+
+    References
+    ----------
+    .. [1] brat standoff format. http://brat.nlplab.org/standoff.html
 
     Examples
     --------

@@ -19,7 +19,7 @@ _REFERENCE = re.compile(r"(?<=[\s:])[TRE][0-9]\S*")
 
 
 def write_brat(documents: Iterable[Document], path: str | os.PathLike[str]) -> None:
-    """Write each document as a ``.txt`` and an ``.ann`` file, in UTF-8.
+    """Write each document as a ``.txt`` and an ``.ann`` file for the tool brat.
 
     A document that came from UTF-8 brat files and has not changed is written back byte for byte.
     What brat cannot hold, such as probabilities, is named in a warning.
@@ -27,9 +27,14 @@ def write_brat(documents: Iterable[Document], path: str | os.PathLike[str]) -> N
     Parameters
     ----------
     documents : iterable of Document
-        Their ids name the files.
+        The documents to write. Each file is named by its document's ``id``.
     path : str or path-like
         A folder, which is made if need be, or an ``.ann`` file for a single document.
+
+    See Also
+    --------
+    read_brat : Reads this format.
+    write_jsonl : Writes documents with nothing left out.
 
     Examples
     --------

@@ -50,12 +50,15 @@ def read_conll(
     encoding: str | None = None,
     on_error: str = "raise",
 ) -> list[Document]:
-    r"""Read files that have a token a line, with BIO tags and optional links.
+    r"""Read files that have a token and its tag on each line.
 
-    A tag is ``O``, or ``B-`` or ``I-`` and a label; BIOES and BILOU read too. As in Eger et al.
-    (2017), ``B-Premise:-1:Support`` links a component to the one before it, and ``B-Claim:For``
-    gives it the attribute ``Stance``; ``B-Claim:5:Support:For`` does both. As in SciDTB,
-    ``B-result-support--1`` is a label, a relation and a distance.
+    The tag ``B-Claim`` marks the first token of a claim, ``I-Claim`` each further token, and ``O``
+    a token outside all components. This scheme is called BIO, and its variants BIOES and BILOU are
+    read too.
+
+    A tag may say more. As in [1]_, ``B-Premise:-1:Support`` links a component to the one before it,
+    and ``B-Claim:For`` gives it the attribute ``Stance``. ``B-Claim:5:Support:For`` does both. As
+    in the SciDTB corpus, ``B-result-support--1`` is a label, a relation and a distance.
 
     The text is the tokens joined by spaces, unless :func:`write_conll` recorded the original.
 
@@ -65,8 +68,8 @@ def read_conll(
         A file, or a folder or zip archive of ``.conll``, ``.bio``, ``.iob``, ``.dat``, ``.abs``
         and ``.tsv`` files.
     offsets : {"relative", "absolute"}, default="relative"
-        Whether a link's number is a distance in components, or the position in the document, from
-        1, of the target's first token.
+        What a link's number counts. "relative" is the distance to the target in components.
+        "absolute" is the position of the target's first token in the document, from 1.
     columns : (int, int), optional
         The columns of the token and the tag, from 0. By default the tag is last, and the token is
         first, or second after a column of numbers.
@@ -75,13 +78,27 @@ def read_conll(
         the documents, and else a document. A single ``-DOCSTART-`` directly above the first token,
         as Label Studio writes it, marks nothing.
     encoding : str, optional
-        The files' encoding, if it is not recognised.
+        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
+        be named.
     on_error : {"raise", "skip"}, default="raise"
-        With "skip", faulty files are named in a warning and the others are read.
+        Whether files that cannot be read are named in an error, or in a warning while the other
+        files are read.
 
     Returns
     -------
     list of Document
+        The documents of all files, in order. An ``id`` comes from a ``# newdoc id =`` line, or else
+        from the file's name, with a number if the file holds several.
+
+    See Also
+    --------
+    write_conll : Writes this format.
+    skarg.Graphs.from_conllu : Reads the dependency trees of CoNLL-U files.
+
+    References
+    ----------
+    .. [1] Steffen Eger, Johannes Daxenberger and Iryna Gurevych (2017). Neural End-to-End Learning
+       for Computational Argumentation Mining. ACL, 11-22.
 
     Examples
     --------

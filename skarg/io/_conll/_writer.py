@@ -27,7 +27,7 @@ _ROWS = {
 def write_conll(
     documents: Iterable[Document], path: str | os.PathLike[str], *, style: str = "full"
 ) -> None:
-    """Write documents with a token a line and BIO tags, in UTF-8.
+    """Write documents with a token and its tag on each line.
 
     Tokens are words and single other characters, cut wherever a component starts or ends. What the
     format cannot hold, such as a component that overlaps an earlier one, is named in a warning.
@@ -35,13 +35,23 @@ def write_conll(
     Parameters
     ----------
     documents : iterable of Document
-        A blank line follows each.
+        The documents to write. A blank line follows each.
     path : str or path-like
         The file to write, or an existing folder, which gets a ``.conll`` file for each document.
     style : {"full", "eger", "bio"}, default="full"
-        ``"full"`` has three columns (number, token, and a tag with stance and relative links) and
-        comments that keep the id and the exact text. ``"eger"`` has the same tags in the five
-        columns of Eger et al. (2017), with no comments. ``"bio"`` has only a token and a plain tag.
+        "full" has three columns (a number, the token, and a tag with the stance and the links) and
+        comments that keep the id and the exact text. "eger" has the same tags in the five columns
+        of [1]_, with no comments. "bio" has only the token and a plain tag.
+
+    See Also
+    --------
+    read_conll : Reads this format, and describes the tags.
+    write_jsonl : Writes documents with nothing left out.
+
+    References
+    ----------
+    .. [1] Steffen Eger, Johannes Daxenberger and Iryna Gurevych (2017). Neural End-to-End Learning
+       for Computational Argumentation Mining. ACL, 11-22.
     """
     check_choice("style", style, _ROWS)
     format = "CoNLL" if style == "full" else f"CoNLL in the style {style!r}"

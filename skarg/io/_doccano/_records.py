@@ -35,29 +35,39 @@ def read_doccano(
     encoding: str | None = None,
     on_error: str = "raise",
 ) -> list[Document]:
-    """Read the spans, relations and text labels that doccano exports as JSON Lines or JSON.
+    """Read the JSON Lines or JSON that the annotation tool doccano exports.
 
-    A text's label becomes ``attributes["label"]``, which is a list if there are several. Comments
-    and metadata become attributes too.
+    Spans become components, and relations become links. The label of a whole text becomes
+    ``attributes["label"]``, which is a list if there are several. Comments and metadata become
+    attributes too.
 
     Parameters
     ----------
     path : str or path-like
         A file, or a folder or zip archive of ``.jsonl``, ``.ndjson`` and ``.json`` files.
     annotator : str, optional
-        Whose file to read; doccano names each by its user. By default a text is read from the
+        Whose file to read; doccano names each file by its user. By default a text is read from the
         first file that labels it, with a warning if others do too.
     offsets : {"auto", "utf-16", "characters", "graphemes"}, default="auto"
-        What offsets count. doccano counts UTF-16 units, or graphemes if the project is set so, and
-        Python scripts count characters. "auto" takes the first of these that best fits the words.
+        What offsets count, which matters after an emoji or a combining accent. doccano counts
+        UTF-16 units, or graphemes (the signs that a reader sees) if the project is set so. Python
+        scripts count characters. "auto" takes the one that fits the words best.
     encoding : str, optional
-        The files' encoding, if it is not recognised.
+        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
+        be named.
     on_error : {"raise", "skip"}, default="raise"
-        With "skip", faulty files are named in a warning and the others are read.
+        Whether files that cannot be read are named in an error, or in a warning while the other
+        files are read.
 
     Returns
     -------
     list of Document
+        One for each text, however many people annotated it.
+
+    See Also
+    --------
+    write_doccano : Writes documents for doccano to import.
+    read_label_studio, read_webanno : Read the exports of other annotation tools.
     """
     check_choice("offsets", offsets, ("auto", *_UNITS))
     files = input_files(path, (".jsonl", ".ndjson", ".json"))
@@ -74,18 +84,27 @@ def write_doccano(
 ) -> None:
     """Write documents to one JSON Lines file, which doccano imports with their annotations.
 
+    What doccano cannot hold, such as probabilities, is named in a warning.
+
     Parameters
     ----------
     documents : iterable of Document
-        ``attributes["label"]`` is the text's label, and other attributes become metadata.
+        The documents to write. ``attributes["label"]`` is the label of the whole text, and other
+        attributes become metadata.
     path : str or path-like
         The file to write.
     relations : bool, optional
-        Whether to write ``entities`` and ``relations``, for a project that labels relations. By
-        default, if there are links. Otherwise spans or text labels go under ``label``, or under
+        Whether to write the layout of a project that labels relations. By default it is written if
+        any document has a link. Otherwise spans or text labels go under ``label``, or under
         ``entities`` and ``cats`` if there are both, as an intent detection project expects.
     offsets : {"utf-16", "characters", "graphemes"}, default="utf-16"
-        What offsets count. Pass "graphemes" if the project counts grapheme clusters.
+        What offsets count. The default is doccano's own. Pass "graphemes" if the project is set to
+        count grapheme clusters.
+
+    See Also
+    --------
+    read_doccano : Reads what doccano exports.
+    write_jsonl : Writes documents with nothing left out.
     """
     check_choice("offsets", offsets, _UNITS)
     found = as_documents(documents)

@@ -26,21 +26,31 @@ def read_jsonl(
 ) -> list[Document]:
     """Read documents from JSON Lines, as :func:`write_jsonl` writes them.
 
-    The keys are the parameters of ``Document``, ``Component`` and ``Link``, and ``version``. A
-    component may also have a ``text``, which must match its offsets. A JSON array reads too.
+    Each line is an object whose keys are the parameters of :class:`~skarg.Document`, and
+    ``version``. Its components and links likewise have the parameters of :class:`~skarg.Component`
+    and :class:`~skarg.Link`. A component may also have a ``text``, which must match its offsets. A
+    JSON array of such objects is read too.
 
     Parameters
     ----------
     path : str or path-like
         A file, or a folder or zip archive of ``.jsonl`` and ``.ndjson`` files.
     encoding : str, optional
-        The files' encoding, if it is not recognised.
+        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
+        be named.
     on_error : {"raise", "skip"}, default="raise"
-        With "skip", faulty files are named in a warning and the others are read.
+        Whether files that cannot be read are named in an error, or in a warning while the other
+        files are read.
 
     Returns
     -------
     list of Document
+        The documents of all files, in order.
+
+    See Also
+    --------
+    write_jsonl : Writes this format.
+    read_table : Reads JSON Lines whose rows are a text and a label.
     """
 
     def parse(file: InputFile) -> Iterator[Document]:
@@ -58,9 +68,13 @@ def write_jsonl(documents: Iterable[Document], path: str | os.PathLike[str]) -> 
     Parameters
     ----------
     documents : iterable of Document
-        Their attributes must be values that JSON can hold.
+        The documents to write. Their attributes must be values that JSON can hold.
     path : str or path-like
         The file to write.
+
+    See Also
+    --------
+    read_jsonl : Reads this format.
 
     Examples
     --------

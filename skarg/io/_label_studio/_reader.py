@@ -29,13 +29,16 @@ def read_label_studio(
     encoding: str | None = None,
     on_error: str = "raise",
 ) -> list[Document]:
-    """Read the spans, relations and choices of Label Studio's JSON or JSON-MIN export.
+    """Read the JSON or JSON-MIN that the annotation tool Label Studio exports.
 
-    The choice for a whole text becomes ``attributes["label"]``, which is a list if there are
-    several. If the project asks several questions, each answer is an attribute under its own name,
-    as are the task's other data. Cancelled annotations and drafts are never read. Predictions are
-    read only if no task has an annotation; otherwise a task without one gets no components, and
-    ``attributes["annotated"]`` is False.
+    In an export [1]_, the labelled regions of a ``<Text>`` tag become components, and relations
+    become links. The choice for a whole text becomes ``attributes["label"]``, which is a list if
+    there are several. If the project asks several questions, each answer is an attribute under its
+    own name, as are the task's other data.
+
+    Cancelled annotations and drafts are never read. Predictions are read only if no task has been
+    annotated or skipped. Otherwise a task that nobody has annotated has no components, and its
+    ``attributes["annotated"]`` is False, so that you can leave it out of training.
 
     Parameters
     ----------
@@ -43,18 +46,31 @@ def read_label_studio(
         A file, or a folder or zip archive of ``.json`` and ``.jsonl`` files.
     annotator : str or int, optional
         Whose work to read: a user's e-mail address or number, as the export gives it, or the
-        ``model_version`` of predictions. By default the ground truth, or else the latest.
+        ``model_version`` of predictions. By default it is the annotation marked as ground truth, or
+        else the latest.
     text : str, optional
         The key of the text in a task's ``data``. By default the one that the labels refer to, or
         else ``"text"``, or else the longest string.
     encoding : str, optional
-        The files' encoding, if it is not recognised.
+        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
+        be named.
     on_error : {"raise", "skip"}, default="raise"
-        With "skip", faulty files are named in a warning and the others are read.
+        Whether files that cannot be read are named in an error, or in a warning while the other
+        files are read.
 
     Returns
     -------
     list of Document
+        One for each task, however many people annotated it.
+
+    See Also
+    --------
+    write_label_studio : Writes documents for Label Studio to import.
+    read_doccano, read_webanno : Read the exports of other annotation tools.
+
+    References
+    ----------
+    .. [1] Label Studio Task Format. https://labelstud.io/guide/task_format.html
     """
     files = input_files(path, (".json", ".jsonl"))
     versions = read_all(files, lambda file: parse_tasks(file, encoding, text), on_error)

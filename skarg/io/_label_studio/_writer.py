@@ -23,17 +23,33 @@ def write_label_studio(
 ) -> None:
     """Write documents to one JSON file, which Label Studio imports as pre-annotated tasks.
 
+    The project's labelling setup must list the labels that are written, and needs a ``<Relations>``
+    tag for links [1]_. What Label Studio cannot hold is named in a warning.
+
     Parameters
     ----------
     documents : iterable of Document
-        ``attributes["label"]`` is the text's label. The id and other attributes go into ``data``.
+        The documents to write. ``attributes["label"]`` is the label of the whole text. The id and
+        the other attributes go into the task's ``data``.
     path : str or path-like
         The file to write.
-    text, labels, choices : str, default="text", "label" and "choice"
-        The names of the ``<Text>``, ``<Labels>`` and ``<Choices>`` tags in the project's labelling
-        setup. ``text`` is also the key of the text in ``data``.
+    text : str, default="text"
+        The name of the setup's ``<Text>`` tag, and the key of the text in ``data``.
+    labels : str, default="label"
+        The name of the setup's ``<Labels>`` tag, which labels components.
+    choices : str, default="choice"
+        The name of the setup's ``<Choices>`` tag, which labels the whole text.
     model_version : str or None, default="skarg"
         The name under which the predictions show. None writes finished annotations instead.
+
+    See Also
+    --------
+    read_label_studio : Reads what Label Studio exports.
+    write_jsonl : Writes documents with nothing left out.
+
+    References
+    ----------
+    .. [1] Import pre-annotated data into Label Studio. https://www.labelstud.io/guide/predictions
     """
 
     def result(id: str, kind: str, value: Json) -> Json:

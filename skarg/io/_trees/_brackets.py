@@ -30,11 +30,11 @@ def read_trees(
     function_tags: bool = True,
     encoding: str | None = None,
 ) -> "list[Tree]":
-    """Read bracketed trees, laid out one a line or indented.
+    """Read trees in brackets, as in the Penn Treebank.
 
-    An unlabelled root is labelled ``ROOT``; unlabelled brackets further down are removed, and
-    what they hold is kept. Between trees, lines that start with ``#``, ``%``, ``;`` or ``*x*`` are
-    comments.
+    A tree may stand on one line or be indented over several. An unlabelled root is labelled
+    ``ROOT``. Unlabelled brackets further down are removed, and what they hold is kept. Between
+    trees, lines that start with ``#``, ``%``, ``;`` or ``*x*`` are comments.
 
     Parameters
     ----------
@@ -42,15 +42,24 @@ def read_trees(
         A file, or a folder or zip archive of ``.mrg``, ``.ptb``, ``.tree``, ``.trees``, ``.penn``
         and ``.parse`` files.
     traces : bool, default=True
-        If False, remove empty elements (``-NONE-``) and the nodes that this leaves empty.
+        Whether to keep traces, the ``-NONE-`` nodes that stand for unspoken words. If False, they
+        are removed with the nodes that this leaves empty.
     function_tags : bool, default=True
-        If False, cut function tags and indices, so that ``NP-SBJ-1`` becomes ``NP``.
+        Whether to keep the endings that give a phrase's role. If False, ``NP-SBJ-1`` becomes
+        ``NP``.
     encoding : str, optional
-        The files' encoding, if it is not recognised.
+        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
+        be named.
 
     Returns
     -------
     list of nltk.Tree
+        The trees of all files, in order.
+
+    See Also
+    --------
+    write_trees : Writes this format.
+    skarg.Graphs.from_trees : Packs trees for a classifier.
 
     Examples
     --------
@@ -84,11 +93,15 @@ def write_trees(
     Parameters
     ----------
     trees : iterable of nltk.Tree
-        The trees.
+        The trees to write.
     path : str or path-like
         The file to write.
     indent : bool, default=False
-        Give each phrase a line of its own, instead of each tree.
+        Whether each phrase gets a line of its own. By default each tree is one line.
+
+    See Also
+    --------
+    read_trees : Reads this format.
     """
     if isinstance(trees, str | os.PathLike) or hasattr(trees, "label"):
         raise TypeError("Expected a list of trees and then a path. For one tree, pass [tree].")

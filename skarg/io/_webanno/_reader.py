@@ -33,11 +33,15 @@ def read_webanno(
     encoding: str | None = None,
     on_error: str = "raise",
 ) -> list[Document]:
-    """Read WebAnno TSV 3, as INCEpTION and WebAnno export documents and whole projects.
+    """Read WebAnno TSV 3, which the annotation tools INCEpTION and WebAnno export.
 
-    Spans become components. Relations and slots (link features) become links. The label is the
-    feature whose name ends in ``label``, ``value`` or ``type``, or else the first; other features
+    These tools keep each kind of annotation on a *layer*, whose fields are called *features*. Spans
+    become components. Relations and slots (link features) become links. The label is the feature
+    whose name ends in ``label``, ``value`` or ``type``, or else the first, and the other features
     become attributes. The layer ``custom.TextLabel`` gives ``attributes["label"]``.
+
+    The format does not record what lies between sentences. A gap of one character is read as a
+    space, and a longer one as line ends.
 
     Parameters
     ----------
@@ -50,14 +54,22 @@ def read_webanno(
         The layers to read, by their full or last name. ``"Claim|stance"`` also names the feature
         that is the label. By default all but chains and the built-in layers of words and syntax.
     encoding : str, optional
-        The files' encoding, if it is not recognised.
+        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
+        be named.
     on_error : {"raise", "skip"}, default="raise"
-        With "skip", faulty files are named in a warning and the others are read.
+        Whether files that cannot be read are named in an error, or in a warning while the other
+        files are read.
 
     Returns
     -------
     list of Document
-        An ``id`` is the path in the folder, or the name in the project, less the suffix.
+        One for each text, however many people annotated it. An ``id`` is the file's path in the
+        folder, or the text's name in the project, without the suffix.
+
+    See Also
+    --------
+    write_webanno : Writes documents for INCEpTION to import.
+    read_doccano, read_label_studio : Read the exports of other annotation tools.
     """
     wanted = [layers] if isinstance(layers, str) else layers
 

@@ -29,15 +29,24 @@ def write_webanno(
     annotation project. ``attributes["label"]`` needs a span layer ``custom.TextLabel`` with the
     feature ``label``.
 
+    What the format cannot hold, such as probabilities, is named in a warning.
+
     Parameters
     ----------
     documents : iterable of Document
-        Their ids name the files.
+        The documents to write. Each file is named by its document's ``id``.
     path : str or path-like
         A folder, which is made if need be, or a ``.tsv`` file for a single document.
-    span_layer, relation_layer : str, default="custom.Span|label" and "custom.Relation|label"
-        The layer's internal name, the feature for the label, and any attributes to write as
-        further features, separated by ``|``.
+    span_layer : str, default="custom.Span|label"
+        The layer for components. Give its internal name, the feature for the label, and any
+        attributes to write as further features, separated by ``|``.
+    relation_layer : str, default="custom.Relation|label"
+        The layer for links, in the same form.
+
+    See Also
+    --------
+    read_webanno : Reads this format.
+    write_jsonl : Writes documents with nothing left out.
     """
     for layer in (span_layer, relation_layer):
         if not re.fullmatch(r"[\w.]+(\|\w+)+", layer):
