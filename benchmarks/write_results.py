@@ -4,21 +4,16 @@ import re
 from pathlib import Path
 
 import pandas as pd
+from stored_tables import read
 
 from skarg._utils.files import write_atomically
 
-RESULTS = Path(__file__).parent / "results"
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 ABSTRCT = ("neoplasm", "glaucoma", "mixed")
-# The paper's Table 7: F1 and violation.
-PUBLISHED_WEIGHTS = {
-    "Fixed at 1": {"STK": "11.8, 0.62", "SSTK": "17.2, 0.70", "PTK": "15.2, 0.54"},
-    "Lagrangian": {"STK": "18.3, 0.19", "SSTK": "20.1, 0.22", "PTK": "21.3, 0.50"},
-}
 
 
 def rows(file, label="macro", test=None):
-    table = pd.read_csv(RESULTS / f"{file}.csv", index_col="estimator")
+    table = read(file).set_index("estimator")
     return table[(table["label"] == label) & (table["test"] == (test or table["test"]))]
 
 
@@ -38,7 +33,7 @@ def gain(*selection):
 
 
 def paper(*columns):
-    table = pd.read_csv(RESULTS / "published.csv", index_col="estimator")[list(columns)]
+    table = read("published").set_index("estimator")[list(columns)]
     return table.map("{:.1f}".format).agg(" / ".join, axis=1)
 
 
@@ -58,14 +53,17 @@ def essays(column, *selection):
 
 
 def weights():
-    table = pd.read_csv(RESULTS / "weights.csv")
-    table.index = table["kernel"] + ", " + table["weights"]
-    published = [PUBLISHED_WEIGHTS.get(r.weights, {}).get(r.kernel, "") for r in table.itertuples()]
+    def by_row(file):
+        table = read(file)
+        kernels = table["estimator"].str.removeprefix("TC-GNN").str.strip(" ()")
+        return table.assign(f1=100 * table["f1"]).set_index(kernels + ", " + table["weights"])
+
+    table, published = by_row("weights"), by_row("published_weights")[["f1", "mean"]]
     return {
-        "claim F1": (100 * table["f1"]).map("{:.1f}".format),
+        "claim F1": table["f1"].map("{:.1f}".format),
         "mean violation": table["mean"].map("{:.2f}".format),
         "worst violation": table["worst"].map("{:.2f}".format),
-        "paper: F1, violation": pd.Series(published, table.index),
+        "paper: F1, violation": published.apply(lambda row: "{:.1f}, {:.2f}".format(*row), axis=1),
     }
 
 
