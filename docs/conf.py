@@ -27,10 +27,12 @@ include_patterns = [
     "README.md",
     "CHANGELOG.md",
     "CONTRIBUTING.md",
-    "docs/*.md",
+    "docs/**.md",
     "docs/api/*.rst",
     "examples/*.py",
+    "examples/**.md",
     "skarg/**.md",
+    "training_data/*.md",
 ]
 source_suffix = {".md": "markdown", ".py": "markdown", ".rst": "restructuredtext"}
 myst_enable_extensions = ["html_image"]
@@ -41,27 +43,52 @@ nitpick_ignore_regex = [("py:.*", r"(dataclasses|sklearn)\..*")]
 
 # The pages of the side bar, in order. A page of docs/ that is missing here fails the build.
 navigation = {
-    "Guide": [
-        "docs/your-data",
-        "docs/sentences",
-        "docs/tree-kernels",
-        "docs/own-graphs",
-        "docs/links",
-        "docs/mining",
-        "docs/discussions",
-        "docs/summary",
-        "docs/tuning",
-        "docs/comparing",
-        "docs/clusters",
-        "docs/explanations",
-        "docs/pictures",
-        "docs/command",
-        "docs/saving",
+    "Start": ["docs/start", "examples/README"],
+    "Concepts": [
+        "docs/concepts/arguments",
+        "docs/concepts/trees",
+        "docs/concepts/tc-gnn",
+        "docs/concepts/choosing",
     ],
-    "Data": ["docs/corpora", "docs/formats", "docs/tables", "docs/text"],
-    "Evidence": ["docs/methods", "docs/results", "docs/speed", "docs/limits"],
+    "How to": [
+        "docs/how-to/summarise",
+        "docs/how-to/spreadsheet",
+        "docs/how-to/correct",
+        "docs/how-to/search",
+        "docs/how-to/own-graphs",
+        "docs/how-to/another-language",
+        "docs/how-to/many-machines",
+    ],
+    "Reference": [
+        "docs/api/index",
+        "docs/reference/command",
+        "docs/reference/formats",
+        "docs/reference/corpora",
+        "docs/reference/methods",
+        "docs/reference/limits",
+        "docs/reference/results",
+    ],
     "Project": ["docs/architecture", "CONTRIBUTING", "CHANGELOG"],
-    "Reference": ["docs/api/index"],
+}
+
+# The sections of the API reference, by the job that each package does. All must be here.
+api_sections = {
+    "mining": "Map the argument of a text",
+    "discussions": "Summarise many comments",
+    "classification": "Label sentences",
+    "linking": "Predict links",
+    "features": "Turn texts into graphs",
+    "structures": "Documents and graphs",
+    "io": "Read and write files",
+    "datasets": "Load corpora",
+    "persistence": "Save and load models",
+    "metrics": "Score predictions",
+    "model_selection": "Compare and tune models",
+    "inspection": "Explain predictions",
+    "plotting": "Draw pictures and reports",
+    "parsing": "Parse sentences",
+    "kernels": "Compare trees",
+    "nn": "Build your own network",
 }
 
 autodoc_typehints = "none"  # The docstrings give the types.

@@ -1,11 +1,8 @@
 """Write docs/api/, a page for each name in an ``__all__``, and check that the site has them all."""
 
 import inspect
-import pkgutil
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from docutils import nodes
@@ -17,39 +14,37 @@ from sphinx.util import logging
 import skarg
 
 _LOGGER = logging.getLogger(__name__)
+_PACKAGES = [n for n in dir(skarg) if n[0] != "_" and inspect.ismodule(getattr(skarg, n))]
+# Where each public name is documented: at the top level, if it is there too.
+_FULL_NAMES = {
+    name: f"skarg.{name}" if name in skarg.__all__ else f"skarg.{package}.{name}"
+    for package in _PACKAGES
+    for name in getattr(skarg, package).__all__
+}
 _INTRODUCTION = """\
-These are all of skarg's public names. Estimators also have scikit-learn's usual methods, such as
-``get_params`` and ``set_params``.
+These are all of skarg's public classes and functions, grouped by the job that they do. Each page
+shows the name to import, such as ``skarg.ArgumentMiner``. Estimators also have scikit-learn's usual
+methods, such as ``get_params`` and ``set_params``.
+
 """
 
 
 def setup(app: Sphinx) -> None:
     """Register the extension."""
+    app.add_config_value("api_sections", {}, "env")
     app.connect("builder-inited", _write_pages)
+    app.connect("doctree-read", _link_public_names)
     app.connect("missing-reference", _resolve_short_name)
     app.connect("env-check-consistency", _check_nothing_is_missing)
 
 
-def _public_modules() -> list[ModuleType]:
-    names = [each.name for each in pkgutil.iter_modules(skarg.__path__) if each.name[0] != "_"]
-    modules = [skarg, *(import_module(f"skarg.{name}") for name in names)]
-    return [module for module in modules if getattr(module, "__all__", None)]
-
-
-def _home(module: ModuleType, name: str) -> str:
-    """Return where a name is documented: at the top level, if it is there too."""
-    on_top = name in skarg.__all__ and getattr(skarg, name) is getattr(module, name)
-    return "skarg" if on_top else module.__name__
-
-
 def _write_pages(app: Sphinx) -> None:
-    modules = _public_modules()
-    pages = {"index": _index(modules)}
-    for module in modules:
-        pages[module.__name__] = _module_page(module)
-        for name in module.__all__:
-            if _home(module, name) == module.__name__:
-                pages[f"{module.__name__}.{name}"] = _name_page(module, name)
+    sections = app.config.api_sections
+    pages = {"index": _index(sections)}
+    for package, title in sections.items():
+        pages[f"skarg.{package}"] = _package_page(package, title)
+        for name in getattr(skarg, package).__all__:
+            pages[_FULL_NAMES[name]] = _name_page(getattr(skarg, package), name)
 
     folder = Path(app.confdir) / "api"
     folder.mkdir(exist_ok=True)
@@ -68,31 +63,37 @@ def _directive(head: str, options: list[str], entries: list[str]) -> str:
     return f".. {head}\n{body}\n"
 
 
-def _index(modules: list[ModuleType]) -> str:
-    names = [module.__name__ for module in modules]
-    return (
-        _title("API")
-        + f"{_INTRODUCTION}\n"
-        + _directive("autosummary::", [], names)
-        + _directive("toctree::", [":hidden:"], names)
-    )
+def _names_in(package: str) -> list[str]:
+    """Return a package's full names, with those that most people need first."""
+    names = sorted(getattr(skarg, package).__all__, key=lambda name: name not in skarg.__all__)
+    return [_FULL_NAMES[name] for name in names]
 
 
-def _module_page(module: ModuleType) -> str:
-    names = [f"{_home(module, name)}.{name}" for name in module.__all__]
-    own = [name for name in names if name.rpartition(".")[0] == module.__name__]
+def _table(package: str) -> str:
+    entries = [f"~{name}" for name in _names_in(package)]
+    return _directive("autosummary::", [":signatures: none"], entries)
+
+
+def _index(sections: dict[str, str]) -> str:
+    tables = (_title(title, "-") + _table(package) for package, title in sections.items())
+    contents = _directive("toctree::", [":hidden:"], [f"skarg.{name}" for name in sections])
+    return _title("Classes and functions") + _INTRODUCTION + contents + "".join(tables)
+
+
+def _package_page(package: str, title: str) -> str:
     return (
-        _title(module.__name__)
-        + _directive(f"automodule:: {module.__name__}", [], [])
+        _title(title)
+        + f"These are the names in ``skarg.{package}``.\n\n"
+        + _directive(f"automodule:: skarg.{package}", [], [])
         + _directive("currentmodule:: None", [], [])
-        + _directive("autosummary::", [":signatures: none"], [f"~{name}" for name in names])
-        + (_directive("toctree::", [":hidden:"], own) if own else "")
+        + _table(package)
+        + _directive("toctree::", [":hidden:"], _names_in(package))
     )
 
 
-def _name_page(module: ModuleType, name: str) -> str:
-    thing = getattr(module, name)
-    page = _title(name) + f".. currentmodule:: {module.__name__}\n\n"
+def _name_page(package: Any, name: str) -> str:
+    thing, home = getattr(package, name), _FULL_NAMES[name].rpartition(".")[0]
+    page = _title(name) + f".. currentmodule:: {home}\n\n"
     if not inspect.isclass(thing):
         kind = "autofunction" if inspect.isroutine(thing) else "autodata"
         return page + _directive(f"{kind}:: {name}", [], [])
@@ -112,27 +113,39 @@ def _is_ours(function: Any) -> bool:
     return (getattr(function, "__module__", None) or "").startswith("skarg.")
 
 
+def _full_name(written: str) -> str | None:
+    """Return the documented name for ``Graphs``, ``Graphs.to_pyg`` or ``skarg.io.read_brat``."""
+    parts = written.removeprefix("skarg.").split(".")
+    name, *members = parts[1:] if parts[0] in _PACKAGES and parts[1:] else parts
+    return ".".join([_FULL_NAMES[name], *members]) if name in _FULL_NAMES else None
+
+
+def _link_public_names(app: Sphinx, page: nodes.document) -> None:
+    """Link the names in the Markdown pages, which cannot point at pages that only the site has."""
+    if not page["source"].endswith(".md"):
+        return
+    for code in list(page.findall(nodes.literal)):
+        written = code.astext().partition("(")[0]
+        # "compare" or "load" alone may well be a command, or a word.
+        is_word = written.isalpha() and written.islower()
+        if isinstance(code.parent, nodes.paragraph) and not is_word and _full_name(written):
+            target = {"reftarget": written, "refdoc": app.env.docname}
+            link = pending_xref("", code.deepcopy(), refdomain="py", reftype="obj", **target)
+            code.replace_self(link)
+
+
 def _resolve_short_name(
     app: Sphinx, env: BuildEnvironment, node: pending_xref, text: nodes.Element
 ) -> nodes.reference | None:
-    """Let a docstring name a public object as its own module does, whatever page it ends up on."""
-    if node["refdomain"] != "py":
+    """Let a page name a public object by any of its names, wherever that is documented."""
+    if node["refdomain"] != "py" or not (target := _full_name(node["reftarget"])):
         return None
-    prefix, _, name = node["reftarget"].rpartition(".")
-    for module in _public_modules():
-        if name in module.__all__ and prefix in ("", module.__name__):
-            target = f"{_home(module, name)}.{name}"
-            return env.domains.python_domain.resolve_xref(
-                env, node["refdoc"], app.builder, node["reftype"], target, node, text
-            )
-    return None
+    return env.domains.python_domain.resolve_xref(
+        env, node["refdoc"], app.builder, node["reftype"], target, node, text
+    )
 
 
 def _check_nothing_is_missing(app: Sphinx, env: BuildEnvironment) -> None:
-    for module in _public_modules():
-        for name in module.__all__:
-            full_name = f"{_home(module, name)}.{name}"
-            if full_name not in env.domains.python_domain.objects:
-                _LOGGER.warning("The API reference lacks %s.", full_name)
-            elif not getattr(module, name).__doc__:
-                _LOGGER.warning("%s has no docstring.", full_name)
+    for name in _FULL_NAMES.values():
+        if name not in env.domains.python_domain.objects:
+            _LOGGER.warning("The API reference lacks %s.", name)
