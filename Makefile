@@ -2,11 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 # Two workers with a thread each halve the time on two cores.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+INSTALL = $(BIN)/pip install --quiet $(COMPILE) --constraint constraints.txt --editable
+# skarg imports few of its libraries' modules, so Python compiles and keeps those as it meets them.
+COMPILE := --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+OLDEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.15
+UV := build/uv/bin/uv
 
-.PHONY: install hooks demo lint test docs check-install test-all pins
+.PHONY: install hooks demo lint quick-tests test docs check-install test-all test-oldest test-newest pins
 
+install: COMPILE := --compile
 install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
@@ -34,8 +41,11 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/deptry skarg
 
-test: lint
+quick-tests: $(READY)
 	$(PYTEST) -m "not slow"
+
+test: $(READY)
+	$(MAKE) --jobs 2 --no-print-directory lint quick-tests
 
 # From scratch, since Sphinx repeats no warning for a page that it has kept.
 docs: $(READY)-docs
@@ -48,6 +58,23 @@ check-install: $(READY)-release
 
 test-all: lint docs check-install
 	$(PYTEST)
+
+# The quick tests with each direct dependency at its lower bound, and with the newest of everything.
+test-oldest: WANTED := --python $(OLDEST_PYTHON)
+test-oldest: RESOLUTION := lowest-direct
+test-newest: WANTED := --python $(NEWEST_PYTHON)
+test-newest: RESOLUTION := highest
+test-oldest test-newest: BIN = build/$@/bin
+test-oldest test-newest: $(UV)
+	$(UV) venv --clear $(WANTED) build/$@
+	$(UV) pip install --python build/$@ --resolution $(RESOLUTION) --editable ".[dask,plot]"
+	$(UV) pip install --python build/$@ hypothesis pytest pytest-xdist
+	$(PYTEST) -m "not slow"
+
+# Unlike pip, uv can choose the oldest versions.
+$(UV):
+	$(PYTHON) -m venv build/uv
+	build/uv/bin/pip install --quiet uv
 
 # torch's CUDA packages are left to torch, so that the same pins serve its CPU build.
 pins: $(READY)-docs $(READY)-hooks $(READY)-release

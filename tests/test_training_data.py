@@ -14,10 +14,6 @@ from skarg.structures import Component, Document, Link
 ROOT = Path(__file__).parents[1]
 POST = "Ban cars.\nThey are loud."
 
-pytestmark = pytest.mark.skipif(
-    not (ROOT / "training_data").is_dir(), reason="The source distribution has no training data."
-)
-
 
 @pytest.fixture
 def module(monkeypatch):

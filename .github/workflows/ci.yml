@@ -27,3 +27,23 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       - run: bash .ci/run "$TARGET"
+
+  versions:
+    # The two ends of what pyproject.toml allows, for a release and for a run started by hand.
+    if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { python: "3.11", target: test-oldest }
+          - { python: "3.15", target: test-newest }
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: bash .ci/run ${{ matrix.target }}

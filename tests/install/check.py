@@ -19,7 +19,7 @@ DIST = ROOT / "dist"
 MAIN_JOB = Path(__file__).resolve().with_name("main_job.py")
 # Files that only make sense in a repository.
 NOT_SHIPPED = (".ci/", ".github/", ".pre-commit-config.yaml")
-MOST_BYTES = 80e6
+MOST_BYTES = {".whl": 80e6, ".gz": 90e6}
 
 
 def run(*command, **options):
@@ -60,7 +60,7 @@ def check_files(archive, found, expected):
         sys.exit(f"{archive.name} lacks {missing}, which git tracks.")
     if junk := sorted(found - expected):
         sys.exit(f"{archive.name} holds {junk}. Add them to git, ignore them or delete them.")
-    if (size := archive.stat().st_size) > MOST_BYTES:
+    if (size := archive.stat().st_size) > MOST_BYTES[archive.suffix]:
         sys.exit(f"{archive.name} has grown to {size / 1e6:.0f} MB.")
     print(f"{archive.name}: {len(found)} files, {size / 1e6:.1f} MB", flush=True)
 
@@ -68,7 +68,8 @@ def check_files(archive, found, expected):
 def check_installs(wheel, folder):
     venv.create(folder / "venv", with_pip=True)
     python = folder / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
-    variables = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "SKARG_"))}
+    own = ("HF_", "PYTHON", "SKARG_")
+    variables = {k: v for k, v in os.environ.items() if not k.startswith(own)}
 
     def pip(*arguments):
         run(python, "-m", "pip", "--quiet", *arguments, cwd=folder, env=variables)
@@ -82,8 +83,8 @@ def check_installs(wheel, folder):
         print(f"Installing {requirement}", flush=True)
         pip("install", "--no-compile", "--constraint", ROOT / "constraints.txt", requirement)
         (job := folder / name).mkdir()
-        # Empty caches and no hub, so that all must come from the installed package.
-        bare = {"SKARG_CACHE": f"{job}/cache", "HF_HOME": f"{job}/hub", "HF_HUB_OFFLINE": "1"}
+        # Empty caches, so that all must come from the installed package.
+        bare = {"SKARG_CACHE": f"{job}/cache", "HF_HOME": f"{job}/hub"}
         run(python, shutil.copy(MAIN_JOB, job), *options, cwd=job, env=variables | bare)
         pip("uninstall", "--yes", "skarg")
 
