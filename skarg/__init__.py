@@ -2,7 +2,7 @@
 
 from lazy_loader import attach_stub
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ArgumentGraphTransformer",
     "ArgumentMiner",
