@@ -1,4 +1,4 @@
-"""The base of transformers that learn nothing."""
+"""The bases of estimators that learn nothing."""
 
 from typing import Any, Self
 
@@ -6,15 +6,21 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 
-# auto_wrap_output_keys=None keeps set_config(transform_output="pandas") off our output.
-class StatelessTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """A transformer of text that is ready without ``fit``, so it cannot leak between folds."""
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
+class Stateless(BaseEstimator):
+    """An estimator of text that is ready without ``fit``, so it cannot leak between folds."""
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Do nothing, and return the transformer."""
+        """Do nothing, since there is nothing to learn.
+
+        Parameters
+        ----------
+        X, y : any, optional
+            Ignored. They are accepted so that this estimator can be a step of a pipeline.
+
+        Returns
+        -------
+        self
+        """
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -23,3 +29,11 @@ class StatelessTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_key
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+# auto_wrap_output_keys=None keeps set_config(transform_output="pandas") off our output.
+class StatelessTransformer(TransformerMixin, Stateless, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A transformer of text that learns nothing."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)

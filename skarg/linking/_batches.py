@@ -49,8 +49,6 @@ class LinkBatch(Batch):
 
 class _Prepared(NamedTuple):
     document: Graphs
-    context: NDArray[np.float16]
-    has_context: NDArray[np.bool_]
     numbers: NDArray[np.float32]
     tokens: NDArray[np.int64]
     bag_sizes: NDArray[np.int64]
@@ -92,13 +90,6 @@ def count_candidates(
     return counts
 
 
-def context_vectors(document: Graphs, width: int) -> tuple[NDArray[np.float16], NDArray[np.bool_]]:
-    """Return the in-context vectors of the arguments that have them, and which those are."""
-    column = document.node_data["context"]
-    present = np.array([width > 0 and each is not None for each in column], dtype=bool)
-    return np.array(list(column[present]), np.float16).reshape(present.sum(), width), present
-
-
 def learn_cue_vocabulary(rows: Sequence[Graphs]) -> NDArray[np.object_]:
     """Learn the tokens that occur in several of the training documents."""
     documents = ({token for bag in argument_bags(row) for token in bag} for row in rows)
@@ -134,14 +125,15 @@ class LinkCollator:
         self, rows: NDArray[np.intp], rng: np.random.Generator | None = None
     ) -> tuple[LinkBatch, Tensor]:
         """Return a batch and which pairs are links; with ``rng``, some lose their breaks."""
-        joined = (
-            np.zeros(len(rows), bool) if rng is None else rng.random(len(rows)) < _UNBROKEN_SHARE
-        )
+        joined = np.zeros(len(rows), bool)
+        if rng is not None:
+            joined = rng.random(len(rows)) < _UNBROKEN_SHARE
         parts = [
             self._kept.get(key) or self._prepare(*key) for key in zip(rows, joined, strict=True)
         ]
         sizes = [len(part.numbers) for part in parts]
         placed = list(zip(parts, offsets_of(sizes).tolist(), strict=False))
+        context, has_context = _context_vectors([p.document for p in parts], self._n_context)
         node_labels = link_types = torch.zeros(0, dtype=torch.long)
         if self._targets is not None:
             node_labels = _join([self._targets[row].nodes for row in rows])
@@ -152,8 +144,8 @@ class LinkCollator:
         batch = LinkBatch(
             size=len(rows),
             features=_join([part.document.features for part in parts]),
-            context=_join([part.context for part in parts]),
-            has_context=_join([part.has_context for part in parts]),
+            context=context,
+            has_context=has_context,
             numbers=_join([part.numbers for part in parts]),
             tokens=_join([part.tokens for part in parts]),
             bag_offsets=_join([offsets_of(np.concatenate([p.bag_sizes for p in parts]))[:-1]]),
@@ -180,7 +172,6 @@ class LinkCollator:
         numbers, pair_numbers = document_numbers(document)
         prepared = _Prepared(
             document,
-            *context_vectors(document, self._n_context),
             numbers,
             np.array([token for bag in bags for token in bag], dtype=np.int64),
             np.array([len(bag) for bag in bags], dtype=np.int64),
@@ -192,6 +183,14 @@ class LinkCollator:
         if self._targets is not None:
             self._kept[row, joined] = prepared
         return prepared
+
+
+def _context_vectors(documents: list[Graphs], width: int) -> tuple[Tensor, Tensor]:
+    """Return the in-context vectors of the arguments that have them, and which those are."""
+    column = np.concatenate([each.node_data["context"] for each in documents])
+    present = np.array([width > 0 and each is not None for each in column], dtype=bool)
+    vectors = np.array(list(column[present]), np.float16).reshape(present.sum(), width)
+    return torch.from_numpy(vectors), torch.from_numpy(present)
 
 
 def _is_unbroken(document: Graphs) -> bool:

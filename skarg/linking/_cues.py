@@ -21,7 +21,7 @@ _DIGITS = re.compile(r"\d+")
 
 
 def argument_bags(document: Graphs) -> list[list[str]]:
-    """Return ``N_BAGS`` bags of tokens for each argument of one document."""
+    """Return a bag of tokens for each of ``BAG_SCALES``, for each argument of one document."""
     data, n = document.node_data, len(document.labels)
     paragraph, sentence = data["paragraph"], data["sentence"]
     first = np.searchsorted(paragraph, paragraph, "left")
@@ -109,11 +109,9 @@ def pair_places(
 
 def _gap(sentence: NDArray[np.int32], earlier: int, later: int) -> int:
     """Count up to three sentence ends between two arguments; -1 at the document's edge."""
-    return (
-        min(sentence[later] - sentence[earlier], 3)
-        if earlier >= 0 and later < len(sentence)
-        else -1
-    )
+    if earlier < 0 or later >= len(sentence):
+        return -1
+    return min(sentence[later] - sentence[earlier], 3)
 
 
 def _words(text: str) -> list[str]:

@@ -86,7 +86,12 @@ class LinkNetwork(Network):
         self.rules = build_rules(constraints, forbidden)
 
     def forward(self, batch: LinkBatch) -> Output:
-        """Return each pair's logit, with logits of nodes' classes and link types as extras."""
+        """Return what :meth:`predict` gives, with each document's violations of the rules."""
+        logits, extras = self.predict(batch)
+        return Output(logits, [self.measure(self.rules, logits.sigmoid(), extras, batch)], extras)
+
+    def predict(self, batch: LinkBatch) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return each pair's logit, and extras such as the logits of "nodes" and link "types"."""
         x = self.propagation(self._encode(batch), batch.edge_index, batch.edge_types)
         apart, breaks = self._find_breaks(x, batch)
         logits, extras = self._decide(x, apart, batch)
@@ -96,8 +101,7 @@ class LinkNetwork(Network):
             labels = self._label_probabilities(extras).detach()
             x, shift = refine(x, logits.sigmoid().detach(), labels, batch)
             logits, extras = self._decide(x, apart + shift, batch)
-        violations = self.measure(self.rules, logits.sigmoid(), extras, batch)
-        return Output(logits, [violations], extras | breaks | (first if self.rounds else {}))
+        return logits, extras | breaks | (first if self.rounds else {})
 
     def adapt(self, batch: LinkBatch) -> None:
         """Take the statistics of the vectors from ``batch``."""
@@ -109,10 +113,8 @@ class LinkNetwork(Network):
         self, rules: dict[str, Any], p: Tensor, extras: dict[str, Tensor], batch: LinkBatch
     ) -> dict[str, Tensor]:
         """Return each document's violations of ``rules``."""
-        pairs, labels = (
-            torch.stack([batch.sources, batch.targets]),
-            self._label_probabilities(extras),
-        )
+        pairs = torch.stack([batch.sources, batch.targets])
+        labels = self._label_probabilities(extras)
         return measure_constraints(
             rules, p, pairs, batch.graph, n_graphs=len(batch), label_probabilities=labels
         )
@@ -139,10 +141,8 @@ class LinkNetwork(Network):
         """Guess where paragraphs begin, and lower the logits of pairs that are likely parted."""
         if self.breaks is None or self.crossing is None:
             return 0.0, {}
-        # A document's first argument meets another's last, but no pair spans that place.
-        before = torch.where(
-            batch.graph.diff(prepend=batch.graph[:1] - 1)[:, None] > 0, 0, x.roll(1, 0)
-        )
+        is_first = batch.graph.diff(prepend=batch.graph[:1] - 1) > 0
+        before = torch.where(is_first[:, None], 0, x.roll(1, 0))
         logits = self.breaks(self.dropout(torch.cat([before, x], dim=1)))[:, 0]
         surprise = (nn.functional.softplus(logits) * batch.is_unbroken).double().cumsum(0)
         between = surprise.index_select(0, batch.sources) - surprise.index_select(0, batch.targets)
@@ -193,14 +193,14 @@ class LinkEnsemble(Network):
     def __init__(self, *, n_members: int, **architecture: Any) -> None:
         super().__init__()
         members = [LinkNetwork(**architecture) for _ in range(n_members)]
-        self.members = nn.ModuleList(members)
+        self.members: Any = nn.ModuleList(members)
         self.multipliers.extend(members[0].multipliers)
 
     def forward(self, batch: LinkBatch) -> Output:
         """Return the averaged output, without violations."""
-        outputs = [member(batch) for member in self.members]
-        extras = {key: _mean(each.extras[key] for each in outputs) for key in outputs[0].extras}
-        return Output(_mean(each.logits for each in outputs), [], extras)
+        logits, extras = zip(*(member.predict(batch) for member in self.members), strict=True)
+        means = {key: _mean(each[key] for each in extras) for key in ("nodes", "types")}
+        return Output(_mean(logits), [], means)
 
 
 def _mean(tensors: Iterable[Tensor]) -> Tensor:
@@ -228,9 +228,8 @@ class _CueEncoder(nn.Module):
         sums = self.tokens(self.forget(batch.tokens), batch.bag_offsets)
         end = batch.bag_offsets.new_tensor([len(batch.tokens)])
         sizes = batch.bag_offsets.diff(append=end).clamp(min=1)
-        bags = (sums * sizes.to(sums.dtype).rsqrt()[:, None]).view(
-            -1, len(self.bag_scales), sums.shape[1]
-        )
+        bags = sums * sizes.to(sums.dtype).rsqrt()[:, None]
+        bags = bags.view(-1, len(self.bag_scales), sums.shape[1])
         bags = (bags * bags.new_tensor(self.bag_scales)[:, None]).flatten(1)
         return self.mix(torch.cat([self.dropout(bags), batch.numbers], dim=1))
 

@@ -19,6 +19,15 @@ class Prediction(NamedTuple):
     label_probabilities: NDArray[np.float64]
     attributes: list[dict[str, Any]]
 
+    def fields(self, labels: list[str]) -> list[dict[str, Any]]:
+        """Return what ``Component`` says of each argument; nothing if there are no ``labels``."""
+        if not labels:
+            return []
+        return [
+            {"label": labels[p.argmax()], "probability": p.max(), "attributes": attributes}
+            for p, attributes in zip(self.label_probabilities, self.attributes, strict=True)
+        ]
+
 
 def assemble(
     plan: list[tuple[slice, slice]],
@@ -42,5 +51,6 @@ def assemble(
     attributes: list[dict[str, Any]] = [{} for _ in range(n)]
     for (name, values), block in zip(scheme.attributes.items(), blocks, strict=True):
         for known, code in zip(attributes, block.argmax(axis=1), strict=True):
-            known |= {name: values[code - 1]} if code else {}
+            if code:
+                known[name] = values[code - 1]
     return Prediction(probabilities, types, softmax(labels, axis=1) if n else labels, attributes)

@@ -1,6 +1,5 @@
 """The graph-convolutional link predictor as a scikit-learn estimator."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,28 +14,27 @@ from skarg._utils.checks import check_choice, check_number
 from skarg._utils.holdout import group_codes
 from skarg._utils.ragged import object_array
 from skarg._utils.targets import given_weights
-from skarg.linking._batches import (
-    LinkCollator,
-    count_candidates,
-    learn_cue_vocabulary,
+from skarg.linking._architecture import (
+    GROWING,
+    choose_rules,
+    describe_network,
+    stale_weights,
 )
+from skarg.linking._batches import LinkCollator, count_candidates, learn_cue_vocabulary
 from skarg.linking._calibration import calibrate
-from skarg.linking._cues import BAG_SCALES
 from skarg.linking._decoding import STRUCTURES, decode_links
 from skarg.linking._network import LinkEnsemble
 from skarg.linking._prediction import Prediction, assemble
 from skarg.linking._propagation import PROPAGATIONS
-from skarg.linking._rules import RULES, build_rules, forbidden_pairs, rules_that_hold
+from skarg.linking._rules import RULES, build_rules, implied_structure
 from skarg.linking._targets import Scheme, Target, read_targets
 from skarg.linking._task import Linking, pool, rare_label_weights
-from skarg.linking._windows import excerpt, windows
+from skarg.linking._windows import excerpt, warn_of_long_links, windows
 from skarg.metrics import link_f1
 from skarg.nn import Constraint, name_constraints
 from skarg.structures import Graphs, check_argument_count
 from skarg.training import Ascent, ConstrainedEstimator, GraphEstimator, Samples, Step
 
-# Beyond this many arguments, the data outweighs the penalty on the weights.
-_FULL_RIDGE = 5000
 _DOCUMENTS_FOR_STATISTICS = 500
 
 
@@ -245,7 +243,7 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         documents = [excerpt(graphs[[row]], read) for row, read in plan]
         targets = [whole[row].within(read) for row, read in plan]
         weights = given_weights(sample_weight, len(graphs))
-        self._warn_of_long_links(whole, plan)
+        warn_of_long_links(whole, plan, self.window)
         weights, owners = weights[rows], group_codes(groups, len(graphs))[rows]
         counts = count_candidates(documents, targets, weights, self.pairs)
         sizes = np.array([len(each.links) for each in targets])
@@ -253,7 +251,7 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         labelled = sizes * (weights > 0) * len(scheme.labels) > 0
         splits = [self._split(counts, owners, rng, labelled) for _ in range(self.n_members)]
         used = np.union1d(*splits[0])
-        self._adopt([documents[i] for i in used], [targets[i] for i in used], counts, scheme)
+        self._shape([documents[i] for i in used], [targets[i] for i in used], counts, scheme)
         collate = self._collator(documents, targets, weights / weights[used].mean())
         hides_breaks = self.cues and (self.pairs, self.propagation) == ("all", "predicted")
         varied = partial(collate, rng=np.random.default_rng(self._seed_) if hides_breaks else None)
@@ -271,7 +269,6 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
             tuning = valid if len(valid) else train
             steps += self._outputs(Samples(tuning, collate), member)
             n_pairs += int((sizes * (sizes - 1))[tuning].sum())
-            member.rules = {}
         held_out = all(len(valid) for _, valid in splits)
         self._calibration_, self._thresholds_ = calibrate(*pool(steps), n_pairs, held_out)
         self._keep(ensemble, trainings[0])
@@ -345,25 +342,17 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         return LinkCollator(documents, *settings, *supervision)
 
     def _decode(self, prediction: Prediction, threshold: float | None = None) -> NDArray[np.int64]:
-        structure, rules = self.structure, self._architecture_["constraints"]
+        structure = self.structure
         if structure == "auto":
-            structure = STRUCTURES[("cycles" in rules) * (1 + ("out_degree" in rules))]
+            structure = implied_structure(self._architecture_["constraints"])
         threshold = self.threshold_ if threshold is None else threshold
         return decode_links(prediction.probabilities, threshold=threshold, structure=structure)
 
     def _annotations(self, X: Any, threshold: float | None) -> Iterator[tuple[Any, Any, list[Any]]]:
         """Yield links, their probabilities and the components' fields, from one run."""
+        labels = list(self.node_classes_)
         for each in self._predictions(X):
-            rows = zip(each.label_probabilities, each.attributes, strict=True)
-            nodes = [
-                {
-                    "label": self.node_classes_[p.argmax()],
-                    "probability": p.max(),
-                    "attributes": known,
-                }
-                for p, known in (rows if len(self.node_classes_) else ())
-            ]
-            yield self._typed_links(each, threshold), each.probabilities, nodes
+            yield self._typed_links(each, threshold), each.probabilities, each.fields(labels)
 
     def _typed_links(self, prediction: Prediction, threshold: float | None = None) -> NDArray[Any]:
         """Return the links' types and "" elsewhere, or zeros and ones if no type was learned."""
@@ -403,91 +392,30 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
             graphs = replace(graphs, node_data={**graphs.node_data, **added})
         return graphs
 
-    def _warn_of_long_links(self, targets: list[Target], plan: list[tuple[int, slice]]) -> None:
-        unseen = [each.links >= 0 for each in targets]
-        for row, read in plan:
-            unseen[row][read, read] = False
-        if n_lost := sum(map(np.count_nonzero, unseen)):
-            warnings.warn(
-                f"{n_lost} links join arguments that share no window of {self.window}, and are not "
-                "learned. Raise window, or set it to None.",
-                stacklevel=3,
-            )
-
-    def _adopt(
+    def _shape(
         self, documents: list[Graphs], targets: list[Target], counts: NDArray[Any], scheme: Scheme
     ) -> None:
         """Set all that is learned before training: classes, vocabulary, rules and architecture."""
-        names, forbidden = rules_that_hold(targets, len(scheme.labels))
-        if self._continues() and scheme.labels == list(self.node_classes_):
-            # A few new documents lack many a kind of link that the earlier ones had.
-            names = [name for name in names if name in self._architecture_["constraints"]]
-            forbidden = np.logical_and(forbidden, self._architecture_["forbidden"]).tolist()
-        if not isinstance(self.constraints, str):
-            names = [each for each in self.constraints or () if isinstance(each, str)]
-        if self.allowed_links is not None:
-            forbidden = forbidden_pairs(self.allowed_links, scheme.labels)
-        stated = {"out_degree": self.one_outgoing, "label_pairs": self.allowed_links is not None}
-        names = [name for name in RULES if name in names or stated.get(name)]
-        vocabulary = learn_cue_vocabulary(documents if self.cues else [])
-        context = (v for each in documents for v in each.node_data["context"] if v is not None)
-        (n_links, n_others), ratio = counts.sum(axis=0).tolist(), self.negative_ratio
-        architecture = {
-            "n_members": int(self.n_members),
-            "n_features": documents[0].features.shape[1],
-            "n_context": next(context, np.zeros(0)).size if self.cues else 0,
-            "n_tokens": len(vocabulary),
-            "n_node_classes": len(scheme.labels),
-            "n_link_classes": len(scheme.types),
-            "attribute_sizes": [1 + len(values) for values in scheme.attributes.values()],
-            "width": int(self.hidden_size),
-            "n_layers": int(self.n_layers),
-            "propagation": self.propagation,
-            "decoder": self.decoder,
-            "cues": self.cues,
-            "recurrent": self.cues,
-            "dropout": float(self.dropout),
-            "link_rate": n_links / (n_links + n_others),
-            "negative_share": 1.0 if ratio is None else min(1.0, ratio * n_links / n_others),
-            "label_weight": float(self.label_weight),
-            "ridge": self.ridge * min(1.0, _FULL_RIDGE / sum(len(each.links) for each in targets)),
-            "constraints": [*names, *self._own_constraints()],
-            "forbidden": forbidden or [[False]],
-            "embedding_scale": 0.3,
-            "token_width": 32,
-            "bag_scales": list(BAG_SCALES),
-            "reach": 8,
+        earlier = self._architecture_ if self._continues() else None
+        tokens = learn_cue_vocabulary(documents if self.cues else [])
+        if earlier:
+            tokens = np.append(self._vocabulary_, np.setdiff1d(tokens, self._vocabulary_))
+        same_labels = earlier and scheme.labels == list(self.node_classes_)
+        rules, forbidden = choose_rules(self, targets, scheme, earlier if same_labels else None)
+        architecture = describe_network(self, documents, counts, scheme, earlier) | {
+            "n_tokens": len(tokens),
+            "constraints": [*rules, *self._own_constraints()],
+            "forbidden": forbidden,
         }
-        before = dict(vars(self))
-        try:
-            if self._continues():
-                vocabulary = self._carry_over(architecture, vocabulary, scheme)
-            self._set_architecture(architecture)
-        except ValueError:  # A refused warm start leaves the fitted model as it was.
-            self.__dict__.update(before)
-            raise
-        self._vocabulary_, self._pairs_, self._window_ = vocabulary, self.pairs, self.window
-        self._barred_ = np.array(forbidden) if stated["label_pairs"] else None
-        self.node_classes_, self.link_classes_ = map(object_array, scheme[:2])
+        # Any other change is refused before the network grows, which leaves the model as it was.
+        self._set_architecture(architecture | {key: earlier[key] for key in GROWING if earlier})
+        if earlier:
+            grown = {key: architecture[key] for key in GROWING}
+            self._regrow(grown, stale_weights(self._scheme(), scheme))
+        self._vocabulary_, self._pairs_, self._window_ = tokens, self.pairs, self.window
+        self._barred_ = None if self.allowed_links is None else np.array(forbidden)
+        self.node_classes_, self.link_classes_ = map(object_array, (scheme.labels, scheme.types))
         self.attribute_classes_ = scheme.attributes
-
-    def _carry_over(
-        self, architecture: dict[str, Any], vocabulary: NDArray[np.object_], scheme: Scheme
-    ) -> NDArray[np.object_]:
-        """Fit the last fit's network to the new classes and rules, and return the joined tokens."""
-        old, known = self._architecture_, self._scheme()
-        joined = np.append(self._vocabulary_, np.setdiff1d(vocabulary, self._vocabulary_))
-        # A few new documents must not set the penalty that wears down what many have taught.
-        architecture |= {"n_tokens": len(joined), "ridge": min(old["ridge"], architecture["ridge"])}
-        architecture |= {name: old[name] for name in ("n_context", "recurrent")}
-        stale = {"multipliers": 0}
-        if scheme.labels != known.labels:
-            stale |= {"label": 0, "affinity": 0, "from_labels": 0, "attributes": 0}
-        if scheme.types != known.types:
-            stale["score"] = 1
-        sizes = "n_tokens", "n_node_classes", "n_link_classes", "attribute_sizes"
-        self._regrow({k: architecture[k] for k in (*sizes, "constraints", "forbidden")}, stale)
-        return joined
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -503,11 +431,11 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         check_number("label_weight", self.label_weight, 0)
         if self.window is not None:
             check_number("window", self.window, 4, integer=True)
-        if not isinstance(self.constraints, list | tuple):
+        if isinstance(self.constraints, list | tuple):
+            for name in (each for each in self.constraints if isinstance(each, str)):
+                check_choice("Each name in constraints", name, RULES)
+        else:
             check_choice("constraints, unless it is a list,", self.constraints, ("auto", None))
-        for each in self.constraints if isinstance(self.constraints, list | tuple) else ():
-            if isinstance(each, str):
-                check_choice("Each name in constraints", each, RULES)
         self._own_constraints()
         if self.negative_ratio is not None:
             check_number("negative_ratio", self.negative_ratio, 0, open_low=True)

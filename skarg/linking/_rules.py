@@ -88,6 +88,13 @@ def build_rules(names: Iterable[str], forbidden: Sequence[Sequence[bool]]) -> di
     return {name: rules[name] for name in names if name in rules}
 
 
+def implied_structure(names: Sequence[str]) -> str:
+    """Return the strictest structure of ``decode_links`` that the rules in ``names`` imply."""
+    if "cycles" not in names:
+        return "free"
+    return "forest" if "out_degree" in names else "acyclic"
+
+
 def rules_that_hold(targets: Sequence[Target], n_labels: int) -> tuple[list[str], list[list[bool]]]:
     """Return the rules that the annotations keep, and the pairs of labels that they never link."""
     broken, n_linked = {"out_degree": 0, "cycles": 0}, 0
@@ -100,7 +107,9 @@ def rules_that_hold(targets: Sequence[Target], n_labels: int) -> tuple[list[str]
             seen[tuple(nodes[ends, 0] for ends in linked.nonzero())] = True
     forbidden = ~seen[:-1, :-1]
     held = [name for name, count in broken.items() if count <= _SLIPS * n_linked]
-    return held + ["label_pairs"] * bool(forbidden.any()), forbidden.tolist()
+    if forbidden.any():
+        held.append("label_pairs")
+    return held, forbidden.tolist()
 
 
 def forbidden_pairs(allowed: Any, labels: Sequence[str]) -> list[list[bool]]:

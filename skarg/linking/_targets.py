@@ -91,7 +91,8 @@ def learn_scheme(documents: Sequence[Document], known: Scheme | None = None) -> 
         name: [*values, *sorted(uses[name].keys() - {None, *values}, key=str)]
         for name, values in known.attributes.items()
     }
-    return Scheme(known.labels, types, grown | attributes | grown)
+    new = {name: values for name, values in attributes.items() if name not in grown}
+    return Scheme(known.labels, types, grown | new)
 
 
 def node_codes(documents: Sequence[Document], scheme: Scheme) -> list[NDArray[np.int64]]:
@@ -120,9 +121,8 @@ def _warn_of_other_texts(documents: Iterable[Document], graphs: Graphs) -> None:
     texts = np.split(graphs.vocabulary[graphs.labels], graphs.node_offsets[1:-1])
     for position, (document, given) in enumerate(zip(documents, texts, strict=True)):
         spans = graphs.spans[slice(*graphs.node_offsets[position : position + 2])].tolist()
-        if graphs.texts[position] == document.text and spans == [
-            [c.start, c.end] for c in document.components
-        ]:
+        annotated = [[part.start, part.end] for part in document.components]
+        if graphs.texts[position] == document.text and spans == annotated:
             continue
         if [_letters(part.text) for part in document.components] != list(map(_letters, given)):
             warnings.warn(

@@ -1,10 +1,13 @@
 """Long documents in overlapping windows, so that the work grows in line with their length."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from skarg._utils.ragged import offsets_of, overlapping_windows
+from skarg.linking._targets import Target
 from skarg.structures import Graphs
 
 
@@ -17,6 +20,21 @@ def windows(n_arguments: int, size: int | None) -> list[tuple[slice, slice]]:
         return [(slice(0, n_arguments), slice(0, n_arguments))]
     plan = overlapping_windows(n_arguments, size, margin=size // 4)
     return [(slice(read.start, read.stop), slice(kept.start, kept.stop)) for read, kept in plan]
+
+
+def warn_of_long_links(
+    targets: Sequence[Target], plan: list[tuple[int, slice]], size: int | None
+) -> None:
+    """Warn of the links that lie in no window of ``plan``, which lists documents and windows."""
+    unseen = [each.links >= 0 for each in targets]
+    for row, read in plan:
+        unseen[row][read, read] = False
+    if n_lost := sum(map(np.count_nonzero, unseen)):
+        warnings.warn(
+            f"{n_lost} links join arguments that share no window of {size}, and are not learned. "
+            "Raise window, or set it to None.",
+            stacklevel=3,
+        )
 
 
 def excerpt(document: Graphs, nodes: slice) -> Graphs:

@@ -69,10 +69,8 @@ def place_fragments(
     for part, (start, _), fragments in zip(document.components, plain, extracted, strict=True):
         spans, text = np.reshape([each.span for each in fragments], (-1, 2)), part.text
         if not (part.spans or part.implicit):
-            moved = (analysis.to_original(start + spans.clip(min=0)) - part.start).clip(
-                0, len(text)
-            )
-            spans = np.where(spans < 0, -1, moved)
+            moved = analysis.to_original(start + spans.clip(min=0)) - part.start
+            spans = np.where(spans < 0, -1, moved.clip(0, len(text)))
         placed.append(
             [
                 replace(each, span=(a, b), text=text[a:b])
@@ -107,11 +105,12 @@ def project(
         shared[2 * shared < np.minimum(gold[:, 1] - gold[:, 0], end - start)] = 0
         labels.append(document.components[shared.argmax()].label if shared.any() else NONE)
         if shared.any():
-            shared *= (np.arange(len(gold)) == shared.argmax()) | (not keep_all)
+            main = document.components[shared.argmax()]
+            if keep_all:
+                shared[np.arange(len(gold)) != shared.argmax()] = 0
             places |= dict.fromkeys(np.flatnonzero(shared > most).tolist(), len(kept))
             most = np.maximum(most, shared)
-            attributes = document.components[shared.argmax()].attributes
-            kept.append(Component(start, end, labels[-1], attributes=attributes))
+            kept.append(Component(start, end, main.label, attributes=main.attributes))
         elif keep_all:
             kept.append(Component(start, end, UNLABELLED))
     return labels, Document(document.text, kept, moved_links(document, places))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, repeat
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,8 +36,8 @@ def windows(document: Document, size: int) -> Iterator[tuple[int, Document]]:
         end, stop = len(parts), len(text)
         if end - first > size:
             # Even shares leave no stub at the end.
-            n_windows = -(-(end - first) // size)
-            end = first - (first - end) // n_windows
+            n_windows = ceil((end - first) / size)
+            end = first + ceil((end - first) / n_windows)
             stop = parts[end].start
             near = sorted(range(first + 1, first + size + 1), key=lambda i: abs(i - end))
             for i in near:

@@ -14,37 +14,27 @@ from numpy.typing import NDArray
 from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skarg._text import Span, analyze, is_foreign, reading_once, tokenize
+from skarg._text import analyze, is_foreign, reading_once
 from skarg._utils.checks import check_choice, check_number
-from skarg._utils.composites import last_input, last_step, pipeline_end
+from skarg._utils.composites import last_step, pipeline_end
 from skarg._utils.holdout import group_codes
 from skarg._utils.ragged import object_array
 from skarg.linking import GCNLinkPredictor
 from skarg.metrics import component_f1, relation_f1
-from skarg.mining._annotations import annotations, spans_of, training_documents, wrap_texts
-from skarg.mining._candidates import (
-    NONE,
-    describe,
-    is_ours,
-    place_fragments,
-    project,
-    propose,
-    shared_characters,
-)
-from skarg.mining._fitting import Trainer, can_label
+from skarg.mining._annotations import annotations, training_documents, wrap_texts
+from skarg.mining._candidates import propose
+from skarg.mining._fitting import Trainer, can_label, moved_to_proposals
+from skarg.mining._labelling import Chunk, Explanations, Labeller
 from skarg.mining._links import Linker
 from skarg.mining._stages import (
     PARTS,
-    classifier_input,
     continued_part,
     default_part,
-    encoder_settings,
     explainer,
     fresh_part,
+    is_default,
     use_encoder,
 )
-from skarg.mining._tuned_encoder import TunedEncoder
-from skarg.parsing import MAX_TOKENS
 from skarg.persistence import Saved, load
 from skarg.structures import (
     MAX_ARGUMENTS,
@@ -56,7 +46,6 @@ from skarg.structures import (
 )
 
 _BUNDLED = ("skarg-general-1", "skarg-cdcp-1")
-_ROWS_AT_ONCE = 2048
 # The encoder's states for this much text stay in memory until it is mined.
 _CHARACTERS_AT_ONCE = 200_000
 
@@ -206,19 +195,25 @@ class ArgumentMiner(Saved):
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters, nested ones included."""
-        for name in PARTS:
-            nested = [key for key in params if key.startswith(f"{name}__")]
-            if nested and params.get(name, getattr(self, name)) is None:
-                # All of them at once are what get_params gave, and ask for no other part.
-                usual = {
-                    f"{name}__{k}": repr(v) for k, v in default_part(name).get_params().items()
-                }
-                if {key: repr(params[key]) for key in nested} == usual:
-                    params = {key: value for key, value in params.items() if key not in nested}
-                else:
-                    params[name] = default_part(name)
-        return super().set_params(**params)
+        """Set parameters, nested ones included.
+
+        Parameters
+        ----------
+        **params : dict
+            Values by name, such as ``link_threshold=0.6`` or ``segmenter__dropout=0.1``.
+
+        Returns
+        -------
+        self
+        """
+        nested = [name for name in PARTS if any(key.startswith(f"{name}__") for key in params)]
+        unset = [name for name in nested if params.get(name, getattr(self, name)) is None]
+        super().set_params(**params | {name: default_part(name) for name in unset})
+        # get_params lists None beside the default's own values; setting those changes nothing.
+        for name in unset:
+            if name in params and is_default(name, getattr(self, name)):
+                setattr(self, name, None)
+        return self
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Train all parts on annotated documents.
@@ -237,50 +232,16 @@ class ArgumentMiner(Saved):
         trainer = Trainer(
             group_codes(groups, len(documents)).tolist(), self.link_window, self.verbose
         )
-        rejects, continues = not get_tags(segmenter).requires_fit, self.__sklearn_is_fitted__()
-        joint = self.classifier in (None, "drop") and not rejects and can_label(linker)
-        has_links = any(document.links for document in documents)
-        names = {part.label for document in documents for part in document.components}
-        knows_labels = continues and self._joint_ and names <= set(self.classes_)
-        # In a warm start, documents without links teach the segmenter, and leave the rest alone.
-        joint &= has_links or knows_labels
-        if classifier is None and not joint:
-            raise ValueError(
-                "classifier='drop' leaves the labels to the linker, which needs documents with "
-                "links, a GCNLinkPredictor and a segmenter that learns. Pass a classifier."
-            )
-        if self.fine_tune and not continues:
-            encoder = TunedEncoder(n_layers=self.fine_tune, **encoder_settings(segmenter, linker))
-            encoder.set_params(random_state=seed, verbose=self.verbose)
-            use_encoder(trainer.fit_encoder(encoder, documents), segmenter, linker)
+        joint = self._leaves_labels_to(linker, segmenter, documents)
+        if self.fine_tune and not self.__sklearn_is_fitted__():
+            trainer.fit_encoder(self.fine_tune, seed, documents, segmenter, linker)
         trainer.fit_segmenter(segmenter, documents)
-        texts, spans = [each.text for each in documents], list(map(spans_of, documents))
-        labels = [[part.label for part in document.components] for document in documents]
-        if rejects:
-            _refuse_none(labels)
-            spans = propose(segmenter, texts)
-            projected = list(map(project, documents, spans))
-            labels, documents = [each for each, _ in projected], [each for _, each in projected]
-        classes = sorted({part.label for document in documents for part in document.components})
-        if not classes:
-            raise ValueError(f"No span of {type(segmenter).__name__} meets an annotated component.")
-        types = Counter[str]()
-        if linker is not None:
-            linker, types = trainer.fit_linker(linker, documents, segmenter if joint else None)
-        if joint and knows_labels:
-            classifier = classifier and self.classifier_
-        elif classifier is not None:
-            classifier = explainer(seed) if joint else classifier
-            classifier = trainer.fit_classifier(classifier, texts, spans, labels)
-        if types or not continues or self.linker == "drop":
-            self.linker_ = linker
-            self.link_classes_ = object_array(getattr(last_step(linker), "link_classes_", []))
-            if not len(self.link_classes_):
-                self.link_classes_ = object_array(sorted(types))
-            self._usual_link_ = max(sorted(types), key=types.__getitem__, default="")
-        self.segmenter_, self.classifier_ = segmenter, classifier
-        self._rejects_, self._joint_, self._bundled_ = rejects, joint, None
-        self.classes_ = last_step(self.linker_).node_classes_ if joint else object_array(classes)
+        if joint:
+            self._fit_jointly(trainer, documents, segmenter, linker, seed)
+        else:
+            self._fit_stages(trainer, documents, segmenter, classifier, linker)
+        self.segmenter_, self._joint_, self._bundled_ = segmenter, joint, None
+        self._rejects_ = not get_tags(segmenter).requires_fit
         return self
 
     @overload
@@ -310,13 +271,18 @@ class ArgumentMiner(Saved):
         """
         check_is_fitted(self)
         self._check_parameters()
-        mined: list[tuple[Document, list[list[Fragment]]]] = []
+        documents: list[Document] = []
+        fragments: Explanations = []
         foreign: list[tuple[int, Document]] = []
         for chunk in _chunks(wrap_texts(X)):
             with reading_once():
-                mined += self._mine(chunk, return_fragments)
-                if self._bundled_:
-                    foreign += [e for e in chunk.items() if is_foreign(analyze(e[1].text).words)]
+                found, explanations = self._mine(chunk, return_fragments)
+                if self._bundled_ and not foreign:
+                    foreign = [
+                        (i, d) for i, d in chunk.items() if is_foreign(analyze(d.text).words)
+                    ]
+            documents += found
+            fragments += explanations
         if foreign:
             warnings.warn(
                 f"The text of {describe_document(*foreign[0])} does not look like English, which "
@@ -324,8 +290,7 @@ class ArgumentMiner(Saved):
                 "language, train an ArgumentMiner with a multilingual encoder.",
                 stacklevel=2,
             )
-        documents = [document for document, _ in mined]
-        return (documents, [fragments for _, fragments in mined]) if return_fragments else documents
+        return (documents, fragments) if return_fragments else documents
 
     def explain(self, documents: Sequence[Document]) -> list[list[list[Fragment]]]:
         """Return the tree fragments behind each component's label.
@@ -346,13 +311,10 @@ class ArgumentMiner(Saved):
             the classifier has no ``extract_fragments``.
         """
         check_is_fitted(self)
-        documents = check_documents(documents, "documents")
-        if not hasattr(model := last_step(self.classifier_), "extract_fragments"):
-            return [[[] for _ in document.components] for document in documents]
         explained = []
-        for chunk in _chunks(documents):
+        for chunk in _chunks(check_documents(documents, "documents")):
             with reading_once():
-                explained += self._explain(model, chunk)
+                explained += self._labeller().explain(chunk)
         return explained
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -394,43 +356,91 @@ class ArgumentMiner(Saved):
             model.window = max(model.window, self.link_window)
         return segmenter, classifier, linker, seed
 
-    def _explain(self, model: Any, given: dict[int, Document]) -> list[list[list[Fragment]]]:
-        rows = [self._rows_as_predicted(document) for document in given.values()]
-        _refuse_unparsable(given, rows)
-        wanted = [row for own in rows for row in own if row["text"].strip()]
-        found: list[list[Fragment]] = []
-        for X in self._model_inputs(wanted):
-            labels = object_array(
-                [row["label"] for row in wanted[len(found) : len(found) + len(X)]]
+    def _leaves_labels_to(self, linker: Any, segmenter: Any, documents: list[Document]) -> bool:
+        """Tell whether ``linker`` will give the labels, in place of a classifier."""
+        can = can_label(linker) and get_tags(segmenter).requires_fit
+        learns = any(document.links for document in documents) or self._knows_labels(documents)
+        if self.classifier == "drop" and not (can and learns):
+            raise ValueError(
+                "classifier='drop' leaves the labels to the linker, which needs documents with "
+                "links, a GCNLinkPredictor and a segmenter that learns. Pass a classifier."
             )
-            if self._joint_ and (unknown := ~np.isin(labels, model.classes_)).any():
-                labels[unknown] = model.predict(X)[unknown]
-            found += model.extract_fragments(X, **({"classes": labels} if self._joint_ else {}))
-        extracted = iter(found)
-        return [
-            place_fragments(document, [next(extracted) if r["text"].strip() else [] for r in own])
-            for document, own in zip(given.values(), rows, strict=True)
-        ]
+        return self.classifier in (None, "drop") and can and learns
 
-    def _model_inputs(self, rows: list[dict[str, Any]]) -> Iterator[Any]:
-        """Yield the input of the classifier's last step, in pieces that bound the memory."""
-        for done in range(0, len(rows), _ROWS_AT_ONCE):
-            table = classifier_input(self.classifier_, rows[done : done + _ROWS_AT_ONCE])
-            yield last_input(self.classifier_, table)
+    def _knows_labels(self, documents: list[Document]) -> bool:
+        """Tell whether the fit goes on from a linker that gives all of the documents' labels."""
+        labels = {part.label for document in documents for part in document.components}
+        return self.__sklearn_is_fitted__() and self._joint_ and labels <= set(self.classes_)
 
-    def _mine(
-        self, given: dict[int, Document], explain: bool
-    ) -> Iterator[tuple[Document, list[list[Fragment]]]]:
-        """Yield each document as mined, and its components' fragments if they are to explain."""
-        texts = [document.text for document in given.values()]
-        spans = propose(self.segmenter_, texts)
-        if self._joint_:
-            found = [
-                Document(t, [Component(*s, "") for s in own])
-                for t, own in zip(texts, spans, strict=True)
-            ]
+    def _fit_jointly(
+        self,
+        trainer: Trainer,
+        documents: list[Document],
+        segmenter: Any,
+        linker: Any,
+        seed: int | None,
+    ) -> None:
+        """Teach the linker labels and links, and a small classifier to explain the labels."""
+        types = trainer.fit_linker(linker, documents, segmenter)
+        if not types and not self._knows_labels(documents):
+            raise ValueError(
+                f"No link lies within a part of link_window={self.link_window} components, so "
+                "there is none to learn. Raise link_window, or pass linker='drop'."
+            )
+        if self.classifier == "drop":
+            self.classifier_ = None
+        elif not self._knows_labels(documents):
+            self.classifier_ = trainer.fit_classifier(explainer(seed), documents)
+        if types:
+            self._keep_linker(linker, types)
         else:
-            found, fragments = self._label(given, spans, explain)
+            warnings.warn(
+                "The documents have no links, and labels are learned along with links. So only "
+                "the segmenter learns from them, and labels and links stay as they were.",
+                stacklevel=3,
+            )
+        self.classes_ = last_step(self.linker_).node_classes_
+
+    def _fit_stages(
+        self,
+        trainer: Trainer,
+        documents: list[Document],
+        segmenter: Any,
+        classifier: Any,
+        linker: Any,
+    ) -> None:
+        """Teach the classifier the labels, and the linker the links."""
+        candidates = documents
+        if not get_tags(segmenter).requires_fit:
+            candidates, documents = moved_to_proposals(segmenter, documents)
+        types = Counter[str]() if linker is None else trainer.fit_linker(linker, documents)
+        if linker is not None and not types:
+            warnings.warn(
+                "The documents have no links to learn from, so the miner learns components only. "
+                "Pass linker='drop' to choose that.",
+                stacklevel=3,
+            )
+        self.classifier_ = trainer.fit_classifier(classifier, candidates)
+        # A warm start on documents without links keeps the linker that it has.
+        if types or linker is None or not self.__sklearn_is_fitted__():
+            self._keep_linker(linker if types else None, types)
+        labels = {part.label for document in documents for part in document.components}
+        self.classes_ = object_array(sorted(labels))
+
+    def _keep_linker(self, linker: Any, types: Counter[str]) -> None:
+        learned = list(getattr(last_step(linker), "link_classes_", ()))
+        self.linker_, self.link_classes_ = linker, object_array(learned or sorted(types))
+        self._usual_link_ = max(sorted(types), key=types.__getitem__, default="")
+
+    def _mine(self, given: Chunk, explain: bool) -> tuple[list[Document], Explanations]:
+        """Return the documents as mined, and their components' fragments if asked."""
+        texts = [document.text for document in given.values()]
+        spans, fragments = propose(self.segmenter_, texts), Explanations()
+        if self._joint_:
+            parts = ([Component(*span, "") for span in own] for own in spans)
+            found = list(map(Document, texts, parts))
+        else:
+            found, fragments = self._labeller().label(given, spans, explain)
         if self.linker_ is not None:
             settings = self.link_window, self.link_threshold, self._usual_link_, self._joint_
             found = Linker(self.linker_, *settings).apply(found)
@@ -438,66 +448,13 @@ class ArgumentMiner(Saved):
             replace(new, id=old.id, attributes=old.attributes)
             for old, new in zip(given.values(), found, strict=True)
         ]
-        if self._joint_:
-            fragments = self.explain(found) if explain else [[] for _ in found]
-        return zip(found, fragments, strict=True)
-
-    def _label(
-        self, given: dict[int, Document], spans: list[list[Span]], explain: bool
-    ) -> tuple[list[Document], list[list[list[Fragment]]]]:
-        """Return the documents as the classifier labels them, and their components' fragments."""
-        texts = [document.text for document in given.values()]
-        rows = list(map(describe, texts, spans))
-        if is_ours(last_step(self.classifier_)):
-            _refuse_unparsable(given, rows)
-        decisions = self._classify([row for own in rows for row in own], explain)
-        found, fragments = [], []
-        for text, listed in zip(texts, spans, strict=True):
-            kept = [
-                (Component(*span, label, probability=probability), extracted)
-                for span, (label, probability, extracted) in zip(listed, decisions, strict=False)
-                if label != NONE or not self._rejects_
-            ]
-            found.append(Document(text, [part for part, _ in kept]))
-            fragments.append(place_fragments(found[-1], [f for _, f in kept]) if explain else [])
+        if self._joint_ and explain:
+            fragments = self._labeller().explain(dict(zip(given, found, strict=True)))
         return found, fragments
 
-    def _classify(
-        self, rows: list[dict[str, Any]], explain: bool
-    ) -> Iterator[tuple[str, float | None, Sequence[Fragment]]]:
-        """Yield each row's label, its probability, and its fragments if they are to explain."""
-        model = last_step(self.classifier_)
-        if model is None:
-            yield from [(self.classes_[0], None, ())] * len(rows)
-            return
-        for X in self._model_inputs(rows):
-            scores: Any = model.predict_proba(X) if hasattr(model, "predict_proba") else None
-            # Another library's predict need not choose the most probable class.
-            is_known = scores is not None and is_ours(model)
-            labels = model.classes_[np.argmax(scores, axis=1)] if is_known else model.predict(X)
-            explains = explain and hasattr(model, "extract_fragments")
-            given = {"classes": labels} if is_known else {}
-            fragments = model.extract_fragments(X, **given) if explains else [()] * len(labels)
-            for row, label in enumerate(np.asarray(labels).tolist()):
-                if scores is None:
-                    yield label, None, fragments[row]
-                else:
-                    score = np.asarray(scores)[row, list(model.classes_).index(label)]
-                    yield label, min(float(score), 1.0), fragments[row]
-
-    def _rows_as_predicted(self, document: Document) -> list[dict[str, Any]]:
-        """Describe the components as ``predict`` did: among the spans that it then rejected."""
-        text, spans = document.text, spans_of(document)
-        others = propose(self.segmenter_, [text])[0] if self._rejects_ and spans else []
-        taken = np.array(spans)
-        every = sorted(spans + [s for s in others if not shared_characters(s, taken).any()])
-        rows = dict(zip(every, describe(text, every), strict=True))
-        return [
-            rows[span]
-            | {"label": part.label}
-            | ({"text": part.text} if part.spans or part.implicit else {})
-            for span, part in zip(spans, document.components, strict=True)
-        ]
+    def _labeller(self) -> Labeller:
+        proposer = self.segmenter_ if self._rejects_ else None
+        return Labeller(self.classifier_, self.classes_, proposer, only_explains=self._joint_)
 
     def _check_parameters(self) -> None:
         check_number("fine_tune", self.fine_tune, 0, integer=True)
@@ -522,7 +479,7 @@ class ArgumentMiner(Saved):
         return tags
 
 
-def _chunks(documents: list[Document]) -> Iterator[dict[int, Document]]:
+def _chunks(documents: list[Document]) -> Iterator[Chunk]:
     """Yield runs of documents, each by its position."""
     chunk, size = dict[int, Document](), 0
     for position, document in enumerate(documents):
@@ -530,23 +487,3 @@ def _chunks(documents: list[Document]) -> Iterator[dict[int, Document]]:
         if size >= _CHARACTERS_AT_ONCE or position == len(documents) - 1:
             yield chunk
             chunk, size = {}, 0
-
-
-def _refuse_unparsable(documents: dict[int, Document], rows: list[list[dict[str, Any]]]) -> None:
-    for (position, document), own in zip(documents.items(), rows, strict=True):
-        for row in own:
-            if len(row["text"]) > MAX_TOKENS and len(tokenize(row["text"])) > MAX_TOKENS:
-                raise ValueError(
-                    f"In {describe_document(position, document)}, the component at character "
-                    f"{row['start']:,} has over {MAX_TOKENS:,} words, which is the limit. Divide "
-                    "the text into sentences or paragraphs."
-                )
-
-
-def _refuse_none(labels: list[list[str]]) -> None:
-    for position, listed in enumerate(labels):
-        if NONE in listed:
-            raise ValueError(
-                f"Document {position} has a component labelled {NONE!r}, which is the miner's name "
-                "for a sentence that it rejects. Remove such components, or rename the label."
-            )

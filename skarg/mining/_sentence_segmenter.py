@@ -1,15 +1,14 @@
 """Whole sentences as candidate components."""
 
-from typing import Any, Self
-
-from sklearn.utils import Tags
+from typing import Any
 
 from skarg._text import split_sentences
+from skarg._utils.stateless import Stateless
 from skarg.mining._annotations import wrap_texts
 from skarg.persistence import Saved
 
 
-class SentenceSegmenter(Saved):
+class SentenceSegmenter(Stateless, Saved):
     """Propose every sentence of an English text.
 
     It works by rule and learns nothing, so an :class:`~skarg.ArgumentMiner` teaches its classifier
@@ -21,17 +20,6 @@ class SentenceSegmenter(Saved):
     [[(0, 24), (25, 37)]]
     """
 
-    def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Do nothing, and return the segmenter."""
-        return self
-
     def predict(self, X: Any) -> list[list[tuple[int, int]]]:
         """Return the start and end of each sentence, as a list for each text or ``Document``."""
         return [split_sentences(document.text) for document in wrap_texts(X)]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags

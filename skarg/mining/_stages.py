@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
+import joblib
 import pandas as pd
 from sklearn import clone
 from sklearn.pipeline import Pipeline
@@ -31,6 +32,11 @@ def default_part(name: str) -> Any:
     if name == "classifier":
         return _with_transformer(TCGNNClassifier())
     return _with_transformer(GCNLinkPredictor(structure="auto"))
+
+
+def is_default(name: str, part: Any) -> bool:
+    """Tell whether ``part`` has the very settings of :func:`default_part`."""
+    return joblib.hash(clone(part)) == joblib.hash(clone(default_part(name)))
 
 
 def fresh_part(name: str, given: Any, seed: int | None) -> Any:
@@ -79,11 +85,11 @@ def use_encoder(encoder: Any, *parts: Any) -> None:
 
 def encoder_settings(*parts: Any) -> dict[str, Any]:
     """Return the encoder that the first of ``parts`` reads with, and how."""
-    for reader in _readers(parts):
-        return {name: getattr(reader, name) for name in ("encoder", "revision", "device", "cache")}
-    raise ValueError(
-        "fine_tune needs a TokenSegmenter or an ArgumentGraphTransformer to read with."
-    )
+    if not (readers := _readers(parts)):
+        raise ValueError(
+            "fine_tune needs a TokenSegmenter or an ArgumentGraphTransformer to read with."
+        )
+    return {name: getattr(readers[0], name) for name in ("encoder", "revision", "device", "cache")}
 
 
 def _readers(parts: Sequence[Any]) -> list[Any]:

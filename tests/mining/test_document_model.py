@@ -9,7 +9,7 @@ import torch
 from sklearn import clone
 
 import skarg
-from skarg import ArgumentMiner, GCNLinkPredictor
+from skarg import ArgumentMiner, GCNLinkPredictor, Link
 from skarg._encoders import WINDOWS, BundledEncoder, find_encoder, pad_states
 from skarg.mining import TokenSegmenter, TunedEncoder
 
@@ -60,6 +60,29 @@ def test_a_lone_component_is_labelled_and_explained(joint):
     ]
     assert fragments == joint.explain(found)
     assert fragments[0][0]
+
+
+def test_a_component_too_long_to_explain_is_counted_among_all_documents(joint, monkeypatch):
+    monkeypatch.setattr("skarg.mining._labelling.MAX_TOKENS", 2)
+    monkeypatch.setattr("skarg.mining._miner._CHARACTERS_AT_ONCE", 1)
+    with pytest.raises(ValueError, match="In document 2, the component at character 5"):
+        joint.predict([" ", " ", "Thus cars should change. "], return_fragments=True)
+
+
+def test_a_warm_start_without_links_says_what_it_leaves(joint, documents):
+    miner = deepcopy(joint).set_params(warm_start=True, segmenter__max_epochs=1)
+    linker = miner.linker_
+    with pytest.warns(UserWarning, match="only the segmenter learns"):
+        miner.fit([replace(each, links=[]) for each in documents[:10]])
+    assert miner.linker_ is linker
+
+
+@pytest.mark.filterwarnings("ignore:.*links join two parts")
+def test_links_that_all_cross_windows_are_refused(documents):
+    long = [each for each in documents if len(each.components) > 3]
+    far = [replace(each, links=[Link(3, 0, "supports")]) for each in long]
+    with pytest.raises(ValueError, match="No link lies within a part of link_window=2"):
+        build(0.2, link_window=2).fit(far)
 
 
 def test_one_threshold_trades_precision_for_recall(joint, documents):

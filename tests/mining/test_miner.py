@@ -118,7 +118,7 @@ def test_whole_sentences_are_rejected_by_a_learned_decision(quick_miner, annotat
     assert model.score(annotated[32:]) > 0.85
     seen = []
     monkeypatch.setattr(
-        "skarg.mining._miner.describe", lambda *given: seen.append(given) or describe(*given)
+        "skarg.mining._labelling.describe", lambda *given: seen.append(given) or describe(*given)
     )
     found = model.predict([f"{PARAGRAPH}\n\nThanks for reading."])
     assert [len(lists) for lists in model.explain(found)] == [3]
@@ -149,6 +149,16 @@ def test_one_label_and_no_links():
         model = plain_miner().fit(documents)
     assert model.predict(documents) == documents
     assert model.set_params(linker="drop").fit(documents).score(documents) == 1
+
+
+def test_setting_the_parameters_that_it_gave_changes_no_part():
+    model = ArgumentMiner()
+    model.set_params(**model.get_params())
+    assert (model.segmenter, model.classifier, model.linker) == (None, None, None)
+    model.set_params(**model.get_params() | {"segmenter__dropout": 0.1})
+    assert (model.segmenter.dropout, model.classifier) == (0.1, None)
+    # A search over the kernel must get three stages for the default one as well.
+    assert model.set_params(classifier__clf__kernel="ptk").classifier is not None
 
 
 def test_default_parts_have_nested_parameters():

@@ -53,6 +53,6 @@ def test_thousands_of_dots_give_a_result(uncached):
 
 
 def test_a_component_too_long_to_parse_names_its_document(uncached, monkeypatch):
-    monkeypatch.setattr("skarg.mining._miner.MAX_TOKENS", 3)
+    monkeypatch.setattr("skarg.mining._labelling.MAX_TOKENS", 3)
     with pytest.raises(ValueError, match=r"'letter'.* character 0 has over 3 words"):
         uncached.predict([Document("We should ban cars.", id="letter")])
