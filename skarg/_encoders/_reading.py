@@ -26,14 +26,11 @@ def passages(analysis: Analysis, unit: str) -> list[list[str]]:
 
 
 def read_documents(
-    encoder: Encoder,
-    analyses: Sequence[Analysis],
-    cache: CacheSetting,
-    verbose: bool,
+    encoder: Encoder, analyses: Sequence[Analysis], cache: CacheSetting
 ) -> list[NDArray[np.float16]]:
     """Return, for each document, a row for each of its words."""
     read = [words for analysis in analyses for words in passages(analysis, encoder.unit)]
-    vectors = encoder.word_vectors(read, window=WINDOWS[encoder.unit], cache=cache, verbose=verbose)
+    vectors = encoder.word_vectors(read, window=WINDOWS[encoder.unit], cache=cache)
     return [vectors[a:b] for a, b in pairwise(offsets_of([len(each.words) for each in analyses]))]
 
 

@@ -13,13 +13,15 @@ from typing import Any, TypeVar
 from platformdirs import user_cache_path
 
 from skarg._utils.progress import progress_bar
+from skarg._utils.ragged import length_batches
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 CacheSetting = bool | str | os.PathLike[str]
 
 _DEFAULT_MEGABYTES = 4096
-_CHUNK = 512
+# A chunk has at most 512 items, and about 30,000 words.
+_CHUNK_CHARACTERS, _LEAST_CHARACTERS = 2**18, 2**9
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, checksum INTEGER, value BLOB)"
 
 
@@ -48,15 +50,12 @@ def cached_results(
     rows: dict[bytes, list[int]] = {}
     for row, item in enumerate(items):
         rows.setdefault(_key(namespace, item), []).append(row)
-    store, keys = _Store(cache), list(rows)
-    for start in range(0, len(keys), _CHUNK):
-        for key, value in store.read(keys[start : start + _CHUNK]).items():
+    store, sizes = _Store(cache), {key: len(ascii(items[own[0]])) for key, own in rows.items()}
+    for chunk in _chunks(list(rows), sizes):
+        for key, value in store.read(chunk).items():
             yield from ((row, value) for row in rows.pop(key))
-    # Neighbours of similar length waste less on padding.
-    waiting = sorted(rows, key=lambda key: len(ascii(items[rows[key][0]])))
-    with progress_bar(len(waiting), description, verbose) as progress:
-        for start in range(0, len(waiting), _CHUNK):
-            chunk = waiting[start : start + _CHUNK]
+    with progress_bar(len(rows), description, verbose) as progress:
+        for chunk in _chunks(list(rows), sizes):
             fresh = dict(zip(chunk, compute([items[rows[key][0]] for key in chunk]), strict=True))
             store.write(fresh)
             yield from ((row, value) for key, value in fresh.items() for row in rows[key])
@@ -69,6 +68,13 @@ def prime_cache(
     """Store results that other work gave on the side, where :func:`cached_results` will look."""
     keys = (_key(namespace, item) for item in items)
     _Store(cache).write(dict(zip(keys, results, strict=True)))
+
+
+def _chunks(keys: list[bytes], sizes: dict[bytes, int]) -> list[list[bytes]]:
+    """Group items of similar length, which waste little on padding, so that memory is bounded."""
+    keys = sorted(keys, key=sizes.__getitem__)
+    lengths = [max(sizes[key], _LEAST_CHARACTERS) for key in keys]
+    return [[keys[i] for i in chunk] for chunk in length_batches(lengths, _CHUNK_CHARACTERS)]
 
 
 def _key(namespace: str, item: object) -> bytes:

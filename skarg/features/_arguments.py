@@ -14,7 +14,8 @@ from skarg._encoders import find_encoder, find_sentence_encoder, read_documents,
 from skarg._text import Analysis, analyze, as_analysed, clean, context_rows
 from skarg._utils.cache import CacheSetting
 from skarg._utils.checks import check_choice, check_number
-from skarg._utils.ragged import object_array, offsets_of
+from skarg._utils.progress import progress_bar
+from skarg._utils.ragged import length_batches, object_array, offsets_of
 from skarg._utils.stateless import StatelessTransformer
 from skarg.nn import range_means
 from skarg.persistence import Saved
@@ -30,6 +31,7 @@ from skarg.structures import (
 
 # In a long paragraph, or a plain list, joining all pairs would only blur them.
 _PARAGRAPH_REACH = 16
+_CHARACTERS_AT_ONCE = 200_000
 _NUMBERS = ("paragraph", "paragraph_from_end", "sentence")
 _WORDS = ("preceding_words", "following_words", "opening")
 _Read = tuple[Analysis, list[dict[str, Any]]]
@@ -143,15 +145,16 @@ class ArgumentGraphTransformer(StatelessTransformer, Saved):
     def _in_context(self, documents: Sequence[_Read]) -> list[Any]:
         """Return three vectors for each argument; zeros where its document has no words."""
         encoder = find_encoder(self.encoder, self.device, self.revision)
-        analyses, pooled = [analysis for analysis, _ in documents], []
-        states = read_documents(encoder, analyses, self.cache, self.verbose)
-        for (analysis, listed), words in zip(documents, states, strict=True):
-            means = torch.zeros(len(listed), 3, encoder.width)
-            if len(words) and listed:
-                ranges = word_ranges(analysis, [(a["start"], a["end"]) for a in listed])
-                means = range_means(torch.from_numpy(words).float(), torch.from_numpy(ranges))
-            pooled += list(means.half().numpy())
-        return pooled
+        pooled: list[Any] = [None] * len(documents)
+        sizes = [len(analysis.plain) for analysis, _ in documents]
+        with progress_bar(len(documents), "Encoding", self.verbose) as progress:
+            # The words' vectors take far more memory than the arguments', so few are held at once.
+            for rows in length_batches(sizes, _CHARACTERS_AT_ONCE):
+                states = read_documents(encoder, [documents[row][0] for row in rows], self.cache)
+                for row, words in zip(rows, states, strict=True):
+                    pooled[row] = _pooled(*documents[row], words)
+                progress.update(len(rows))
+        return [vectors for own in pooled for vectors in own]
 
     def _beside(self, rows: list[Any], documents: Sequence[_Read]) -> list[Any]:
         """Return the in-context vectors that go beside the embeddings, or None for an argument."""
@@ -204,6 +207,15 @@ def _read(row: Any, position: int) -> _Read:
         place | {"text": each, "sentence": number, "opening": opening}
         for each, place, number in zip(texts, places, numbers, strict=True)
     ]
+
+
+def _pooled(
+    analysis: Analysis, arguments: list[dict[str, Any]], words: NDArray[np.float16]
+) -> NDArray[np.float16]:
+    if not len(words) or not arguments:
+        return np.zeros((len(arguments), 3, words.shape[1]), np.float16)
+    ranges = word_ranges(analysis, [(each["start"], each["end"]) for each in arguments])
+    return range_means(torch.from_numpy(words).float(), torch.from_numpy(ranges)).half().numpy()
 
 
 def _edges(

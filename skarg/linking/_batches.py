@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from skarg._utils.ragged import offsets_of
+from skarg._utils.ragged import length_batches, offsets_of
 from skarg._utils.vocabulary import learn_vocabulary
 from skarg.linking._cues import OWN_WORD, argument_bags, document_numbers, pair_places
 from skarg.linking._targets import Target
@@ -21,6 +21,8 @@ from skarg.training import Batch
 
 # Text often loses its paragraph breaks on the way, so training hides them now and then.
 _UNBROKEN_SHARE = 0.35
+# At prediction, a larger batch outgrows the processor's cache.
+_PAIRS_IN_A_BATCH = 10_000
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,15 @@ def candidate_mask(document: Graphs, pairs: str) -> NDArray[np.bool_]:
     paragraph = document.node_data["paragraph"]
     mask = ~np.eye(len(paragraph), dtype=bool)
     return mask & (paragraph[:, None] == paragraph) if pairs == "paragraph" else mask
+
+
+def prediction_batches(documents: Sequence[Graphs], pairs: str) -> Iterator[NDArray[np.intp]]:
+    """Yield the rows of documents of similar size."""
+    cells = np.array([len(each.labels) ** 2 for each in documents])
+    # The network skips its second pass where a batch has no pair, so such documents stay apart.
+    has_pairs = np.array([candidate_mask(each, pairs).any() for each in documents])
+    for rows in (np.flatnonzero(has_pairs), np.flatnonzero(~has_pairs)):
+        yield from (rows[own] for own in length_batches(cells[rows].tolist(), _PAIRS_IN_A_BATCH))
 
 
 def count_candidates(

@@ -25,6 +25,8 @@ from skarg.nn import (
 from skarg.training import Network, Output
 
 _PAIRS_AT_ONCE = 50_000
+# Without gradients, a CPU is twice as fast on chunks that stay in its cache.
+_PAIRS_IN_CACHE = 2_500
 
 
 class LinkNetwork(Network):
@@ -165,7 +167,7 @@ class LinkNetwork(Network):
 
     def _score_pairs(self, x: Tensor, batch: LinkBatch) -> Tensor:
         """Score in chunks, so that memory for a large document is a few numbers a pair."""
-        ends = self.pairs.ends(x)
+        ends = self.pairs.ends(x).unflatten(1, (4, -1)).transpose(0, 1).contiguous()
 
         def score(ends: Tensor, x: Tensor, *pairs: Tensor) -> Tensor:
             scores = self.pairs(ends, *pairs)
@@ -175,14 +177,15 @@ class LinkNetwork(Network):
             return torch.cat([product[:, None] / x.shape[1] ** 0.5, scores[:, 1:]], dim=1)
 
         columns = (batch.sources, batch.targets, batch.pair_places, batch.pair_numbers)
-        chunks = list(zip(*(column.split(_PAIRS_AT_ONCE) for column in columns), strict=True))
+        size = _PAIRS_IN_CACHE if x.is_cpu and not torch.is_grad_enabled() else _PAIRS_AT_ONCE
+        chunks = list(zip(*(column.split(size) for column in columns), strict=True))
         if len(chunks) == 1:
             return score(ends, x, *columns)
         if torch.is_grad_enabled():
             return torch.cat([checkpoint(score, ends, x, *c, use_reentrant=False) for c in chunks])
         # Small results kept between the chunks' large temporaries would fragment the heap.
         scores = x.new_empty(len(batch.sources), self.pairs.score.out_features)
-        for part, chunk in zip(scores.split(_PAIRS_AT_ONCE), chunks, strict=True):
+        for part, chunk in zip(scores.split(size), chunks, strict=True):
             part.copy_(score(ends, x, *chunk))
         return scores
 
@@ -247,14 +250,14 @@ class _PairScorer(nn.Module):
     def forward(
         self, ends: Tensor, sources: Tensor, targets: Tensor, places: Tensor, numbers: Tensor
     ) -> Tensor:
-        source, source_factor, target, target_factor = ends.chunk(4, dim=1)
-        hidden = source.index_select(0, sources) + target.index_select(0, targets)
-        hidden = hidden.addcmul(
+        source, source_factor, target, target_factor = ends
+        hidden = source.index_select(0, sources).add_(target.index_select(0, targets))
+        hidden.addcmul_(
             source_factor.index_select(0, sources), target_factor.index_select(0, targets)
         )
         if self.cues:
-            hidden = hidden + self.places(places.long()) + self.numbers(numbers.float())
-        return self.score(hidden.relu())
+            hidden.add_(self.places(places.long())).add_(self.numbers(numbers.float()))
+        return self.score(hidden.relu_())
 
 
 def _rivals(logits: Tensor, sources: Tensor, n_nodes: int) -> Tensor:

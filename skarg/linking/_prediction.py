@@ -1,14 +1,24 @@
 """What a link predictor makes of one document, put together from its windows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
+from skarg._utils.ragged import offsets_of
 from skarg.linking._targets import Scheme
 from skarg.training import Step
+
+
+class WindowScores(NamedTuple):
+    """A window's link logits (-inf for no candidate) and type codes, and its arguments' logits."""
+
+    links: NDArray[np.float64]
+    types: NDArray[np.int16]
+    nodes: NDArray[np.float64]
 
 
 class Prediction(NamedTuple):
@@ -29,23 +39,35 @@ class Prediction(NamedTuple):
         ]
 
 
+def window_scores(step: Step) -> Iterator[WindowScores]:
+    """Take a batch's output apart into that of its windows."""
+    output, _, batch = step
+    graph, sources, targets = (t.cpu().numpy() for t in (batch.graph, batch.sources, batch.targets))
+    logits, nodes = (t.cpu().double().numpy() for t in (output.logits, output.extras["nodes"]))
+    codes = output.extras["types"].argmax(dim=1).cpu().numpy()
+    for start, stop in pairwise(offsets_of(np.bincount(graph, minlength=len(batch)))):
+        own, shape = slice(*sources.searchsorted([start, stop])), (stop - start, stop - start)
+        links, types = np.full(shape, -np.inf), np.zeros(shape, dtype=np.int16)
+        pairs = sources[own] - start, targets[own] - start
+        links[pairs], types[pairs] = logits[own], codes[own]
+        yield WindowScores(links, types, nodes[start:stop])
+
+
 def assemble(
     plan: list[tuple[slice, slice]],
-    steps: Iterable[Step],
+    scores: Iterable[WindowScores],
     calibration: NDArray[np.float64],
     scheme: Scheme,
 ) -> Prediction:
     """Take each argument's label and outgoing links from the window that decides it."""
     n, nodes = plan[-1][0].stop, []
     probabilities, types = np.zeros((n, n)), np.zeros((n, n), dtype=np.int16)
-    for (read, decided), (output, _, batch) in zip(plan, steps, strict=True):
-        sources, targets = (e.cpu().numpy() + read.start for e in (batch.sources, batch.targets))
-        own = (decided.start <= sources) & (sources < decided.stop)
-        pairs, logits = (sources[own], targets[own]), output.logits.cpu().double().numpy()[own]
-        probabilities[pairs] = expit(calibration[0] * logits + calibration[1])
-        types[pairs] = output.extras["types"].argmax(dim=1).cpu().numpy()[own]
+    slope, shift = calibration
+    for (read, decided), window in zip(plan, scores, strict=True):
         rows = slice(decided.start - read.start, decided.stop - read.start)
-        nodes.append(output.extras["nodes"][rows].cpu().double().numpy())
+        probabilities[decided, read] = expit(slope * window.links[rows] + shift)
+        types[decided, read] = window.types[rows]
+        nodes.append(window.nodes[rows])
     sizes = [max(len(scheme.labels), 1), *(1 + len(each) for each in scheme.attributes.values())]
     labels, *blocks = np.split(np.concatenate(nodes), np.cumsum(sizes)[:-1], axis=1)
     attributes: list[dict[str, Any]] = [{} for _ in range(n)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,16 +21,21 @@ from skarg.linking._architecture import (
     describe_network,
     stale_weights,
 )
-from skarg.linking._batches import LinkCollator, count_candidates, learn_cue_vocabulary
+from skarg.linking._batches import (
+    LinkCollator,
+    count_candidates,
+    learn_cue_vocabulary,
+    prediction_batches,
+)
 from skarg.linking._calibration import calibrate
 from skarg.linking._decoding import STRUCTURES, decode_links
 from skarg.linking._network import LinkEnsemble
-from skarg.linking._prediction import Prediction, assemble
+from skarg.linking._prediction import Prediction, WindowScores, assemble, window_scores
 from skarg.linking._propagation import PROPAGATIONS
 from skarg.linking._rules import RULES, build_rules, implied_structure
 from skarg.linking._targets import Scheme, Target, read_targets
 from skarg.linking._task import Linking, pool, rare_label_weights
-from skarg.linking._windows import excerpt, warn_of_long_links, windows
+from skarg.linking._windows import excerpt, runs_of_windows, warn_of_long_links, windows
 from skarg.metrics import link_f1
 from skarg.nn import Constraint, name_constraints
 from skarg.structures import Graphs, check_argument_count
@@ -322,8 +328,8 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         slope, shift = self._calibration_.tolist()
         measured = [
             measure(rules, (slope * output.logits + shift).sigmoid(), output.extras, batch)
-            for _, steps in self._runs(graphs)
-            for output, _, batch in steps
+            for run in runs_of_windows(graphs, self._window_)
+            for _, (output, _, batch) in self._steps(run)
         ]
         return {name: torch.cat([m[name] for m in measured]).mean().item() for name in rules}
 
@@ -363,17 +369,26 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         types[links > 0] = self.link_classes_[prediction.link_types[links > 0]]
         return types
 
-    def _runs(self, graphs: Graphs) -> Iterator[tuple[list[tuple[slice, slice]], Iterator[Step]]]:
-        # One window at a time bounds the memory, and keeps a result free of its neighbours.
-        for row, n in enumerate(graphs.n_nodes):
-            document, plan = graphs[[row]], windows(n, self._window_)
-            collate = self._collator([excerpt(document, read) for read, _ in plan])
-            runs = (Samples(np.array([part]), collate) for part in range(len(plan)))
-            yield plan, (next(self._outputs(samples)) for samples in runs)
+    def _steps(self, documents: list[Graphs]) -> Iterator[tuple[NDArray[np.intp], Step]]:
+        """Run the network on ``documents`` in any order, and yield each batch with its rows."""
+        collate = self._collator(documents)
+        for rows in prediction_batches(documents, self._pairs_):
+            yield rows, self._output(Samples(rows, collate))
+
+    def _scores(self, graphs: Graphs) -> Iterator[WindowScores]:
+        """Yield the scores of all documents' windows, in order."""
+        for run in runs_of_windows(graphs, self._window_):
+            scores: dict[int, WindowScores] = {}
+            for rows, step in self._steps(run):
+                scores.update(zip(rows, window_scores(step), strict=True))
+            yield from (scores[row] for row in range(len(run)))
 
     def _predictions(self, X: Any) -> Iterator[Prediction]:
-        for plan, steps in self._runs(self._check_graphs(X)):
-            prediction = assemble(plan, steps, self._calibration_, self._scheme())
+        graphs = self._check_graphs(X)
+        scores, scheme = self._scores(graphs), self._scheme()
+        for n in graphs.n_nodes:
+            plan = windows(n, self._window_)
+            prediction = assemble(plan, islice(scores, len(plan)), self._calibration_, scheme)
             if self._barred_ is not None:
                 labels = prediction.label_probabilities.argmax(axis=1)
                 prediction.probabilities[self._barred_[np.ix_(labels, labels)]] = 0

@@ -1,7 +1,7 @@
 """Long documents in overlapping windows, so that the work grows in line with their length."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from skarg._utils.ragged import offsets_of, overlapping_windows
 from skarg.linking._targets import Target
 from skarg.structures import Graphs
+
+_PAIRS_IN_A_RUN, _WINDOWS_IN_A_RUN = 200_000, 512
 
 
 def windows(n_arguments: int, size: int | None) -> list[tuple[slice, slice]]:
@@ -55,6 +57,21 @@ def excerpt(document: Graphs, nodes: slice) -> Graphs:
         features=document.features[nodes],
         node_data={name: column[nodes] for name, column in document.node_data.items()},
     )
+
+
+def runs_of_windows(graphs: Graphs, size: int | None) -> Iterator[list[Graphs]]:
+    """Yield the windows of all documents in order, in runs that bound the memory."""
+    run, n_pairs = [], 0
+    for row, n in enumerate(graphs.n_nodes):
+        document = graphs[[row]]
+        for read, _ in windows(n, size):
+            run.append(excerpt(document, read))
+            n_pairs += (read.stop - read.start) ** 2
+            if n_pairs >= _PAIRS_IN_A_RUN or len(run) == _WINDOWS_IN_A_RUN:
+                yield run
+                run, n_pairs = [], 0
+    if run:
+        yield run
 
 
 def unbroken(document: Graphs) -> Graphs:

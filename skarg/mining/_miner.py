@@ -278,9 +278,7 @@ class ArgumentMiner(Saved):
             with reading_once():
                 found, explanations = self._mine(chunk, return_fragments)
                 if self._bundled_ and not foreign:
-                    foreign = [
-                        (i, d) for i, d in chunk.items() if is_foreign(analyze(d.text).words)
-                    ]
+                    foreign = [(i, each) for i, each in chunk.items() if _is_foreign(each)]
             documents += found
             fragments += explanations
         if foreign:
@@ -487,3 +485,7 @@ def _chunks(documents: list[Document]) -> Iterator[Chunk]:
         if size >= _CHARACTERS_AT_ONCE or position == len(documents) - 1:
             yield chunk
             chunk, size = {}, 0
+
+
+def _is_foreign(document: Document) -> bool:
+    return is_foreign(analyze(document.text).words)

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -25,6 +25,7 @@ from skarg.structures import Component, Document, Graphs
 from skarg.training import GraphEstimator, Samples, feature_sample
 
 _CHARACTERS_AT_ONCE = 500_000
+_WORDS_IN_A_BATCH = 4000
 _MAX_WORDS = 2000
 
 
@@ -173,14 +174,8 @@ class TokenSegmenter(GraphEstimator):
         found: list[list[tuple[int, int]]] = [[] for _ in documents]
         for chunk in length_batches([len(each.text) for each in documents], _CHARACTERS_AT_ONCE):
             graphs = self._check_graphs([documents[position] for position in chunk])
-            unknown = np.zeros(len(graphs.labels), dtype=np.int64)
-            collate = self._collator(graphs, unknown, unknown)
-            # One document at a time keeps a result free of its neighbours.
-            for row in np.flatnonzero(graphs.n_nodes):
-                output, _, _ = next(self._outputs(Samples(np.array([row]), collate)))
-                spans = graphs.spans[slice(*graphs.node_offsets[row : row + 2])].tolist()
-                runs = tagged_runs(best_tags(output.extras["potentials"]))
-                found[chunk[row]] = [(spans[first][0], spans[last][1]) for first, last in runs]
+            for row, spans in self._find_spans(graphs):
+                found[chunk[row]] = spans
         return found
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -195,6 +190,19 @@ class TokenSegmenter(GraphEstimator):
             for side in (gold, self.predict(documents))
         )
         return component_f1(true, predicted, match="exact")
+
+    def _find_spans(self, graphs: Graphs) -> Iterator[tuple[int, list[tuple[int, int]]]]:
+        """Yield the row and the components of each text that has words."""
+        unknown = np.zeros(len(graphs.labels), dtype=np.int64)
+        collate = self._collator(graphs, unknown, unknown)
+        sizes, worded = graphs.n_nodes, np.flatnonzero(graphs.n_nodes)
+        for batch in length_batches(sizes[worded].tolist(), _WORDS_IN_A_BATCH):
+            rows = worded[batch]
+            potentials = self._output(Samples(rows, collate)).output.extras["potentials"]
+            for row, own in zip(rows, potentials.split(sizes[rows].tolist()), strict=True):
+                words = graphs.spans[slice(*graphs.node_offsets[row : row + 2])].tolist()
+                runs = tagged_runs(best_tags(own))
+                yield row, [(words[first][0], words[last][1]) for first, last in runs]
 
     def _as_graphs(self, X: Any) -> Graphs:
         encoder = find_encoder(self.encoder, self._device(), self.revision)

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -319,6 +319,12 @@ class NeuralEstimator(Saved):
             with torch.no_grad():
                 output = (network or self._network_)(batch)
             yield Step(output, targets, batch)
+
+    def _output(self, samples: Samples) -> Step:
+        """Run the fitted network on all of ``samples`` as one batch."""
+        [(batch, targets)] = replace(self._loader(samples), batch_size=len(samples))
+        with torch.no_grad():
+            return Step(self._network_(batch), targets, batch)
 
     def _device(self) -> str:
         """Return where to predict; a model fitted on a GPU does so where there is none."""

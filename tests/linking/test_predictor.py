@@ -170,6 +170,7 @@ def test_full_competition_is_a_softmax_with_none():
 def test_scoring_in_chunks_changes_nothing(graphs, toy_documents, monkeypatch):
     whole = small(max_epochs=1).fit(graphs, toy_documents).predict_proba(graphs[:1])[0]
     monkeypatch.setattr(_network, "_PAIRS_AT_ONCE", 50)
+    monkeypatch.setattr(_network, "_PAIRS_IN_CACHE", 5)
     chunked = small(max_epochs=1).fit(graphs, toy_documents).predict_proba(graphs[:1])[0]
     np.testing.assert_allclose(chunked, whole, atol=1e-3)
 

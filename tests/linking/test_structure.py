@@ -79,6 +79,16 @@ def test_annotations_never_reach_the_input(fitted, transformer, graphs, document
         np.testing.assert_array_equal(own, expected)
 
 
+def test_a_batch_gives_what_each_document_gives_alone(fitted, transformer, documents, monkeypatch):
+    monkeypatch.setattr("skarg.linking._windows._WINDOWS_IN_A_RUN", 5)
+    lone = replace(documents[0], components=documents[0].components[:1], links=[])
+    graphs = transformer.transform([documents[1], lone, Document("No."), *documents[2:6], lone])
+    for row, together in enumerate(fitted._predictions(graphs)):
+        [alone] = fitted._predictions(graphs[[row]])
+        for name in ("probabilities", "label_probabilities"):
+            np.testing.assert_allclose(getattr(together, name), getattr(alone, name), atol=1e-5)
+
+
 def test_attributes_are_learned_and_notes_are_not(fitted, graphs, documents, tmp_path):
     skarg.save(fitted, tmp_path / "links.skarg")
     opened = skarg.load(tmp_path / "links.skarg")
