@@ -295,6 +295,42 @@ def test_workbooks(read):
     assert read(buffer.getvalue()) == {"text": ["007"], "day": ["2020-01-02"], "done": ["true"]}
 
 
+@pytest.mark.parametrize("above", [[["Survey"], []], [["Survey"], ["Spring"]]])
+def test_a_title_is_no_header_when_the_text_is_given_by_position(read, above):
+    rows = [*above, ["id", "answer"], ["x", "We act."]]
+    for content in (delimited(rows), workbook(a=rows)):
+        with pytest.warns(UserWarning, match="taken for a title"):
+            assert read(content, text=1) == {"text": ["We act."], "id": ["x"]}
+    assert read(",answer\n0,We act.\n", text=1)["text"] == ["We act."]
+
+
+def test_the_column_with_the_most_words_is_suggested_whole(read):
+    question = "What do you think of the plan to close the swimming pool"
+    with pytest.raises(ValueError, match=f"probably text='{question}'"):
+        read(f"Survey\nname,{question},age\nAnn Lee,I swim there daily.,40\n")
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows_but_a_text_is_not_repeated(read):
+    book = openpyxl.Workbook()
+    for row in [["Survey"], ["label", "text", "n"], ["x", "a", 1], [None, "b", 2]]:
+        book.active.append(row)
+    for row in [["y", "c", 3], ["z", None, 4], ["z", "d"]]:
+        book.active.append(row)
+    for cells in ("A1:C1", "A3:A4", "B5:B6"):
+        book.active.merge_cells(cells)
+    book.save(buffer := io.BytesIO())
+    assert read(buffer.getvalue(), skip_empty=True) == {
+        "text": ["a", "b", "c", "d"],
+        "label": ["x", "x", "y", "z"],
+        "n": [1, 2, 3, None],
+    }
+
+
+def test_a_sheet_is_named_in_any_case_or_by_a_year(read):
+    content = workbook(**{"2024": [["text"], ["a"]], "Replies": [["text"], ["b"]]})
+    assert [read(content, sheet=name)["text"] for name in (2024, "replies")] == [["a"], ["b"]]
+
+
 def test_limits(read, monkeypatch):
     assert read(f'text\n"{"a," * 200_000}"\n') == {"text": ["a," * 200_000]}
     monkeypatch.setattr(_table, "MAX_CELLS", 10)
@@ -390,6 +426,12 @@ def test_formulas_stay_text(tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
     assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(t, "s") for t in texts]
     assert (sheet["B1"].data_type, sheet["B2"].value) == ("s", -1)
+
+
+def test_a_workbooks_columns_are_as_wide_as_their_texts_up_to_a_limit(tmp_path):
+    write_table(pd.DataFrame({"a": ["x" * 30], "b": ["x" * 3000]}), tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert [sheet.column_dimensions[letter].width for letter in "AB"] == [32, 80]
 
 
 def test_writing_missing_nested_and_numpy_values(tmp_path):

@@ -56,7 +56,9 @@ def to_frame(
             broken = {n: c for n, c in zip(lines, cells, strict=True) if c in _SPREADSHEET_ERRORS}
             error = next(iter(broken.values()), "")
             table.warn(list(broken), f"the {name} is the spreadsheet error {error}, and was kept.")
-            values = cells if name == "text" else _labels(cells, lines, table, merge_labels)
+            values = (
+                cells if name == "text" else _labels(cells, lines, table, options, merge_labels)
+            )
         elif table.header[position] or any(cells):
             name = column_name(table.header[position]) or f"column_{position}"
             while name in taken:
@@ -139,7 +141,9 @@ def _unlisted(cells: list[str], lines: list[int], table: Table) -> list[str]:
     return [inner.get(cell, cell) for cell in cells]
 
 
-def _labels(cells: list[str], lines: list[int], table: Table, merge: bool) -> list[Any]:
+def _labels(
+    cells: list[str], lines: list[int], table: Table, options: TableOptions, merge: bool
+) -> list[Any]:
     cells = _unlisted(cells, lines, table)
     empty = [line for line, cell in zip(lines, cells, strict=True) if not cell]
     table.warn(empty, "the label is empty. Such rows cannot be used for training or scoring.")
@@ -151,7 +155,8 @@ def _labels(cells: list[str], lines: list[int], table: Table, merge: bool) -> li
     usual = {cell: same[0] for same in spellings.values() for cell in same}
     if odd := [line for line, c in zip(lines, cells, strict=True) if c and usual[c] != c]:
         changes = ", ".join(f"{old!r} as {new!r}" for old, new in usual.items() if old != new)
-        table.warn(odd, f"read the label {changes}. merge_labels=False keeps them apart.")
+        remedy = options.spell("merge_labels", False)
+        table.warn(odd, f"read the label {changes}. {remedy} keeps them apart.")
     merged = [usual.get(cell, "") for cell in cells]
     return _numbers(merged) or [cell or None for cell in merged]
 

@@ -52,7 +52,8 @@ class TableOptions:
             )
         if header is False and (not isinstance(self.text, int) or isinstance(self.label, str)):
             raise ValueError(
-                f"With header=False, give columns by position, as in {self.spell('text', 0)}."
+                f"With {self.spell('header', False)}, give columns by position, as in "
+                f"{self.spell('text', 0)}."
             )
         if sep is not None and (not isinstance(sep, str) or len(sep) != 1 or sep in '"\r\n '):
             raise ValueError(
@@ -83,8 +84,10 @@ class TableOptions:
         """Return the index of the header in ``top``, or None if no row names the text column."""
         if self.header is not None and not isinstance(self.header, bool):
             return next((i for i, row in enumerate(top) if row.line == self.header), None)
-        if top and (self.header is not None or isinstance(self.text, int)):
+        if top and self.header is not None:
             return 0
+        if top and isinstance(self.text, int):
+            return _count_titles(top, self.text)
         found = [i for i, row in enumerate(top[:HEADER_WINDOW]) if self.has("text", row.cells)]
         # A title such as "Sentences" may stand above the real header.
         return next((i for i in found if top[i].filled > 1), found[0] if found else None)
@@ -109,3 +112,11 @@ class TableOptions:
                 f"Pass {self.spell(role)} with the name or position of the {role} column."
             )
         return found[0] if found else None
+
+
+def _count_titles(top: Sequence[Row], text: int) -> int:
+    """Count the lone cells above the first wider row, unless they may belong to column ``text``."""
+    n_lone = next((i for i, row in enumerate(top) if row.filled > 1), 0)
+    is_set_apart = n_lone == 1 and top[1].line > top[0].line + 1
+    in_column = any(cell.strip() for row in top[:n_lone] for cell in row.cells[text : text + 1])
+    return n_lone if is_set_apart or not in_column else 0

@@ -42,42 +42,58 @@ def read_table(
     skip_empty: bool = False,
     merge_labels: bool = True,
 ) -> "pd.DataFrame":
-    r"""Read texts and their labels from CSV, TSV, xlsx or JSON Lines.
+    r"""Read texts and their labels from CSV, TSV, xlsx, JSON or JSON Lines.
 
     The separator, quoting, encoding and header row are worked out from the file. Where that
-    cannot be done, the error names the option that settles it. Texts are never converted, so
-    ``NA`` and ``007`` stay as they are. Other columns become numbers if they hold nothing else.
+    cannot be done, the error names the option that settles it. Titles above the header, blank
+    rows and the extra header rows of a survey's export are left out. In a workbook, a cell that
+    is merged over several rows gives its value to each of them, unless it holds the text.
+
+    Texts are never converted, so ``NA`` and ``007`` stay as they are. Other columns become
+    numbers if they hold nothing else. A warning names the line of each doubtful cell.
 
     Parameters
     ----------
     path : str or path-like
         The file.
     text : str or int, optional
-        The name of the text column, or its position from 0. By default "text" or "sentence".
+        The name of the text column, in any case, or its position from 0. By default it is the
+        column "text", or else "sentence", "texts" or "sentences".
     label : str or int, optional
-        The same for the label column. By default "label", "annotation" or "class", if present.
+        The name or position of the label column. By default it is the column "label", or else
+        "labels", "annotation" or "class". A table need not have one.
     header : int or False, optional
-        The line or row of the column names, counted from 1, or False if there are none. By
-        default the first that names the text column.
+        The line or row of the column names, counted from 1. By default it is the first of the top
+        50 rows that names the text column. With False there is no header, and ``text`` and
+        ``label`` must be positions.
     sep : str, optional
-        The separator of a text file. By default a comma, tab, semicolon or vertical bar.
+        The character between the cells of a text file. By default a comma, a tab, a semicolon
+        and a vertical bar are tried. A tab also reads a single column that has unquoted commas.
     quoted : bool, optional
-        Whether double quotes enclose cells (True) or are plain text (False).
+        Whether double quotes enclose cells (True) or are part of the text (False). By default
+        this is worked out from the first 8 MiB.
     sheet : str or int, optional
-        The name of a workbook's sheet, or its position from 0. By default the only one that has
-        a text column.
+        The name of a workbook's sheet, or its position from 0. By default it is the only sheet
+        that has a text column.
     encoding : str, optional
-        By default UTF-8, UTF-16 and Windows-1252 are told apart.
+        The encoding of a text file, such as "cp1251". By default UTF-8, UTF-16 and UTF-32 are
+        recognised, and anything else is read as Windows-1252, with a warning.
     skip_empty : bool, default=False
-        Leave out rows that have no text but have other cells, instead of refusing them.
+        Leave out the rows that have no text, such as totals, without a word. Otherwise such a
+        row is an error. In a table of one column it cannot be told from a blank line, so it is
+        left out, and a warning names it.
     merge_labels : bool, default=True
-        Read labels that differ only in case, spaces or a final period as their commonest
+        Read labels that differ only in case, spaces or a final full stop as their commonest
         spelling, with a warning.
 
     Returns
     -------
     pandas.DataFrame
         ``text``, then ``label`` if there is one, then the other columns under lower-case names.
+
+    See Also
+    --------
+    write_table : Write a table that is safe to open in a spreadsheet.
 
     Examples
     --------

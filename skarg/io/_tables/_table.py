@@ -5,6 +5,7 @@ import re
 import sys
 import traceback
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count, islice, takewhile, tee
@@ -87,6 +88,10 @@ def table_of_rows(rows: Iterable[Row], options: TableOptions, source: str, unit:
     table.text = table.names[text]
     survey = [] if options.header is False else _survey_lines(head, top[index + 1 : index + 3])
     table.warn(survey, "more header rows, as in a survey's export; skipped.")
+    if isinstance(options.text, int) and options.header is None:
+        # No name confirms the header, so this is a guess.
+        table.warn(table.skipped, "taken for a title above the header, and left out.")
+        table.skipped = []
     start = head.line - 1 if options.header is False else max([head.line, *survey])
     table.records = _fitted((row for row in rows if row.line > start), table, options)
     return table
@@ -135,16 +140,15 @@ def _header_index(top: list[Row], options: TableOptions, source: str, unit: str)
     if not top:
         raise ValueError(f"{source} is empty.")
     if index is None and options.header is not None:
-        raise ValueError(
-            f"{source}: header={options.header}, but that {unit} is blank or past the end."
-        )
+        header = options.spell("header", options.header)
+        raise ValueError(f"{source}: {header}, but that {unit} is blank or past the end.")
     if index is None:
         likeliest = max(top[:HEADER_WINDOW], key=lambda row: row.filled)
         raise ValueError(
             f"{source} has no column named {options.names('text')[0]!r}; {unit} {likeliest.line} "
             f"holds {[cell.strip()[:40] for cell in likeliest.cells[:30]]}. Pass {text} with the "
-            f"name of the text column, or {options.spell('header', False)} and {text} with its "
-            "position if there is no header."
+            f"name of the text column{_wordiest_column(likeliest, top, options)}. If there is no "
+            f"header, pass {options.spell('header', False)}, and {text} with its position from 0."
         )
     above, head = top[:index], top[index]
     if (
@@ -162,6 +166,16 @@ def _header_index(top: list[Row], options: TableOptions, source: str, unit: str)
         f"data. Pass {options.spell('header', head.line)} to start there, or {text} to name the "
         f"text column of {unit} {above[0].line}."
     )
+
+
+def _wordiest_column(head: Row, top: list[Row], options: TableOptions) -> str:
+    """Suggest the column with the most words, in a form that can be copied."""
+    words = Counter[str]()
+    for row in top[top.index(head) + 1 :]:
+        for name, cell in zip(head.cells, row.cells, strict=False):
+            words[" ".join(name.split())] += len(cell.split())
+    name = max(words, key=words.__getitem__, default="")
+    return f", probably {options.spell('text', repr(name))}" if 0 < len(name) <= 300 else ""
 
 
 def _survey_lines(head: Row, below: list[Row]) -> list[int]:

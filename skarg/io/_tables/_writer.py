@@ -35,14 +35,25 @@ def write_table(
     ----------
     table : pandas.DataFrame
         The rows. Its index is written only if it has a name.
-    path : path-like
+    path : str or path-like
         Where to write. The extension gives the format: .csv, .tsv, .xlsx, .jsonl or .ndjson.
     encoding : str, default="utf-8"
-        For the text formats. Excel needs ``"utf-8-sig"`` to show accents in a CSV file.
+        The encoding of every format but xlsx. Excel needs ``"utf-8-sig"`` to show the accents in
+        a CSV file.
 
     See Also
     --------
     read_table : Read such a file.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import pandas as pd
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = pathlib.Path(folder, "comments.csv")
+    ...     write_table(pd.DataFrame({"text": ["We must act."], "votes": [3]}), file)
+    ...     file.read_text().splitlines()
+    ['text,votes', 'We must act.,3']
     """
     import pandas as pd
 

@@ -4,21 +4,26 @@ import datetime
 import math
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from io import BytesIO
 from typing import IO, Any
 
 from skarg.io._shared._zip import open_zip
 from skarg.io._tables._options import Row, TableOptions
-from skarg.io._tables._table import MAX_COLUMNS, Table, check_size, table_of_rows
+from skarg.io._tables._table import MAX_COLUMNS, Record, Table, check_size, table_of_rows
 
 MAX_WORKBOOK_BYTES, MAX_ROW_BYTES = 2**30, 4 * 2**20
 _MAX_ROWS, _MAX_CELL_LENGTH = 1_048_576, 32_767
+_ROWS_MEASURED, _WIDEST_COLUMN = 100, 80
 # A workbook spells the characters that XML cannot hold as _x000D_.
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 _TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 # The tags of a row or of a shared string, with the slashes that would close it.
 _ROW_TAG = re.compile(rb"<(/?)(?:\w+:)?(?:row|si)\b[^<>]*?(/?)>")
+_MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s+ref=.([A-Z]{1,3})([0-9]+):[A-Z]+([0-9]+)")
+# For each row, the columns in which a merged cell starts there, and the rows in which they end.
+_Merged = dict[int, dict[int, int]]
 
 
 def table_of_workbook(file: IO[bytes], options: TableOptions, source: str) -> Table:
@@ -27,7 +32,7 @@ def table_of_workbook(file: IO[bytes], options: TableOptions, source: str) -> Ta
         _check_sizes(file)
         # The warnings concern styles and extensions, which are not read.
         with warnings.catch_warnings(action="ignore"):
-            name, rows = _read_sheet(file, options)
+            name, rows, merged = _read_sheet(file, options)
     # openpyxl lets through whatever its XML parser or zipfile raises.
     except Exception as error:
         cause = str(error.__cause__ or error).rstrip(".")
@@ -36,7 +41,7 @@ def table_of_workbook(file: IO[bytes], options: TableOptions, source: str) -> Ta
     check_size(sum(bool(row.cells) for row in rows), width, source)
     padded = (Row(n, cells and cells + [""] * (width - len(cells))) for n, cells in rows)
     table = table_of_rows(padded, options, f"{source}, sheet {name!r}", "row")
-    table.kind = "a workbook"
+    table.kind, table.records = "a workbook", _filled_down(table.records, table, merged)
     return table
 
 
@@ -44,6 +49,7 @@ def format_xlsx(sheets: Mapping[str, tuple[Sequence[str], Sequence[Sequence[obje
     """Return a workbook of these names and rows, in which every string is stored as text."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
 
     tables = {}
     for title, (names, rows) in sheets.items():
@@ -59,6 +65,10 @@ def format_xlsx(sheets: Mapping[str, tuple[Sequence[str], Sequence[Sequence[obje
     book = Workbook(write_only=True)
     for title, table in tables.items():
         sheet = book.create_sheet(title)
+        sheet.freeze_panes = "A2"
+        for number, column in enumerate(zip(*table[:_ROWS_MEASURED], strict=True), 1):
+            width = min(max(len(str(value)) for value in column) + 2, _WIDEST_COLUMN)
+            sheet.column_dimensions[get_column_letter(number)].width = width
         for row in table:
             cells = [WriteOnlyCell(sheet, value) for value in row]
             for cell, value in zip(cells, row, strict=True):
@@ -121,7 +131,7 @@ def _check_sizes(file: IO[bytes]) -> None:
                     before = block[-1000:]
 
 
-def _read_sheet(file: IO[bytes], options: TableOptions) -> tuple[str, list[Row]]:
+def _read_sheet(file: IO[bytes], options: TableOptions) -> tuple[str, list[Row], _Merged]:
     from openpyxl import load_workbook
 
     book = load_workbook(file, read_only=True, data_only=True)
@@ -137,7 +147,34 @@ def _read_sheet(file: IO[bytes], options: TableOptions) -> tuple[str, list[Row]]
                     f"in sheet {name!r}, cell {cell.coordinate} holds a formula with no stored "
                     "result. Open it in a spreadsheet program and save it, or store it as text"
                 )
-    return name, rows
+    return name, rows, _merged_cells(book[name])
+
+
+def _merged_cells(sheet: Any) -> _Merged:
+    """Find them in the XML, since openpyxl tells of them only if it holds every cell in memory."""
+    from openpyxl.utils import column_index_from_string
+
+    merged: _Merged = defaultdict(dict)
+    with sheet._get_source() as part:
+        before = b""
+        while block := part.read(MAX_ROW_BYTES):
+            for column, first, last in _MERGED.findall(before + block):
+                merged[int(first)][column_index_from_string(column.decode()) - 1] = int(last)
+            before = block[-1000:]
+    return merged
+
+
+def _filled_down(records: Iterable[Record], table: Table, merged: _Merged) -> Iterator[Record]:
+    """Give a merged cell's value to each row that it spans. A text is not repeated."""
+    spanning: dict[str, tuple[str, int]] = {}
+    for line, row in records:
+        spanning = {name: each for name, each in spanning.items() if line <= each[1]}
+        if any(row.values()):
+            row |= {name: value for name, (value, _) in spanning.items()}
+        for column, last in merged.get(line, {}).items():
+            if column < len(table.names) and (name := table.names[column]) != table.text:
+                spanning[name] = row[name], last
+        yield line, row
 
 
 def _rows(sheet: Any, valueless: set[str]) -> Iterator[Row]:
@@ -176,8 +213,10 @@ def _choose_sheet(sheets: list[Any], options: TableOptions) -> str:
     names: list[str] = [sheet.title for sheet in sheets]
     if isinstance(options.sheet, int) and 0 <= options.sheet < len(names):
         return names[options.sheet]
-    if isinstance(options.sheet, str) and options.sheet in names:
-        return options.sheet
+    # Excel ignores a name's case, and a command line turns the name 2024 into a number.
+    named = [name for name in names if name.lower() == str(options.sheet).lower()]
+    if options.sheet is not None and named:
+        return named[0]
     if options.sheet is not None or not names:
         raise ValueError(f"it has no sheet {options.sheet!r}; its sheets are {names}")
     tops = {sheet.title: list(options.top(_rows(sheet, set()))) for sheet in sheets}
