@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 # Many people write "I agree with this" unprompted, and short texts are alike by chance.
 _WORDS_OF_A_COPY, _WORDS_OF_A_NEAR_COPY = 5, 15
 _SHARED_PAIRS = 0.6
+_OPPOSED = 0.6  # Between two texts' probabilities of being for.
 _KEYS, _LETTERS_PER_KEY = 10, 8
 _WORD = re.compile(r"\w+")
 
@@ -43,13 +44,14 @@ def find_originals(
         buckets = [letters[int(each), key[1]] for each in _hashes(words, 4)[:_KEYS]]
         for other, theirs in dict(each for bucket in buckets for each in bucket).items():
             shared = len(np.intersect1d(pairs, theirs, assume_unique=True))
-            is_opposed = abs(p_for[row] - p_for[other]) > 0.6
+            is_opposed = abs(p_for[row] - p_for[other]) > _OPPOSED
             if shared >= _SHARED_PAIRS * (len(pairs) + len(theirs) - shared) and not is_opposed:
                 first[key] = other
                 break
         else:
             for bucket in buckets:
-                bucket += [(row, pairs)] * (len(bucket) < _LETTERS_PER_KEY)
+                if len(bucket) < _LETTERS_PER_KEY:
+                    bucket.append((row, pairs))
     return [
         first[key] if key[0].count(" ") + 1 >= _WORDS_OF_A_COPY else row
         for row, key in enumerate(keys)

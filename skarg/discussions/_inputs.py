@@ -91,7 +91,8 @@ def read_reasons(reasons: Any) -> dict[str, str]:
                 problem = str(error).partition(" Pass ")[0]
                 raise ValueError(f"{problem} {_LAYOUT}") from None
             reasons = table_frame(table)
-    frame = reasons if isinstance(reasons, pd.DataFrame) else pd.DataFrame({"reason": reasons})
+    is_table = isinstance(reasons, pd.DataFrame)
+    frame = reasons if is_table else pd.DataFrame({"reason": list(reasons)})
     columns = {io.column_name(str(name)): cells(frame[name]) for name in frame}
     if "reason" not in columns:
         raise ValueError(_LAYOUT)

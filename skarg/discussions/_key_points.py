@@ -1,7 +1,7 @@
 """Finding the reasons that recur in many texts, and matching each text to one."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, ClassVar, Self
 
@@ -20,37 +20,51 @@ from skarg._utils.progress import progress_bar
 from skarg._utils.ragged import offsets_of
 from skarg.discussions._frames import as_strings, read_frame
 from skarg.discussions._models import KEY_POINT_MODEL, STANCE_MODEL, reason_encoder, stance_reader
+from skarg.discussions._passages import LEANING
 from skarg.discussions._reader import MATCH
 from skarg.persistence import Saved
 
 Array = NDArray[Any]
 _CHUNK, _SAMPLE, _SAMPLE_SENTENCES, _MOST_VERIFIED = 1024, 2000, 3000, 5000
 _COLUMNS = ["text", "topic", "stance"]
-# Chosen on held-out training topics. The similarities are cosines, with the topic taken out.
+# All below were chosen on held-out training topics. The centre that is taken out of each vector:
 _TOPIC_SHARE, _MEAN_SHARE, _PRIOR_TEXTS = 0.2, 0.6, 5
-_JOINED, _REPEATED, _EVEN, _SLOPE, _FEEDBACK, _TRUST = 0.27, 0.45, 0.4, 8.0, 1.5, 0.6
+# The cosines at which clusters join, a key point repeats another, and a match scores 0.5.
+_JOINED, _REPEATED, _EVEN = 0.27, 0.45, 0.4
+# Log-odds for a unit of cosine, the weight of a key point's sure matches, and that of the verifier.
+_SLOPE, _FEEDBACK, _TRUST = 8.0, 1.5, 0.6
 
 
 class KeyPointAnalyzer(ClusterMixin, Saved):
-    """Finds the reasons that recur in many texts, or takes yours, and matches each text to one.
+    """Find the reasons that recur in many texts, or take yours, and match each text to one.
+
+    A key point is a reason that several texts give, put as one short sentence. Each sentence of
+    the texts becomes a vector, from which the analyzer removes what all texts on that topic and
+    side have in common. It clusters the vectors, and names each large cluster by a short, central
+    sentence that does not repeat an earlier key point. A text scores as its best sentence does.
 
     ``X`` is a DataFrame with the columns ``text``, ``topic`` and, if you know it, ``stance``. Each
-    topic and stance has key points of its own. A text is matched by its best sentence.
+    topic and stance has key points of its own. Give the stance where you can, since the vectors
+    tell subjects apart better than sides. The bundled models are for English.
 
     Parameters
     ----------
     key_points : list of str, DataFrame or None, default=None
-        Your own key points. A DataFrame has the column ``text``, and may confine each to a
-        ``topic`` and a ``stance``. With None, ``fit`` finds them among the texts' sentences.
+        Your own key points. A DataFrame, such as an edited ``summary_``, has the column ``text``,
+        and may confine each to a ``topic`` and a ``stance``. With None, ``fit`` finds them in a
+        sample of at most 2,000 different texts for each topic and stance.
     max_key_points : int, default=10
-        The most that are found for each topic and stance.
+        The most key points that are found for each topic and stance.
     threshold : float, default=0.5
-        The score from which a text counts as making a key point.
+        The score, above 0 and at most 1, from which a text counts as making a key point. Raise it
+        for fewer and surer matches.
     verify : bool or "auto", default="auto"
-        Have the stance network read each text with its nearest key point, which is more precise
-        and five times as slow. "auto" does so for your own key points, fitted on up to 5,000 texts.
+        Have the network of :class:`StanceClassifier` read each text together with its nearest key
+        point. That is more precise, and several times as slow. "auto" does so if the key points
+        are your own and ``fit`` is given at most 5,000 different texts.
     cache : bool or path-like, default=True
-        Keep the sentences' vectors on disk: in the user's cache, in this folder, or not at all.
+        Keep the sentences' vectors on disk, so that a sentence is read only once. True uses the
+        user's cache folder, a path names another folder, and False keeps nothing.
     verbose : bool, default=False
         Show progress on standard error.
 
@@ -66,7 +80,14 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
 
     See Also
     --------
-    StanceClassifier : Gives the ``stance`` column.
+    StanceClassifier : Predict the ``stance`` column.
+    skarg.discussions.summarize : Join stances and reasons into one summary.
+
+    References
+    ----------
+    The task is that of R. Bar-Haim, L. Eden, R. Friedman, Y. Kantor, D. Lahav and N. Slonim, "From
+    Arguments to Key Points: Towards Automatic Argument Summarization", ACL 2020. The bundled
+    models learned from their corpus, ArgKP.
 
     Examples
     --------
@@ -122,9 +143,14 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
         X : DataFrame
             The columns ``text``, ``topic`` and perhaps ``stance``.
         y : None
-            Ignored.
+            Not used. It is there so that the analyzer fits into a pipeline.
         sample_weight : array-like of shape (n_samples,), optional
-            How many texts each row stands for.
+            How many texts each row stands for. By default each stands for one.
+
+        Returns
+        -------
+        self : KeyPointAnalyzer
+            The fitted analyzer.
         """
         check_number("max_key_points", self.max_key_points, 1, integer=True)
         check_number("threshold", self.threshold, 0, 1, open_low=True)
@@ -133,14 +159,16 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
         weights = np.ones(len(frame), int) if sample_weight is None else np.asarray(sample_weight)
         if weights.shape != (len(frame),) or not (np.isfinite(weights) & (weights >= 0)).all():
             raise ValueError(f"sample_weight must be {len(frame)} numbers, none of them negative.")
-        self._model_, self._groups_, centres, found, samples = KEY_POINT_MODEL, [], [], [], []
-        pays = given is not None and frame.text.nunique() <= _MOST_VERIFIED
-        self._verifier_ = STANCE_MODEL if (pays if self.verify == "auto" else self.verify) else None
+        verify = self.verify
+        if verify == "auto":
+            verify = given is not None and frame.text.nunique() <= _MOST_VERIFIED
+        self._model_, self._verifier_ = KEY_POINT_MODEL, STANCE_MODEL if verify else None
+        self._groups_, centres, found, samples = [], [], [], []
         weighed = frame.assign(weight=weights)[weights > 0]
         for (topic, stance), group in weighed.groupby(["topic", "stance"], sort=False):
             if (sample := _sample(group)).empty:
                 continue
-            vectors, about = self.embed(sample.text), self.embed([topic])[0]
+            vectors, about = self._embed(sample.text), self._embed([topic])[0]
             # Few texts say little of what all have in common, so the topic stands in for them.
             mean = (vectors.sum(axis=0) + _PRIOR_TEXTS * about / 2) / (len(vectors) + _PRIOR_TEXTS)
             self._groups_.append([topic, stance])
@@ -151,11 +179,10 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
                 found += [(sample.text[i], topic, stance, sample.row[i]) for i in chosen]
         points = pd.DataFrame(found, columns=[*_COLUMNS, "row"]) if given is None else given
         self._points_, self._centres_ = points.to_dict("list"), np.array(centres)
-        self._vectors_ = self._with_feedback(self.embed(points.text), samples)
+        self._vectors_ = self._with_feedback(self._embed(points.text), samples)
         labels = self._predict(frame)
-        points["count"] = np.bincount(labels + 1, weights, len(points) + 1)[1:].astype(
-            weights.dtype
-        )
+        counts = np.bincount(labels + 1, weights, len(points) + 1)[1:]
+        points["count"] = counts.astype(weights.dtype)
         if given is None:
             points["group"] = points.groupby(["topic", "stance"], sort=False).ngroup()
             points = points.sort_values(["group", "count"], ascending=[True, False])
@@ -171,6 +198,11 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
         ----------
         X : DataFrame
             The columns ``text``, ``topic`` and perhaps ``stance``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Positions in ``key_points_``, or -1 where no score reaches ``threshold``.
         """
         check_is_fitted(self, "labels_")
         return self._predict(read_frame(X))
@@ -181,8 +213,13 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
         Parameters
         ----------
         X : DataFrame
-            The columns ``text``, ``topic`` and perhaps ``stance``. A blank text scores 0, as does
-            a key point of another topic or stance.
+            The columns ``text``, ``topic`` and perhaps ``stance``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_key_points)
+            The higher the score, the surer the match. A blank text scores 0, as does a key point
+            of another topic or stance.
         """
         check_is_fitted(self, "labels_")
         frame = read_frame(X)
@@ -191,26 +228,20 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
             result[np.ix_(rows, columns)] = scores
         return result
 
-    def embed(self, texts: Sequence[str] | pd.Series) -> Array:
-        """Return vectors of length 1 that are alike for texts that give the same reason.
-
-        Parameters
-        ----------
-        texts : list of str
-            Sentences. A blank one gets zeros.
-        """
-        encoder = reason_encoder(getattr(self, "_model_", KEY_POINT_MODEL))
+    def _embed(self, texts: Iterable[str]) -> Array:
+        """Return vectors of length 1 that are alike for sentences that give the same reason."""
+        encoder = reason_encoder(self._model_)
 
         def encode(chunk: list[str]) -> list[bytes]:
             vectors = encoder([tokenize(text) or ["."] for text in chunk])
             return [each.mean(dim=0).numpy().astype("<f2").tobytes() for each in vectors]
 
-        name, texts = f"reasons {encoder.cache_name}", as_strings(texts, "text")
+        name = f"reasons {encoder.cache_name}"
         rows = cached_map(
-            encode, texts, namespace=name, cache=self.cache, description="", verbose=False
+            encode, list(texts), namespace=name, cache=self.cache, description="", verbose=False
         )
         vectors = np.frombuffer(b"".join(rows), "<f2").reshape(-1, encoder.width)
-        return _unit(vectors.astype(np.float32) * np.array(list(map(bool, texts)))[:, None])
+        return _unit(vectors.astype(np.float32))
 
     def _open_to(self, topic: str, stance: str) -> Array:
         """Return the key points that texts of this topic and stance can make."""
@@ -239,11 +270,12 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
                 if not len(own := self._open_to(topic, stance)):
                     continue
                 known, compared = groups[:, 0] == topic, True
-                known = same if (same := known & (groups[:, 1] == stance)).any() else known
+                if (same_side := known & (groups[:, 1] == stance)).any():
+                    known = same_side
                 if known.any():
                     centre = self._centres_[known].mean(axis=0)
                 else:
-                    centre = (_TOPIC_SHARE + _MEAN_SHARE / 2) * self.embed([topic])[0]
+                    centre = (_TOPIC_SHARE + _MEAN_SHARE / 2) * self._embed([topic])[0]
                 for start in range(0, len(group), _CHUNK):
                     chunk = group.text.iloc[start : start + _CHUNK]
                     parts = chunk.map({text: _sentences(text) for text in set(chunk)})
@@ -260,7 +292,10 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
     def _match(self, texts: list[list[str]], own: Array, centre: Array) -> Array:
         """Score the key points ``own`` by the best of each text's sentences."""
         sentences, offsets = list(chain(*texts)), offsets_of(list(map(len, texts)))
-        vectors, points = _unit(self.embed(sentences) - centre), _unit(self._vectors_[own] - centre)
+        vectors, points = (
+            _unit(self._embed(sentences) - centre),
+            _unit(self._vectors_[own] - centre),
+        )
         similar = np.einsum("nd,kd->nk", vectors, points).astype(float)
         odds = _SLOPE * (np.maximum.reduceat(similar, offsets[:-1]) - _EVEN)
         if self._verifier_:
@@ -330,9 +365,8 @@ def _find(vectors: Array, sample: pd.DataFrame, limit: int) -> list[int]:
         ).fit_predict((1 - vectors @ vectors.T).clip(0))
     # A key point stands alone: no fragment, essay or question, and no sequel to a sentence.
     words = sample.text.str.split().str.len().to_numpy()
-    leaning = r"(?i)\W*(?:it|this|that|they|these|those|and|but|also|so|however|for example)\b|.*\?"
     faults = 0.012 * (words - 12).clip(0) + 0.1 * (4 - words).clip(0)
-    faults += 0.06 * sample.text.str.match(leaning).to_numpy(bool)
+    faults += 0.06 * sample.text.map(LEANING.match).notna().to_numpy()
     sizes, chosen = np.bincount(labels, weights), list[int]()
     # A sentence or two make a key point only where there are few.
     too_small = weights.min() * np.searchsorted([10, 60], len(vectors))

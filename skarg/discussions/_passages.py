@@ -17,11 +17,17 @@ _EMPTY_WORDS = """agree disagree support oppose opposed object favor favour yes 
 believe feel opinion strongly totally completely absolutely definitely fully really good great bad
 terrible right wrong true idea plan proposal point exactly don doesn dear sir madam council
 councillor councillors thank thanks sincerely regards writing actually personal personally
-cool nice stupid silly awful love like hate just view policy thing things way say said yours"""
+cool nice stupid silly awful love like hate just view policy thing things way say said yours
+important necessary essential"""
 _ENDING = re.compile(r"(?<=...)(?:ing|e?s|ed?)$")
 _POSITION = re.compile(
     r"(?!.*\b(?:because|since|as|for)\b).*\b(?:(?:good|bad|great|terrible) idea"
     r"|I\b.{0,20}\b(?:agree|disagree|support|oppose|favou?r|against|vote (?:yes|no)))\b",
+    re.IGNORECASE,
+)
+# A question, or a sequel to another sentence, cannot stand alone as a reason.
+LEANING = re.compile(
+    r"\W*(?:it|this|that|they|these|those|and|but|also|so|however|for example)\b|.*\?",
     re.IGNORECASE,
 )
 

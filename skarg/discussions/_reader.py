@@ -1,7 +1,7 @@
 """The stance model's network: a DeBERTa that reads a text with its topic, in 8-bit integers."""
 
 from collections.abc import Sequence
-from itertools import chain, groupby, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import torch
@@ -36,22 +36,23 @@ class RelativeLayer(Int8Layer):
     def project(self, distances: Tensor) -> None:
         """Make the distances' queries and keys, which serve for every text."""
         projected = self.inputs(distances).view(len(distances), 3, self.n_heads, -1)
-        self.far_queries, self.far_keys, _ = projected.permute(1, 2, 3, 0).contiguous()
+        queries, self.far_keys, _ = projected.permute(1, 2, 3, 0).contiguous()
+        self.far_queries = queries.flip(-1)
 
     def forward(self, x: Tensor, lengths: list[int], last: bool = False) -> Tensor:
         """Return the next states of ``x``; if ``last``, only those of the opening marks."""
-        runs = [(length, len(list(run))) for length, run in groupby(lengths)]
-        parts, attended = self.inputs(x).split([n * count for n, count in runs]), []
-        middle = self.far_keys.shape[-1] // 2
-        for (n, count), part in zip(runs, parts, strict=True):
-            queries, keys, values = part.view(count, n, 3, self.n_heads, -1).permute(2, 0, 3, 1, 4)
+        middle, attended = self.far_keys.shape[-1] // 2, []
+        # Text by text, no operand has to be copied, which is faster than a batch.
+        for n, part in zip(lengths, self.inputs(x).split(lengths), strict=True):
+            queries, keys, values = part.view(n, 3, self.n_heads, -1).permute(1, 2, 0, 3)
             near = slice(middle - n + 1, middle + n)
-            scores = queries @ keys.mT + _by_offset(queries @ self.far_keys[..., near])
-            scores += _by_offset(keys @ self.far_queries[..., near].flip(-1)).mT
-            weights = (scores * (3 * keys.shape[-1]) ** -0.5).softmax(dim=-1)
-            attended.append((weights @ values).transpose(1, 2).reshape(count * n, -1))
+            scores = queries @ keys.mT
+            scores += _by_offset(queries @ self.far_keys[..., near])
+            scores += _by_offset(keys @ self.far_queries[..., near]).mT
+            weights = scores.mul_((3 * keys.shape[-1]) ** -0.5).softmax(dim=-1)
+            attended.append((weights @ values).transpose(0, 1))
         rows = torch.tensor([0, *lengths[:-1]]).cumsum(0) if last else slice(None)
-        x = self.norm1(self.outputs(torch.cat(attended)[rows]) + x[rows])
+        x = self.norm1(self.outputs(torch.cat(attended).flatten(1)[rows]) + x[rows])
         return self.norm2(self.narrow(self.widen(x)) + x)
 
 

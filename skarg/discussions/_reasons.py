@@ -1,7 +1,7 @@
 """The reasons of each side, with their quotes, their evidence and the objections to them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,22 +10,26 @@ from sklearn.base import clone
 
 from skarg._utils.progress import progress_bar
 from skarg.discussions._copies import wording
-from skarg.discussions._passages import Passage
+from skarg.discussions._passages import LEANING, Passage
 from skarg.discussions._summary import SIDES
 
 _OTHER_SIDE = {"for": "against", "against": "for"}
-_AT_ONCE, _OBJECTIONS_TRIED, _CLOSE = 1000, 25, 0.75
+_AT_ONCE, _SAMPLE, _OBJECTIONS_TRIED = 1000, 3000, 25
+# What a heading needs: a score for its key point, and a probability for its side.
+_CLOSE, _SURE = 0.75, 0.75
 # From texts and their topics to their stances and probabilities of being for.
 _Judge = Callable[[list[str], list[str]], tuple[list[str], Any]]
 # A comment's row, and a passage's place in it.
 _Place = tuple[int, int]
+# A text's position, its key point's, and the score.
+_Match = tuple[int, int, float]
 # A reason's number, the role, where the quote stands, and its score.
 _Quote = tuple[int, str, _Place, float]
 
 
 def find_reasons(
     comments: pd.DataFrame,
-    passages: list[Any],
+    passages: list[list[Passage]],
     topic: str,
     listed: dict[str, str] | None,
     analyzer: Any,
@@ -34,87 +38,106 @@ def find_reasons(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a summary's ``reasons`` and ``quotes``; ``listed`` has the user's reasons."""
     originals = comments["original"].tolist()
-    # A letter's sentence is one voice, in however many copies it stands.
-    voices: dict[str, dict[tuple[int, str], list[_Place]]] = {side: {} for side in SIDES}
-    for row, stance in enumerate(comments["stance"]):
-        for i, passage in enumerate(passages[row] if stance in SIDES else ()):
-            if passage.argues:
-                key = originals[row], wording(passage.text)
-                voices[stance].setdefault(key, []).append((row, i))
-    places = {side: list(own.values()) for side, own in voices.items()}
+    places = _sentences_by_side(comments["stance"], originals, passages)
     texts = {side: [passages[r][i].text for (r, i), *_ in own] for side, own in places.items()}
     reasons: list[tuple[str, str]] = []
     quotes: list[_Quote] = []
-    total = sum(len(texts[side]) * (1 + (side in _OTHER_SIDE)) for side in SIDES)
+
+    def quote(role: str, side: str, matches: Iterable[_Match]) -> None:
+        for i, number, score in matches:
+            quotes.extend((len(reasons) + number, role, place, score) for place in places[side][i])
+
+    total = sum(len(texts[side]) for side in (*SIDES, *_OTHER_SIDE))
     with progress_bar(total, "Finding reasons", verbose, "sentence") as bar:
         for side in SIDES:
             own = [reason for reason, stance in (listed or {}).items() if stance == side]
-            if texts[side] and (own or listed is None):
-                model = clone(analyzer).set_params(key_points=own or None)
-                own = list(model.fit(_frame(texts[side], topic)).key_points_)
-                if listed is None and own and side in _OTHER_SIDE:
-                    own = _named(model, texts[side], topic, side, judge)
-                    model.set_params(key_points=own).fit(_frame(texts[side], topic))
-                other = _OTHER_SIDE.get(side, side)
-                given = _matches(model, texts[side], topic, bar)
-                similar = _matches(model, texts[other] if other != side else [], topic, bar)
-                objections = _contradicting(similar, texts[other], own, judge)
-                for role, source, found in (
-                    ("reason", side, given),
-                    ("objection", other, objections),
-                ):
-                    quotes += [
-                        (len(reasons) + number, role, place, score)
-                        for i, number, score in found
-                        for place in places[source][i]
-                    ]
+            sample = _frame(_sampled(texts[side]), topic)
+            if listed is None and texts[side]:
+                own = _found(clone(analyzer).set_params(key_points=None), sample, side, judge)
+            if own and texts[side]:
+                model = clone(analyzer).set_params(key_points=own).fit(sample)
+                quote("reason", side, _matches(model, texts[side], topic, bar))
+                if other := _OTHER_SIDE.get(side):
+                    similar = _matches(model, texts[other], topic, bar)
+                    quote("objection", other, _contradicting(similar, texts[other], own, judge))
             reasons += [(reason, side) for reason in own]
     quotes += list(_linked(quotes, passages, comments))
     return _tables(reasons, quotes, passages, originals, keep_all=listed is not None)
+
+
+def _sentences_by_side(
+    stances: Iterable[str], originals: list[int], passages: list[list[Passage]]
+) -> dict[str, list[list[_Place]]]:
+    """Return the places of each sentence that argues. A letter's stands in each of its copies."""
+    found: dict[str, dict[tuple[int, str], list[_Place]]] = {side: {} for side in SIDES}
+    for row, stance in enumerate(stances):
+        for i, passage in enumerate(passages[row]):
+            if stance in SIDES and passage.argues:
+                key = originals[row], wording(passage.text)
+                found[stance].setdefault(key, []).append((row, i))
+    return {side: list(own.values()) for side, own in found.items()}
 
 
 def _frame(texts: list[str], topic: str) -> pd.DataFrame:
     return pd.DataFrame({"text": texts, "topic": topic}, dtype=object)
 
 
-def _matches(
-    model: Any, texts: list[str], topic: str, bar: Any
-) -> Iterator[tuple[int, int, float]]:
-    """Yield the position of each text that has a key point, that key point, and the score."""
-    for start in range(0, len(texts) if model.key_points_ else 0, _AT_ONCE):
-        frame = _frame(texts[start : start + _AT_ONCE], topic)
-        numbers, scores = model.predict(frame), model.decision_function(frame)
-        for i in np.flatnonzero(numbers >= 0).tolist():
-            yield start + i, int(numbers[i]), float(scores[i, numbers[i]])
-        bar.update(len(frame))
+def _sampled(texts: list[str]) -> list[str]:
+    """Return no more than the analyzer would learn from, since ``fit`` also matches them all."""
+    rows = np.random.default_rng(0).permutation(len(texts))[:_SAMPLE]
+    return [texts[row] for row in sorted(rows)]
 
 
-def _named(model: Any, texts: list[str], topic: str, side: str, judge: _Judge) -> list[str]:
-    """Return the key points; one that alone does not take its side gives way to a close one.
+def _matches(model: Any, texts: list[str], topic: str, bar: Any) -> Iterator[_Match]:
+    """Yield the texts that make a key point."""
+    for start in range(0, len(texts), _AT_ONCE):
+        scores = model.decision_function(_frame(texts[start : start + _AT_ONCE], topic))
+        for i in np.flatnonzero(scores.max(axis=1) >= model.threshold).tolist():
+            yield start + i, int(scores[i].argmax()), float(scores[i].max())
+        bar.update(len(scores))
 
-    Such a sentence is a concession or an aside, which would mislead as a heading.
-    """
-    names, sample = list(model.key_points_), list(dict.fromkeys(texts))[: 3 * _AT_ONCE]
-    scores = model.decision_function(_frame(sample, topic))
-    for number, name in enumerate(names):
-        close = (i for i in np.argsort(-scores[:, number])[:8] if scores[i].argmax() == number)
-        others = (sample[i] for i in close if scores[i, number] >= _CLOSE)
-        for each in [name, *(each for each in others if 4 <= len(each.split()) <= 25)]:
-            (stance,), (p,) = judge([each], [topic])
-            if stance == side and max(p, 1 - p) >= _CLOSE:
-                names[number] = each
-                break
-    return list(dict.fromkeys(names))
+
+def _found(model: Any, sample: pd.DataFrame, side: str, judge: _Judge) -> list[str]:
+    """Find the key points of a side, and name each by a sentence that can be its heading."""
+    names = model.fit(sample).key_points_
+    if not names:
+        return []
+    distinct, topic = sample.drop_duplicates("text"), sample["topic"][0]
+    texts, scores = distinct["text"].tolist(), model.decision_function(distinct)
+    # A sentence that is close to two key points would make one of them repeat the other.
+    is_fit = ((scores >= _CLOSE).sum(axis=1) == 1) & [4 <= len(t.split()) <= 25 for t in texts]
+    headings = []
+    for name, own in zip(names, scores.T, strict=True):
+        close = [texts[i] for i in np.argsort(-own)[:8] if is_fit[i] and own[i] >= _CLOSE]
+        candidates = sorted(dict.fromkeys([name, *close]), key=lambda c: bool(LEANING.match(c)))
+        headings.append(_heading(candidates, side, topic, judge))
+    return list(dict.fromkeys(filter(None, headings)))
+
+
+def _heading(candidates: list[str], side: str, topic: str, judge: _Judge) -> str | None:
+    """Prefer a sentence that takes the side by itself. Concessions alone make no reason."""
+    if side not in _OTHER_SIDE:
+        return candidates[0]
+    unopposed = []
+    for sentence in candidates:
+        (stance,), (p_for,) = judge([sentence], [topic])
+        is_sure = max(p_for, 1 - p_for) >= _SURE
+        if is_sure and stance == side:
+            return sentence
+        if not (is_sure and stance == _OTHER_SIDE[side]):
+            unopposed.append(sentence)
+    return next(iter(unopposed), None)
 
 
 def _contradicting(
-    matches: Iterator[tuple[int, int, float]], texts: list[str], reasons: list[str], judge: _Judge
-) -> Iterator[tuple[int, int, float]]:
+    matches: Iterator[_Match], texts: list[str], reasons: list[str], judge: _Judge
+) -> Iterator[_Match]:
     """Of the other side's closest sentences to each reason, yield those that speak against it."""
     tried, closest = Counter[int](), []
     for match in sorted(matches, key=lambda match: -match[2]):
         tried[match[1]] += 1
-        closest += [match] * (tried[match[1]] <= _OBJECTIONS_TRIED)
+        if tried[match[1]] <= _OBJECTIONS_TRIED:
+            closest.append(match)
     if closest:
         verdicts = judge([texts[i] for i, *_ in closest], [reasons[n] for _, n, _ in closest])
         for (i, number, score), stance, p_for in zip(closest, *verdicts, strict=True):
@@ -152,7 +175,8 @@ def _tables(
     """Count the reasons, leave out found ones that only one comment gives, and sort both tables."""
     voices: list[set[int]] = [set() for _ in reasons]
     for number, role, (row, _), _score in quotes:
-        voices[number].update([originals[row]] if role == "reason" else [])
+        if role == "reason":
+            voices[number].add(originals[row])
     order = sorted(
         (number for number, own in enumerate(voices) if keep_all or len(own) > 1),
         key=lambda number: (SIDES.index(reasons[number][1]), -len(voices[number])),

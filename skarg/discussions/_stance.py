@@ -28,17 +28,25 @@ _CHUNK, _N_WORDS, _N_FOLDS = 512, 2**16, 5
 
 
 class StanceClassifier(ClassifierMixin, Saved):
-    """Tells whether each text is for or against its topic, which is a statement or a question.
+    """Tell whether each text is for or against its topic.
 
-    ``X`` is a DataFrame with the columns ``text`` and ``topic``. :meth:`pretrained` needs no
-    labels. :meth:`fit` starts from the same weights and learns corrections from your own.
+    A text's stance is the side that it takes. The topic is a statement or a yes-or-no question,
+    and "for" means agreeing with it as it is worded. A text that is for "Close the zoo" is
+    therefore against "Keep the zoo". Word the topic simply, in the terms that the texts use.
+
+    ``X`` is a DataFrame with the columns ``text`` and ``topic``. A bundled neural network for
+    English reads each text together with its topic. It reads a long text in parts of about 100
+    words, and each part counts as far as it takes a side. :meth:`pretrained` needs no labels.
+    :meth:`fit` keeps the same network, and learns corrections to it from your own labels.
 
     Parameters
     ----------
     abstain : bool, default=False
-        Predict "neutral" for a text that is blank, is off the topic or takes no side.
+        Predict "neutral" for a text that is blank, is off the topic or takes no side. Otherwise
+        every text gets a side, even a blank one.
     cache : bool or path-like, default=True
-        Keep what the network read on disk: in the user's cache, in this folder, or not at all.
+        Keep what the network has read on disk, so that a text is read only once. True uses the
+        user's cache folder, a path names another folder, and False keeps nothing.
     verbose : bool, default=False
         Show progress on standard error.
 
@@ -49,7 +57,8 @@ class StanceClassifier(ClassifierMixin, Saved):
 
     See Also
     --------
-    KeyPointAnalyzer : Finds the reasons that each side gives.
+    KeyPointAnalyzer : Find the reasons that each side gives.
+    skarg.discussions.summarize : Join stances and reasons into one summary.
 
     Examples
     --------
@@ -79,10 +88,15 @@ class StanceClassifier(ClassifierMixin, Saved):
         Parameters
         ----------
         name : str, default="skarg-stance-1"
-            The weights under a name never change. ``skarg/discussions/models/MODEL_CARD.md`` gives
-            their sources and limits.
-        **params
+            Which bundled model to use. The weights under a name never change.
+            ``skarg/discussions/models/MODEL_CARD.md`` gives their sources and limits.
+        **params : dict
             The classifier's parameters, such as ``abstain=True``.
+
+        Returns
+        -------
+        StanceClassifier
+            A classifier that is ready to predict.
         """
         check_choice("name", name, [STANCE_MODEL])
         model = cls(**params)
@@ -97,6 +111,9 @@ class StanceClassifier(ClassifierMixin, Saved):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from labelled texts, trusting them as far as cross-validation bears them out.
 
+        The correction is a linear model of the network's reading, and of the words that are used
+        on each of your topics.
+
         Parameters
         ----------
         X : DataFrame
@@ -104,6 +121,11 @@ class StanceClassifier(ClassifierMixin, Saved):
         y : array-like of shape (n_samples,)
             "for" and "against", or two labels of your own. Rows labelled "neutral" teach the
             classifier when to abstain.
+
+        Returns
+        -------
+        self : StanceClassifier
+            The fitted classifier.
         """
         frame, labels = read_frame(X), np.asarray(y, dtype=object)
         if labels.shape != (len(frame),):
@@ -157,8 +179,10 @@ class StanceClassifier(ClassifierMixin, Saved):
                 for name, weights in self._corrections_.items():
                     odds[name] = _corrected(features, odds[name], weights)
                 neutral = expit(odds["neutral"])
-                parts.append(np.column_stack([expit(odds["for"]), neutral, neutral * off]))
-                parts[-1][[not any(map(str.isalnum, clean(t))) for t in chunk.text]] = 0.5, 1, 0
+                part = np.column_stack([expit(odds["for"]), neutral, neutral * off])
+                is_blank = [not any(map(str.isalnum, clean(text))) for text in chunk.text]
+                part[is_blank] = 0.5, 1, 0
+                parts.append(part)
                 progress.update(len(chunk))
         result = pd.DataFrame(
             np.concatenate(parts)[codes],
@@ -178,6 +202,11 @@ class StanceClassifier(ClassifierMixin, Saved):
         ----------
         X : DataFrame
             The columns ``text`` and ``topic``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The label of each row.
         """
         return self.assess(X).stance.to_numpy(copy=True)
 
@@ -188,6 +217,11 @@ class StanceClassifier(ClassifierMixin, Saved):
         ----------
         X : DataFrame
             The columns ``text`` and ``topic``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            A column for each of ``classes_``. Each row adds up to 1.
         """
         return self._both(self.assess(X))
 

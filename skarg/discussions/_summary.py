@@ -11,6 +11,7 @@ from skarg import io
 from skarg._utils.files import write_atomically
 
 SIDES = ("for", "against", "neither")
+TAKEN_SIDES = ("for", "against")
 STANCES = (*SIDES, "off-topic", "not English", "empty")
 REASONS_SHEET = "Reasons"
 
@@ -25,22 +26,29 @@ class Summary:
     Parameters
     ----------
     topic : str
+        What people are for or against.
     table : pandas.DataFrame
         The input, with all its rows and columns.
     comments : pandas.DataFrame
-        For each row of ``table``, its ``id`` and ``text``; its ``stance`` ("for", "against",
-        "neither", "off-topic", "not English" or "empty") and ``p_for``; the ``original`` that it
-        is a copy of, or its own position; and for a reply its ``parent`` (else -1) and its
-        ``relation`` to it ("supports", "attacks", "neither", or "unknown" if the parent is
-        missing).
+        A row for each row of ``table``, with its ``id`` and ``text``. Its ``stance`` is "for",
+        "against", "neither", "off-topic", "not English" or "empty". ``p_for`` is the probability
+        of "for", if it takes a side. ``original`` is the comment that it is a copy of, or else
+        its own position. ``parent`` is the comment that it replies to, or else -1. A reply's
+        ``relation`` to its parent is "supports", "attacks" or "neither", or "unknown" if the
+        parent is missing.
     reasons : pandas.DataFrame
         Each ``reason``, its ``stance``, and how many ``comments`` give it. Copies count as one.
     quotes : pandas.DataFrame
-        The sentences behind the reasons, best first: the ``reason``; the ``role`` ("reason",
-        "evidence" or "objection"); the ``comment``; the ``quote``, with its ``start`` and ``end``
-        in that comment; and a ``score``.
-    by : tuple of str
-        The columns of ``table`` that the page breaks the comments down by.
+        The sentences behind the reasons, with the best first. Each row names a ``reason`` and a
+        ``comment``. The ``quote`` stands from ``start`` to ``end`` in that comment. Its ``role``
+        is "reason" if it gives the reason, "evidence" if it supports a sentence that does, or
+        "objection". Its ``score``, from 0 to 1, tells how sure that is.
+    by : tuple of str, default=()
+        The columns of ``table`` whose groups the page compares.
+
+    See Also
+    --------
+    summarize : Make a summary.
     """
 
     topic: str
@@ -58,7 +66,15 @@ class Summary:
         return counts | {"copies": len(self.comments) - len(stances)}
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the input with the results after its columns; a taken name gets a number."""
+        """Return the input, with each comment's results in further columns.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns of ``table``, and then ``comment_id``, ``stance``, ``p_for``, the
+            ``reasons`` that the comment gives, and the id that it is a ``copy_of``. If there are
+            replies, ``relation`` follows. A name that ``table`` has already gets a number.
+        """
         found, ids = self.comments, self.comments["id"].to_numpy()
         stated = self.quotes[self.quotes["role"] == "reason"]
         given: list[list[str]] = [[] for _ in ids]
@@ -103,12 +119,12 @@ class Summary:
 
 def format_summary(summary: Summary, format: str) -> bytes:
     """Return the content of a file that :meth:`Summary.write` would write."""
-    quotes = summary.quotes.round(4)
-    # Only the sheet of reasons has a column "reason", so that it can be read back.
-    quotes.insert(0, "reason_text", summary.reasons["reason"].to_numpy()[quotes.pop("reason")])
-    quotes.insert(2, "comment_id", summary.comments["id"].to_numpy()[quotes.pop("comment")])
     frames = {"Comments": summary.to_frame()}
     if format in ("xlsx", "json"):
+        quotes = summary.quotes.round(4)
+        # Only the sheet of reasons has a column "reason", so that it can be read back.
+        quotes.insert(0, "reason_text", summary.reasons["reason"].to_numpy()[quotes.pop("reason")])
+        quotes.insert(2, "comment_id", summary.comments["id"].to_numpy()[quotes.pop("comment")])
         frames |= {REASONS_SHEET: summary.reasons, "Quotes": quotes}
     tables = {name: io.plain_rows(frame, "json" in format) for name, frame in frames.items()}
     if format == "xlsx":

@@ -16,7 +16,7 @@ def escape(value: object) -> str:
 
 def count(number: int, noun: str) -> str:
     """Return, for instance, "1 link" or "2 links"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def page(assets: str, title: str, body: str, more_css: str = "") -> str:

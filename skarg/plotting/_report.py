@@ -29,14 +29,20 @@ def write_html(
     Parameters
     ----------
     documents : Document or iterable of Document
-        Annotated or predicted.
+        The texts with their components and links, whether annotated or predicted.
     path : str or path-like
         The file to write.
     fragments : list of list of list of Fragment, optional
         For each document and each of its components, the fragments behind its label, as
-        :meth:`skarg.ArgumentMiner.explain` gives them.
+        :meth:`skarg.ArgumentMiner.explain` gives them. The strongest is underlined, and a click
+        lists the rest. By default none is shown.
     link_threshold : float, optional
-        The miner's ``link_threshold_``, for the page to tell its readers.
+        The probability that a link needed, which is the miner's ``link_threshold_``. The page
+        only tells its readers of it, and leaves out no link.
+
+    See Also
+    --------
+    write_summary : Sum up many comments on one page.
 
     Examples
     --------
@@ -70,7 +76,8 @@ def format_html(
     rule = ""
     if threshold is not None:
         rule = f"A link is shown if the model gives it a probability of at least {threshold:.0%}."
-        rule += " Some are thus guesses, so read each link’s percentage." * (threshold < 0.5)
+        if threshold < 0.5:
+            rule += " Some are thus guesses, so read each link’s percentage."
     body = (
         f'<header><h1>{title}</h1><p>{hint}</p><div class="note">{rule}</div></header>\n'
         f"{_contents(names)}<main>{''.join(sections)}</main>"

@@ -51,7 +51,8 @@ def map_html(document: Document, fragments: Explanations, styles: Mapping[str, s
             f'<bdi class="attribute">{escape(name)}: {escape(value)}</bdi>'
             for name, value in part.attributes.items()
         )
-        known += '<span class="odds">implicit</span>' * (part.implicit is not None)
+        if part.implicit is not None:
+            known += '<span class="odds">implicit</span>'
         return (
             f'<div class="card {styles[part.label]}" data-c="{i}" tabindex="0"><div class="head">'
             f'<span class="number">{i + 1}</span><bdi class="label">{escape(part.label)}</bdi>'

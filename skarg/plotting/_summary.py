@@ -21,13 +21,16 @@ _QUOTES = {
     "objection": ("Objections", 2),
 }
 _LISTED = 5
+_LEAST_CERTAIN = "The least certain sides"
 
 
 def write_summary(summary: "Summary", path: str | os.PathLike[str]) -> None:
     """Write a page that tells who is for, who is against, and why.
 
-    The page is one file that loads nothing else. It holds the text and id of every comment, and
-    the columns of the breakdown, but no other column of the input.
+    The page is one file that loads nothing else. Every number on it opens the comments behind it,
+    and readers can search the comments. It holds the full text and the id of every comment, and
+    the columns in ``summary.by``, but no other column of the input. Remove personal details from
+    the texts before you publish it.
 
     Parameters
     ----------
@@ -35,6 +38,19 @@ def write_summary(summary: "Summary", path: str | os.PathLike[str]) -> None:
         From :func:`skarg.discussions.summarize`.
     path : str or path-like
         The file to write.
+
+    See Also
+    --------
+    skarg.discussions.Summary.write : Write the result for a spreadsheet or a program.
+    write_html : Show the arguments within each text.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from skarg.discussions import summarize
+    >>> summary = summarize(["Trams cut air pollution."], "The town should build a tram")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_summary(summary, pathlib.Path(folder, "report.html"))
     """
     write_atomically(single_file(path), format_summary_html(summary).encode())
 
@@ -87,7 +103,7 @@ def _split(index: Index) -> str:
             (index.copies, "Further copies", "repeating another comment"),
             (index.of["off-topic"], NAMES["off-topic"], "off the topic"),
             (index.of["not English"], NAMES["not English"], "not in English"),
-            (index.of["empty"], NAMES["empty"], "empty"),
+            (index.of["empty"], NAMES["empty"], "empty or with no answer"),
         ]
         if rows
     ]
@@ -104,6 +120,9 @@ def _split(index: Index) -> str:
         text += f". With every copy counted, there are {' and '.join(both)}"
     if 2 * (sizes[0] + sizes[1]) < sum(sizes) + len(index.of["off-topic"]):
         text += ". <b>Most comments take no clear side on this topic</b>, so the split says little"
+    elif abs(sizes[0] - sizes[1]) < len(index.unsure):
+        unsure = index.link(index.unsure, _LEAST_CERTAIN, count(len(index.unsure), "comment"))
+        text += f". <b>The lead is not certain</b>, since the side of {unsure} is in doubt"
     return (
         f'{_stack(sizes)}<div class="shares">{shares}</div><p>{text}.</p>'
         '<p class="note">A computer sorted these comments, so <b>all counts are estimates</b>. '
@@ -127,10 +146,10 @@ def _bars(index: Index) -> str:
         rest = index.unmatched[side]
         link = index.link(rest, f"{NAMES[side]}: no listed reason", count(len(rest), "comment"))
         note = f"Something else, or no reason: {link}." if bars else "No reason recurs."
+        source = ", from comments with no clear side" if side == "neither" else ""
         if bars or side != "neither":
             columns.append(
-                f'<div class="{side}"><h3>{_HEADINGS[side]}'
-                f"{', from comments with no clear side' * (side == 'neither')}</h3>"
+                f'<div class="{side}"><h3>{_HEADINGS[side]}{source}</h3>'
                 f'<ol>{bars}</ol><p class="note">{note}</p></div>'
             )
     return (
@@ -169,7 +188,7 @@ def _quotes(index: Index, reason: Reason) -> Iterator[str]:
                 quotes.append(index.quote(item))
         if quotes:
             link = index.link(items, f"{heading}: {reason.title}", count(len(items), "comment"))
-            total = f" <span>{link}</span>" * (role != "reason")
+            total = "" if role == "reason" else f" <span>{link}</span>"
             yield f'<div class="{role}"><h4>{heading}{total}</h4>{"".join(quotes)}</div>'
 
 
@@ -196,11 +215,13 @@ def _breakdown(index: Index, by: dict[str, Any]) -> str:
             f'<td class="extra note">{most}</td></tr>'
         )
     head = "".join(f"<th>{n}</th>" for n in (escape(by["name"]), "All", *map(NAMES.get, SIDES)))
+    note = "In a small group, a few misread comments change the picture."
+    if index.copies:
+        note += " A campaign letter counts once in each group that sent it."
     return (
         f'<div class="wide"><table><thead><tr>{head}<th class="extra">Split</th><th class="extra">'
-        f"Commonest reason</th></tr></thead><tbody>{''.join(lines)}</tbody></table></div><p "
-        'class="note">In a small group, a few misread comments change the picture.'
-        f"{' A campaign letter counts once in each group that sent it.' * bool(index.copies)}</p>"
+        f"Commonest reason</th></tr></thead><tbody>{''.join(lines)}</tbody></table></div>"
+        f'<p class="note">{note}</p>'
     )
 
 
@@ -217,15 +238,15 @@ def _threads(index: Index) -> str:
         return ", ".join(index.link(g, f"{title}: {w}", f"{len(g):,} {w}") for w, g in groups if g)
 
     replies = [row for row, relation in enumerate(index.relation) if relation]
+    if not replies:
+        return ""
     posts = "".join(
         f'<article class="{index.stance[post]}">{index.quote(post)}<p class="note">Replies: '
         + tally([r for r in replies if index.parent[r] == post], f"Replies to {index.id[post]}")
         + "</p></article>"
         for post, _ in Counter(p for p in index.parent if p >= 0).most_common(2 * _LISTED)
     )
-    return f"<p>Replies: {tally(replies, 'Replies')}. The most answered posts:</p>{posts}" * bool(
-        replies
-    )
+    return f"<p>Replies: {tally(replies, 'Replies')}. The most answered posts:</p>{posts}"
 
 
 def _letters(index: Index) -> str:
@@ -253,16 +274,15 @@ def _unmatched(index: Index) -> str:
         # Those of middling length say something, and can be read at a glance.
         middling = sorted(rows, key=lambda row: abs(len(index.text[row]) - 160))
         samples = "".join(map(index.quote, middling[:2]))
-        parts += [
-            f'<div class="{side}"><h4>{NAMES[side]} <span>{link}</span></h4>{samples}</div>'
-        ] * bool(rows)
+        if rows:
+            heading = f"<h4>{NAMES[side]} <span>{link}</span></h4>"
+            parts.append(f'<div class="{side}">{heading}{samples}</div>')
     intro = "<p>A point that only one person makes may still matter. Some examples follow.</p>"
     return intro + "".join(parts) if parts else ""
 
 
 def _trust(index: Index) -> str:
-    sure = {row: max(index.p[row], 1 - index.p[row]) for s in SIDES[:2] for row in index.of[s]}
-    unsure = sorted((row for row in sure if sure[row] < UNSURE), key=sure.__getitem__)
+    sure, unsure = index.sureness, index.unsure
     points = [
         "<b>Reasons.</b> Sentences are grouped by similar meaning, and the match is loose in "
         f"{index.link(index.loose, 'The loosest matches', count(len(index.loose), 'comment'))}. "
@@ -276,7 +296,7 @@ def _trust(index: Index) -> str:
             0,
             f"<b>Sides.</b> The model is on average {min(0.99, sum(sure.values()) / len(sure)):.0%}"
             f" sure of the sides that it gave, and less than {UNSURE:.0%} sure of "
-            f"{index.link(unsure, 'The least certain sides', count(len(unsure), 'comment'))}. "
+            f"{index.link(unsure, _LEAST_CERTAIN, count(len(unsure), 'comment'))}. "
             "In tests on forum posts, skarg’s own model was wrong about one in four. Irony, and "
             "quoting the other side, can mislead it. Do not read a narrow lead as a majority.",
         )

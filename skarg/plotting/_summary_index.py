@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
-from skarg.plotting._page import escape
+from skarg.plotting._page import count, escape
 
 if TYPE_CHECKING:
     from skarg.discussions import Summary
@@ -18,7 +18,7 @@ NAMES = {
     "neither": "No clear side",
     "off-topic": "Off the topic",
     "not English": "Not in English",
-    "empty": "Empty",
+    "empty": "No answer",
 }
 SIDES = tuple(NAMES)[:3]
 UNSURE = 0.75
@@ -61,6 +61,10 @@ class Index:
         self.of: dict[str, list[int]] = {stance: [] for stance in NAMES}
         for row in sorted(set(self.original)):
             self.of[self.stance[row]].append(row)
+        sided = self.of["for"] + self.of["against"]
+        self.sureness = {row: max(self.p[row], 1 - self.p[row]) for row in sided}
+        doubted = (row for row in sided if self.sureness[row] < UNSURE)
+        self.unsure = sorted(doubted, key=self.sureness.__getitem__)
         self.by = [_groups(str(name), cells(summary.table[name])) for name in summary.by]
         self.reasons: list[Reason] = []
         for side, text in zip(summary.reasons["stance"], summary.reasons["reason"], strict=True):
@@ -100,10 +104,10 @@ class Index:
 
     def quote(self, item: Item) -> str:
         """Return a quote, with a link to its place."""
-        name, words = f"Comment {self.id[_row(item)]}", self.words(item)
+        id, words = self.id[_row(item)], self.words(item)
         if len(words) > _LONGEST_QUOTE:
             words = shorten(words[: 2 * _LONGEST_QUOTE], _LONGEST_QUOTE, placeholder=" […]")
-        cite = self.link([item], name, escape(name.replace("C", "c", 1)[:40]))
+        cite = self.link([item], f"Comment {id}", escape(f"comment {id}"[:40]))
         return f'<blockquote dir="auto">{escape(words)} <cite>{cite}</cite></blockquote>'
 
     def grouped(self, items: Iterable[Item], by: dict[str, Any]) -> dict[str, list[Item]]:
@@ -148,6 +152,7 @@ def _groups(name: str, cells: list[str]) -> dict[str, Any]:
     values = [value for value, _ in sizes.most_common(_MOST_GROUPS)]
     values.sort(key=lambda v: (v == "(blank)", v.zfill(20) if v.isdecimal() else v.casefold()))
     codes = {value.casefold(): code for code, value in enumerate(values)}
-    rest = [f"({len(sizes) - len(values):,} rarer values)"] * (len(sizes) > len(values))
+    n_rarer = len(sizes) - len(values)
+    rest = [f"({count(n_rarer, 'rarer value')})"] if n_rarer else []
     coded = [codes.get(cell.casefold(), len(values)) for cell in cells]
     return {"name": name, "values": values + rest, "codes": coded}

@@ -139,6 +139,7 @@ def test_a_clone_is_not_fitted():
         clone(StanceClassifier.pretrained()).predict(frame())
 
 
+@pytest.mark.slow
 def test_neither_estimator_imports_what_only_training_needs():
     slow = {"nltk", "skorch", "torch._dynamo", "torch_geometric", "transformers"}
     script = (

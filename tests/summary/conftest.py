@@ -48,6 +48,8 @@ class Stances:
 
 
 class KeyPoints(BaseEstimator):
+    threshold = 1e-6
+
     def __init__(self, key_points=None):
         self.key_points = key_points
 
@@ -61,10 +63,6 @@ class KeyPoints(BaseEstimator):
             return any(all(word in text.lower() for text in texts) for word in SUBJECTS)
 
         return np.array([[shares(t, k) / len(t) for k in self.key_points_] for t in frame["text"]])
-
-    def predict(self, frame):
-        scores = self.decision_function(frame)
-        return np.where(scores.any(axis=1), scores.argmax(axis=1), -1)
 
 
 class Miner:

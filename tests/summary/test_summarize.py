@@ -1,4 +1,6 @@
 import json
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -6,8 +8,10 @@ import pytest
 from openpyxl import load_workbook
 
 from skarg.cli import main
-from skarg.discussions import summarize
+from skarg.discussions import _summarizing, summarize
 from skarg.discussions._copies import find_originals
+from skarg.discussions._reasons import _found
+from skarg.discussions._summarizing import _judge
 from skarg.discussions._threads import stated_relation
 from skarg.io import read_table, write_table
 
@@ -25,6 +29,49 @@ def test_every_row_is_accounted_for(summary):
         **{"not English": 0, "empty": 1, "copies": 2},
     }
     assert summary.comments["original"][4:7].tolist() == [5, 5, 5]
+
+
+def test_a_filler_is_no_answer_and_takes_no_share():
+    fillers = ["N/A", " n.a. ", "#N/A", "-", "...", "No comment.", "Nothing to add!", "<p>None</p>"]
+    answers = ["Maybe", "👍", "None of this is fine.", "Nothing is more awful."]
+    stances = summarize([*fillers, *answers], "Trams").comments["stance"].tolist()
+    assert stances == [*["empty"] * len(fillers), "neither", "neither", "for", "against"]
+
+
+def test_a_bare_yes_or_no_answers_the_topic_unless_it_is_a_reply():
+    texts = ["Yes!", "Strongly disagree", "No idea", "Who pays?", "No."]
+    frame = pd.DataFrame({"id": list("abcde"), "reply_to": ["", "", "", "", "d"], "text": texts})
+    stances = summarize(frame, "Trams").comments["stance"].tolist()
+    assert stances == ["for", "against", "neither", "neither", "neither"]
+
+
+def test_a_mere_doubt_sets_no_comment_aside():
+    found = pd.DataFrame({"p_for": 0.9, "p_neutral": 0.9, "p_off_topic": [0.6, 0.8]})
+    stances, _ = _judge(SimpleNamespace(assess=lambda _: found), ["text"] * 2, "Trams")
+    assert stances == ["neither", "off-topic"]
+
+
+def test_a_heading_stands_alone_repeats_no_other_and_is_no_concession():
+    scores = {
+        "It is fine for that.": [1, 0, 0],
+        "Fine for air and jobs.": [0.95, 0.8, 0],
+        "Trams are fine for air.": [0.9, 0, 0],
+        "Jobs would come.": [0, 1, 0],
+        "The cost is awful.": [0, 0, 1],
+    }
+    texts = list(scores)
+    model = SimpleNamespace(key_points_=[texts[0], *texts[3:]])
+    model.fit, model.decision_function = lambda _: model, lambda _: np.array([*scores.values()])
+    judge = partial(_judge, _summarizing._models()[0])
+    sample = pd.DataFrame({"text": texts, "topic": "Trams"})
+    assert _found(model, sample, "for", judge) == texts[2:4]
+
+
+def test_reasons_are_found_in_a_sample_but_counted_in_every_comment(monkeypatch):
+    monkeypatch.setattr("skarg.discussions._reasons._SAMPLE", 3)
+    monkeypatch.setattr("skarg.discussions._reasons._AT_ONCE", 4)
+    summary = summarize([f"Fine for the air in ward {n}." for n in range(10)], "Trams")
+    assert summary.reasons["comments"].tolist() == [10]
 
 
 def test_a_comment_counts_once_for_each_reason_and_a_letter_as_one(summary):
@@ -192,6 +239,7 @@ def test_the_command_and_an_edited_list_of_reasons(run, tmp_path):
         ("in.csv --topic T --text body", "Pass --text"),
         ("in.csv --topic T --reply-to up", "Pass --reply-to"),
         ("in.csv --topic T -o in.csv", "overwrite the input"),
+        ("in.csv --topic T -o a.xlsx --save-reasons a.xlsx", "both name a.xlsx"),
         ("in.csv --topic T -o a.pdf", "--format: html"),
     ],
 )

@@ -54,7 +54,7 @@ def test_users_text_stays_text_and_other_columns_stay_out(summary, tmp_path):
     assert data["text"] == summary.table["Text"].tolist()
     assert data["by"][0]["values"] == ["<b>", "North", "South", "(blank)"]
     words = re.sub("<[^>]*>", "", page)
-    assert "Set aside: 2 repeating another comment, 1 off the topic, 1 empty." in words
+    assert "Set aside: 2 repeating another comment, 1 off the topic, 1 empty or with no" in words
     assert "With every copy counted, there are 5 for and 7 against." in words
 
 
@@ -75,3 +75,11 @@ def test_in_a_browser_every_number_and_quote_leads_to_its_comments(summary, tmp_
         "wide": False,
         "fetched": 0,
     }
+
+
+@pytest.mark.parametrize(("p", "is_doubted"), [(0.6, True), (0.9, False)])
+def test_a_lead_that_rests_on_doubtful_sides_is_said_to(summary, tmp_path, p, is_doubted):
+    summary.comments.loc[[0, 1], "p_for"] = p
+    summary.comments.loc[7, "stance"] = "neither"
+    write_summary(summary, tmp_path / "page.html")
+    assert ("The lead is not certain" in (tmp_path / "page.html").read_text("utf-8")) == is_doubted
