@@ -16,7 +16,18 @@ __all__ = ["main"]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command, by default with the process's arguments, and return its exit status."""
+    """Run the ``skarg`` command from Python.
+
+    Parameters
+    ----------
+    arguments : list of str, optional
+        What would follow ``skarg`` on the command line. By default, the process's own arguments.
+
+    Returns
+    -------
+    int
+        The exit status: 0 for success, 2 for a wrong command line, and 1 for any other error.
+    """
     if arguments is None:
         # Searching torch's objects for garbage, while importing and on exit, takes over a second.
         gc.set_threshold(10_000)
@@ -33,7 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "skarg")
         problem = " ".join(error.format_message().split())
-        say(f"skarg: error: {problem}{'.' * (problem[-1] not in '.?)')} See `{command} --help`.")
+        stop = "" if problem.endswith((".", "?", ")")) else "."
+        say(f"skarg: error: {problem}{stop} See `{command} --help`.")
         return 2
     except BrokenPipeError:
         # Python would flush again on exit, and complain.

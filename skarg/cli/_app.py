@@ -1,5 +1,8 @@
 """The commands and their options. Each imports its work when it runs, so ``--help`` is quick."""
 
+# A line of \b keeps the help from rewrapping the example below it.
+# ruff: noqa: D301
+
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -22,8 +25,12 @@ app = typer.Typer(
 
 _CORPORA = ("sample", "abstrct", "cdcp", "essays", "ibm2015", "microtexts", "ukp")
 _CLASSIFIERS = "tcgnn, svm, bilstm, treelstm, tfidf or majority"
-_MINERS = "A miner from train, or a bundled one: skarg-general-1 or skarg-cdcp-1."
-_TEXTS = "A text file, a folder of them, a table, annotated documents, a corpus, or - for stdin."
+_MINERS = "a file from `skarg train`, or the bundled skarg-general-1 or skarg-cdcp-1"
+_TEXTS = (
+    "A table with one text in each row (.xlsx, .csv, .tsv, .json or .jsonl), a text file, a folder "
+    "of text files, annotated documents, the name of a corpus, or - for standard input."
+)
+_FOLDS = "Cut DATA into this many parts, and score on each after training on the rest."
 
 
 def _existing(given: str | list[str] | None) -> str | list[str] | None:
@@ -58,41 +65,76 @@ Data = Annotated[
     Argument(
         metavar="DATA",
         callback=_existing,
-        help="A table with text and label columns; annotated documents, such as a brat folder or "
-        f"an annotation tool's export; or a corpus: {', '.join(_CORPORA)}, as in abstrct:train.",
+        help="Texts with their right answers. This is a table with a text and a label in each row, "
+        "or annotated documents, such as an annotation tool's export. It can also be a corpus "
+        f"({', '.join(_CORPORA)}) or a part of one, as in abstrct:train.",
     ),
 ]
 _INPUT = Argument(metavar="INPUT", callback=_existing, help=_TEXTS)
-_MODEL = Argument(metavar="MODEL", callback=_model_file, help="A file from train or skarg.save.")
+_MODEL = Argument(
+    metavar="MODEL", callback=_model_file, help="A model file from `skarg train` or skarg.save."
+)
 Out = Annotated[
     Path | None,
-    Option("--out", "-o", metavar="PATH", help="Write here instead of to standard output."),
+    Option("--out", "-o", metavar="PATH", help="The file to write, instead of printing."),
 ]
-_FORMAT = Option(help="By default the extension of --out decides.")
+_FORMAT = Option(help="The output's format. By default the ending of --out decides.")
 _Rows = Literal["csv", "tsv", "jsonl", "xlsx", "text"]
 _Documents = Literal["html", "brat", "aif", "doccano", "label-studio", "webanno"]
 RowFormat = Annotated[_Rows | None, _FORMAT]
 AnyFormat = Annotated[Literal[_Rows, _Documents] | None, _FORMAT]
 Checkpoint = Annotated[
-    Path | None, Option(metavar="FOLDER", help="Keep finished fits here, to resume from.")
+    Path | None,
+    Option(metavar="FOLDER", help="Keep finished work here, so that a stopped run can go on."),
 ]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
+Seed = Annotated[
+    int,
+    Option(
+        min=0,
+        max=2**32 - 1,
+        metavar="N",
+        help="The random seed. The same seed gives the same model.",
+    ),
+]
 
 
 # The options that say how to read an input. A command gets them as one argument, ``reading``.
 _READING = {
-    "lines": (bool, None, "Take each line of plain text as one text, blank ones included."),
-    "text": (str, "COLUMN", "A table's text column, if it is not 'text' or 'sentence'."),
-    "label": (str, "COLUMN", "A table's label column, if not 'label', 'class' or 'annotation'."),
-    "groups": (str, "COLUMN", "Rows that share a value here stay together in validation."),
-    "context": (list[str], "COLUMN", "A column for neural models to read as well. Repeatable."),
-    "encoding": (str, "NAME", "Needed if the input is not UTF-8, UTF-16 or Windows-1252."),
-    "skip_faulty": (bool, None, "Name annotated files that cannot be read, and read the rest."),
+    "lines": (bool, None, "Take each line of a text file as one text, blank lines included."),
+    "text": (
+        str,
+        "COLUMN",
+        "The column with the texts, if it is not named 'text' or 'sentence'. Give its heading, or "
+        "its position from 0.",
+    ),
+    "label": (
+        str,
+        "COLUMN",
+        "The column with the labels, if it is not named 'label', 'class' or 'annotation'.",
+    ),
+    "groups": (
+        str,
+        "COLUMN",
+        "A column, such as the author, whose rows are kept together when some are held out to "
+        "check a model.",
+    ),
+    "context": (
+        list[str],
+        "COLUMN",
+        "A further column for tcgnn, bilstm or treelstm to learn from. Repeat it for several.",
+    ),
+    "encoding": (
+        str,
+        "NAME",
+        "The file's encoding, such as cp1251. Give it only if letters come out wrong.",
+    ),
+    "skip_faulty": (bool, None, "Name the annotated files that cannot be read, and read the rest."),
     "read": (
         list[str],
         "KEY=VALUE",
-        "Settle what a file leaves open: header, sep, quoted, sheet or merge_labels for a table, "
-        "annotator, blank_line, columns, layers or offsets for documents. Repeatable.",
+        "Say how to read an unclear file, as in sheet=Responses or header=3. An error tells you "
+        "when this is needed. Tables take header, sep, quoted, sheet and merge_labels. Annotated "
+        "documents take annotator, blank_line, columns, layers and offsets. Repeat it for several.",
     ),
 }
 
@@ -131,9 +173,14 @@ def root(
         bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Find claims, premises and the links between them.
+    """Find the arguments in English text: what is claimed, for which reasons, and by how many.
 
-    Start with:  skarg mine essay.txt --out map.html
+    \b
+    To map the arguments of one text, or to sum up many comments:
+      skarg mine essay.txt --out map.html
+      skarg summarize comments.xlsx --text Comment --topic "Keep the pool" --out report.html
+
+    `skarg COMMAND --help` explains each command.
     """
 
 
@@ -143,7 +190,13 @@ def mine(
     inputs: Annotated[list[str], _INPUT],
     model: Annotated[
         str | None,
-        Option("--model", "-m", metavar="FILE", callback=_model_file, help=_MINERS),
+        Option(
+            "--model",
+            "-m",
+            metavar="FILE",
+            callback=_model_file,
+            help=f"The miner to use: {_MINERS}. The default is skarg-general-1.",
+        ),
     ] = None,
     link_threshold: Annotated[
         float | None,
@@ -151,17 +204,26 @@ def mine(
             min=0,
             max=1,
             metavar="P",
-            help="The probability that a link needs; by default the miner's own. Raise it for "
-            "fewer and surer links.",
+            help="How sure the miner must be of a link, from 0 to 1. Each miner has its own "
+            "default. Raise it for fewer and surer links.",
         ),
     ] = None,
     out: Out = None,
     format: AnyFormat = None,
 ) -> None:
-    """Find the components of raw texts, and their links.
+    """Map the arguments within each text.
 
-    Each file, or each row of a table, is a document. A terminal gets an outline, and a pipe JSON
-    Lines. brat, aif and webanno write a folder.
+    This finds the passages that argue, which are called components, and labels each by its kind.
+    It also finds the links between them: which one supports or attacks which. Each file, or each
+    row of a table, is mapped by itself.
+
+    \b
+      skarg mine essay.txt --out map.html
+      skarg mine comments.xlsx --text Comment --out components.xlsx
+
+    An .html file shows each text beside its map, and a table gets a row for each component. The
+    formats brat, aif and webanno fill a folder. Without --out, a terminal gets an outline, and a
+    pipe gets JSON Lines.
     """
     from skarg.cli._mining import mine
 
@@ -177,24 +239,52 @@ def summarize(
     reading: "Reading",
     input: Annotated[str, _INPUT],
     topic: Annotated[
-        str, Option(metavar="TEXT", help="What people are for or against: a proposal or question.")
+        str,
+        Option(
+            metavar="TEXT",
+            help="What people are for or against, put as a proposal or as a yes-or-no question. "
+            "It is required.",
+        ),
     ] = "",
     out: Annotated[
         list[Path] | None,
         Option(
-            "--out", "-o", metavar="FILE", help="An .html, .xlsx, .csv or .json file. Repeatable."
+            "--out",
+            "-o",
+            metavar="FILE",
+            help="The file to write: .html for the page, or .xlsx, .csv or .json for the result of "
+            "each comment. Repeat it for several files.",
         ),
     ] = None,
-    by: Annotated[list[str] | None, _column("Break the result down by this. Repeatable.")] = None,
-    id: Annotated[str | None, _column("The comments' ids, if not 'id' or 'comment_id'.")] = None,
+    by: Annotated[
+        list[str] | None,
+        _column("Compare the groups in this column, such as districts. Repeat it for several."),
+    ] = None,
+    id: Annotated[
+        str | None,
+        _column(
+            "The column that identifies each comment, if it is not named like 'id' or "
+            "'comment_id'. Without one, the comments are numbered from 1."
+        ),
+    ] = None,
     reply_to: Annotated[
-        str | None, _column("The id that a post answers, if not 'reply_to' or 'parent_id'.")
+        str | None,
+        _column(
+            "In a forum, the column with the id of the post that each one answers, if it is "
+            "not named like 'reply_to' or 'parent_id'."
+        ),
     ] = None,
     reasons: Annotated[
-        Path | None, Option(metavar="FILE", help="Count these reasons, instead of finding some.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Count the reasons in this table, instead of finding some. It has a column "
+            "'reason', and may have a column 'stance' that says for, against or neither.",
+        ),
     ] = None,
     save_reasons: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the reasons, to edit for --reasons.")
+        Path | None,
+        Option(metavar="FILE", help="Also write the list of reasons to this .xlsx or .csv file."),
     ] = None,
     format: Annotated[
         Literal["html", "csv", "tsv", "xlsx", "json", "jsonl", "text"] | None, _FORMAT
@@ -202,8 +292,13 @@ def summarize(
 ) -> None:
     """Sum up many comments: who is for, who is against, and why.
 
-    For instance:  skarg summarize comments.csv --topic "The town should build a tram" --out
-    report.html
+    \b
+      skarg summarize comments.xlsx --text Comment --topic "Keep the pool" --out report.html
+
+    The page shows the share of each side, the reasons that recur, and quotes. All counts are
+    estimates. The reasons are sentences from the comments, so some will be clumsy. To improve
+    them, add --save-reasons reasons.xlsx, edit that file, and run again with --reasons
+    reasons.xlsx.
     """
     if not topic.strip():
         raise typer.BadParameter(
@@ -212,16 +307,19 @@ def summarize(
         )
     from skarg.cli._summarizing import summarize
 
-    summarize(input, topic, out, format, by or [], id, reply_to, reasons, save_reasons, reading)
+    summarize(
+        input, topic, out or [], format, by or [], id, reply_to, reasons, save_reasons, reading
+    )
 
 
 @_command("lines")
 def parse(
     reading: "Reading", input: Annotated[str, _INPUT], out: Out = None, format: RowFormat = None
 ) -> None:
-    """Parse sentences into constituency trees.
+    """Show the grammar of each sentence, as a tree.
 
-    Plain text is cut into sentences, and gives one bracketed tree a line. A table gains a column.
+    A constituency tree groups words into phrases, and is written with brackets. Plain text is cut
+    into sentences, and gives one tree on each line. A table gains the column 'tree'.
     """
     from skarg.cli._predicting import parse
 
@@ -236,17 +334,32 @@ def train(
     model: Annotated[
         str | None,
         _models(
-            f"miner, {_CLASSIFIERS}; with parameters as in svm:kernel=ptk,C=10. By default miner "
-            "for marked spans, and tcgnn for labelled texts."
+            f"The kind of model: miner, links, {_CLASSIFIERS}. The default is miner for documents "
+            "with marked passages, and tcgnn, a neural network that reads each sentence's grammar, "
+            "for labelled texts. Parameters follow a colon, as in svm:kernel=ptk,C=10."
         ),
     ] = None,
     start: Annotated[
         str | None,
-        Option("--from", metavar="FILE", callback=_model_file, help=f"Adapt this. {_MINERS}"),
+        Option(
+            "--from",
+            metavar="FILE",
+            callback=_model_file,
+            help=f"Adapt this miner, instead of starting afresh. It is {_MINERS}.",
+        ),
     ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Train a sentence classifier or a miner, and save it."""
+    """Teach a model your own labels, and save it.
+
+    A table of labelled texts gives a classifier, which labels new texts in `skarg predict`.
+    Documents with marked passages give a miner, for `skarg mine`.
+
+    \b
+      skarg train coded.xlsx --text Comment --label Code --out codes.skarg
+
+    Keep some labelled texts out of the training, so that `skarg evaluate` can score the model.
+    """
     from skarg.cli._output import check_model_path
 
     check_model_path(out, data)
@@ -263,13 +376,22 @@ def predict(
     out: Out = None,
     format: AnyFormat = None,
     explain: Annotated[
-        bool, Option("--explain", help="Add a TC-GNN's strongest fragment, and its weight.")
+        bool,
+        Option(
+            "--explain",
+            help="Add the piece of each sentence that spoke most for its label, and its weight. "
+            "This needs a tcgnn, the default classifier.",
+        ),
     ] = False,
 ) -> None:
     """Apply a saved model to new texts.
 
-    A classifier adds its prediction and probabilities to each row of a table, or to each sentence
-    of a text. A miner does what `skarg mine` does.
+    \b
+      skarg predict codes.skarg new.xlsx --text Comment --out labelled.xlsx
+
+    A classifier labels each row of a table, or each sentence of a text. It adds the column
+    'prediction', and for each label a column such as 'p_claim' with that label's probability. A
+    miner does what `skarg mine` does.
     """
     from skarg.cli._predicting import predict
 
@@ -284,10 +406,17 @@ def evaluate(
     out: Out = None,
     format: RowFormat = None,
 ) -> None:
-    """Score a saved model on labelled data.
+    """Score a saved model on labelled texts.
 
-    A classifier gets precision, recall and F1 for each label. A miner gets component and relation
-    F1 from raw text.
+    Use texts that the model was not trained on. All scores run from 0 to 1, and higher is better.
+
+    A classifier gets a row for each label. Its precision is the share of the texts given that
+    label that truly have it. Its recall is the share of the n texts with that label that were
+    found. F1 joins the two. The row 'macro' averages the labels, and the row 'micro' is the share
+    of all texts that were labelled rightly.
+
+    A miner gets the F1 of its components and of its links (relations). f1_exact asks for the very
+    same passages, and f1_overlap accepts passages that overlap enough.
     """
     from skarg.cli._output import Target, for_reader
 
@@ -304,19 +433,25 @@ def compare(
     model: Annotated[
         list[str] | None,
         _models(
-            f"{_CLASSIFIERS}; or links. With parameters as in tcgnn:kernel=stk. "
-            "Repeatable; the first is the baseline. By default tfidf, svm and tcgnn."
+            f"A model to compare: {_CLASSIFIERS}, or links for a link predictor. Repeat it for "
+            "each model. The others are measured against the first. Parameters follow a colon, as "
+            "in tcgnn:kernel=stk. The default is tfidf, svm and tcgnn."
         ),
     ] = None,
     test: Annotated[
         list[str] | None,
-        Option(metavar="DATA", callback=_existing, help="Score on this, not on folds. Repeatable."),
+        Option(
+            metavar="DATA",
+            callback=_existing,
+            help="Train on all of DATA, and score on this. Repeat it for several.",
+        ),
     ] = None,
     folds: Annotated[
-        int | None, Option(min=2, metavar="N", help="Folds of cross-validation; by default 5.")
+        int | None, Option(min=2, metavar="N", help=f"{_FOLDS} The default is 5.")
     ] = None,
     repeats: Annotated[
-        int, Option(min=1, metavar="N", help="Seeds for each model that takes one.")
+        int,
+        Option(min=1, metavar="N", help="How often to train each model that depends on chance."),
     ] = 3,
     checkpoint: Checkpoint = None,
     out: Out = None,
@@ -324,7 +459,11 @@ def compare(
         Literal["csv", "tsv", "jsonl", "xlsx", "text", "markdown", "latex"] | None, _FORMAT
     ] = None,
 ) -> None:
-    """Compare sentence classifiers, or link predictors, on the same splits."""
+    """Find out which kind of model suits your data.
+
+    All models are trained and scored on the same parts of the data. The table gives each model's
+    F1, a score from 0 to 1, and tells whether its gain over the first model could be chance.
+    """
     from skarg.cli._output import PAPER_FORMATS, ROW_FORMATS, Target, for_reader
 
     formats = (*ROW_FORMATS, *PAPER_FORMATS)
@@ -342,23 +481,33 @@ def tune(
     data: Data,
     model: Annotated[
         str,
-        _models("tcgnn, svm, bilstm, treelstm or links. Parameters, as in svm:C=10, stay fixed."),
+        _models(
+            "The kind of model: tcgnn, svm, bilstm, treelstm or links. Parameters that follow a "
+            "colon, as in svm:C=10, stay fixed."
+        ),
     ] = "tcgnn",
-    trials: Annotated[int, Option(min=1, metavar="N", help="Settings to try.")] = 20,
-    folds: Annotated[int, Option(min=2, metavar="N", help="Folds of cross-validation.")] = 3,
+    trials: Annotated[int, Option(min=1, metavar="N", help="How many settings to try.")] = 20,
+    folds: Annotated[int, Option(min=2, metavar="N", help=_FOLDS)] = 3,
     seed: Seed = 0,
     checkpoint: Checkpoint = None,
     out: Annotated[
         Path | None,
-        Option("--out", "-o", metavar="FILE", help="Train the best on all data, and save it here."),
+        Option(
+            "--out",
+            "-o",
+            metavar="FILE",
+            help="Train with the best settings on all of DATA, and save the model here.",
+        ),
     ] = None,
     format: Annotated[
-        Literal["csv", "tsv", "jsonl", "text"] | None, Option(help="Of the table of trials.")
+        Literal["csv", "tsv", "jsonl", "text"] | None,
+        Option(help="The format of the table of trials."),
     ] = None,
 ) -> None:
-    """Search a classifier's or link predictor's parameters with Optuna.
+    """Search for the settings that suit your data.
 
-    The trials go to standard output, the best F1 first: macro F1, or that of the links.
+    The first trial has the model's defaults, and Optuna chooses the others. The trials are printed
+    with the best first. Their score is the mean F1 of the labels, or the F1 of the links.
     """
     from skarg.cli._output import check_model_path
 

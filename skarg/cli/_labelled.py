@@ -123,7 +123,8 @@ def _of_table(table: Table, reading: Reading, name: str) -> Labelled:
     frame = to_frame(table, reading, None, reading.merge_labels)
     if "label" not in frame:
         raise ValueError(
-            f"{name} has no column named 'label', only {list(frame)}. Name it with --label."
+            f"{name} has no column named 'label', only {table.names}. Pass --label with the name "
+            "of the label column."
         )
     if frame["label"].isna().all():
         raise ValueError(f"{name} has no row with both a text and a label.")

@@ -55,7 +55,8 @@ def mine(
         miner = skarg.ArgumentMiner.pretrained() if file is None else load_miner(file)
     if threshold is not None:
         miner.set_params(link_threshold=threshold)
-    threshold, tally = None if miner.linker_ is None else miner.link_threshold_, Counter[str]()
+    threshold = None if miner.linker_ is None else miner.link_threshold_
+    tally = Counter[str]()
     fragments: list[Any] = []
 
     def predict(documents: list[Document]) -> Any:
@@ -76,14 +77,11 @@ def mine(
     attributes = list(getattr(last_step(miner.linker_), "attribute_classes_", ()))
     _write(target, mined(), fragments, list(columns), attributes, threshold)
     totals = [count(tally[noun], noun) for noun in ("component", "link", "text")]
-    rule = (
-        ""
-        if threshold is None
-        else (
-            f" Links need a probability of at least {threshold:.2g}; --link-threshold changes that."
-        )
-    )
-    say("Found {} and {} in {}".format(*totals) + target.done() + rule)
+    line = "Found {} and {} in {}".format(*totals) + target.done()
+    if threshold is not None:
+        line += f" Links need a probability of at least {threshold:.2g};"
+        line += " --link-threshold changes that."
+    say(line)
 
 
 def _documents(names: list[str], reading: Reading, format: str) -> Iterator[tuple[str, Document]]:
@@ -155,12 +153,11 @@ def _rows(documents: list[Document], names: list[str], attributes: list[str]) ->
         outgoing: list[list[tuple[Any, ...]]] = [[] for _ in document.components]
         for link in document.links:
             outgoing[link.source].append((link.label, link.target, _rounded(link.probability)))
-        cells = [
-            (i, part.start, part.end, part.text, part.label, _rounded(part.probability), *rest)
-            for i, part in enumerate(document.components)
-            for link in outgoing[i] or [(None, None, None)]
-            for rest in [(*link, *map(part.attributes.get, attributes))]
-        ]
+        cells = []
+        for i, part in enumerate(document.components):
+            own = i, part.start, part.end, part.text, part.label, _rounded(part.probability)
+            known = [part.attributes.get(name) for name in attributes]
+            cells += [(*own, *link, *known) for link in outgoing[i] or [(None, None, None)]]
         for values in cells or [(None, None, None, document.text)]:
             rows.append(
                 document.attributes | dict(zip(names, (document.id, *values), strict=False))
@@ -181,8 +178,9 @@ def _outlines(documents: list[Document]) -> str:
             part = document.components[i]
             links = "".join(_aim(each) for each in [link, *others] if each is not None)
             words = " ".join(part.text.split())
-            known = f" ({', '.join(map(str, part.attributes.values()))})" * bool(part.attributes)
-            lines.append(f"{'    ' * depth}[{i + 1}] {part.label}{known}{links}: {words}")
+            known = ", ".join(map(str, part.attributes.values()))
+            label = f"{part.label} ({known})" if known else part.label
+            lines.append(f"{'    ' * depth}[{i + 1}] {label}{links}: {words}")
         lines.append("")
     return printable("\n".join(lines) + "\n")
 

@@ -43,8 +43,8 @@ def build_linker(spec: str, seed: int) -> Pipeline:
     """Return a pipeline from documents to links, on the bundled encoder."""
     from skarg._encoders import DEFAULT_MODEL
 
-    graphs, linker = skarg.ArgumentGraphTransformer(DEFAULT_MODEL), skarg.GCNLinkPredictor(seed)
-    model = Pipeline([("graphs", graphs), ("clf", linker)])
+    graphs = skarg.ArgumentGraphTransformer(DEFAULT_MODEL)
+    model = Pipeline([("graphs", graphs), ("clf", skarg.GCNLinkPredictor(random_state=seed))])
     return _configured(model, "links", split_spec(spec)[1], "clf__")
 
 

@@ -33,6 +33,8 @@ _BY_SUFFIX = {
     **{f".{name}": name for name in ("csv", "tsv", "jsonl", "xlsx", "html")},
     **{".ndjson": "jsonl", ".htm": "html", ".txt": "text", ".ann": "brat", ".json": "aif"},
 }
+# One long text must not pad every other row to its length.
+_WIDEST_COLUMN = 120
 Rows = list[dict[str, Any]]
 
 
@@ -56,12 +58,14 @@ class Target:
         out = None if out is None or str(out) == "-" else out
         by_suffix = _BY_SUFFIX | ({".json": "json"} if "json" in formats else {})
         chosen = format or (default if out is None else by_suffix.get(out.suffix.lower()))
-        if chosen not in formats:
-            problem = (
-                f"This cannot be written as {format}." if format else f"{out} names no format."
+        if chosen is None or chosen not in formats:
+            choice = f"Choose one with --format: {', '.join(formats)}."
+            if format:
+                raise ValueError(f"This cannot be written as {format}. {choice}")
+            endings = ", ".join(suffix for suffix, name in by_suffix.items() if name in formats)
+            raise ValueError(
+                f"{out} names no format that fits, as these endings do: {endings}. {choice}"
             )
-            raise ValueError(f"{problem} Choose one with --format: {', '.join(formats)}.")
-        assert chosen is not None
         if out is None and chosen in ("xlsx", *_WRITERS):
             raise ValueError(f"{chosen} cannot go to standard output. Add --out.")
         if out is not None:
@@ -99,7 +103,7 @@ def check_path(out: Path, inputs: Iterable[str], *, folder: bool = False) -> Non
         # These formats write a .txt beside each annotation.
         among = folder and (out.resolve() == given.parent or out.resolve().is_relative_to(given))
         if among or out.resolve() == given:
-            raise ValueError(f"--out {out} could overwrite the input. Choose another place.")
+            raise ValueError(f"Writing {out} could overwrite the input. Choose another place.")
     if out.exists() and not out.is_file() and not out.is_dir():
         return
     home = next(parent for parent in out.absolute().parents if parent.exists())
@@ -159,8 +163,8 @@ def write_documents(target: Target, chunks: Iterable[list[Document]]) -> None:
 
 
 def write_report(target: Target, rows: Rows) -> None:
-    """Write a small table of scores."""
-    rows = [{k: None if v != v else v for k, v in row.items()} for row in rows]
+    """Write a small table of scores, with NaN as an empty cell."""
+    rows = [{name: None if cell != cell else cell for name, cell in row.items()} for row in rows]
     write_rows(target, list(rows[0]), [rows])
 
 
@@ -183,7 +187,7 @@ def _aligned(names: Sequence[str], rows: list[list[Any]]) -> str:
     for cells in zip(names, *rows, strict=True):
         texts = list(map(show, cells))
         numeric = all(isinstance(cell, int | float | None) for cell in cells[1:])
-        width = max(map(len, texts))
+        width = min(max(map(len, texts)), _WIDEST_COLUMN)
         columns.append([text.rjust(width) if numeric else text.ljust(width) for text in texts])
     return "".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
 

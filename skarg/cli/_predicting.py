@@ -113,10 +113,9 @@ def _as_task(row: dict[str, Any], table: Table, prediction: str) -> Document:
 
 
 def _like(name: str) -> str:
-    suffix = Path(name).suffix.lower()
-    return {".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}.get(
-        suffix, "csv"
-    )
+    """Return the format of rows that is closest to the input's."""
+    formats = {".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+    return formats.get(Path(name).suffix.lower(), "csv")
 
 
 def _as_table(source: Table | Iterable[Document], name: str) -> Table:

@@ -1,5 +1,6 @@
 """``skarg summarize``: many comments in, one page out."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import skarg
 from skarg import discussions
 from skarg._utils.files import write_atomically
 from skarg.cli._messages import count, printable, say
-from skarg.cli._output import Target, for_reader, write_report
+from skarg.cli._output import Target, for_reader, write_rows
 from skarg.cli._settings import Reading
 from skarg.cli._sources import texts
 from skarg.io import Table
@@ -20,7 +21,7 @@ _FORMATS = ("html", "csv", "tsv", "xlsx", "json", "jsonl", "text")
 def summarize(
     name: str,
     topic: str,
-    outs: list[Path] | None,
+    outs: list[Path],
     format: str | None,
     by: list[str],
     id: str | None,
@@ -30,13 +31,15 @@ def summarize(
     reading: Reading,
 ) -> None:
     """Run ``skarg summarize``. The models are loaded only once all else has been checked."""
-    inputs = [name, *map(str, filter(None, [reasons]))]
+    inputs = [name] if reasons is None else [name, str(reasons)]
     default = for_reader("json")
-    targets = [Target.of(out, format, default, inputs, _FORMATS) for out in outs or ()]
-    targets = targets or [Target.of(None, format, default, inputs, _FORMATS)]
+    paths: Sequence[Path | None] = outs or [None]
+    targets = [Target.of(out, format, default, inputs, _FORMATS) for out in paths]
     if save_reasons and save_reasons.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         raise ValueError(f"--save-reasons takes a .csv, .tsv or .xlsx file; got {save_reasons}.")
-    listing = save_reasons and Target.of(save_reasons, None, "", [*inputs, *map(str, outs or ())])
+    if save_reasons and save_reasons.resolve() in map(Path.resolve, outs):
+        raise ValueError(f"--out and --save-reasons both name {save_reasons}. Choose two files.")
+    listing = save_reasons and Target.of(save_reasons, None, "", inputs)
     with texts(name, reading) as source:
         if isinstance(source, Table):
             frame, text = discussions.table_frame(source), source.text
@@ -48,8 +51,7 @@ def summarize(
         frame, topic, text=text, by=by, id=id, reply_to=reply_to, reasons=reasons, verbose=True
     )
     if listing:
-        columns = dict.fromkeys(summary.reasons)
-        write_report(listing, summary.reasons.to_dict("records") or [columns])
+        write_rows(listing, list(summary.reasons), [summary.reasons.to_dict("records")])
     # The page comes first, since a workbook may refuse a very long comment.
     for target in sorted(targets, key=lambda target: target.format == "xlsx"):
         if target.format == "xlsx" and target.path:
@@ -57,9 +59,15 @@ def summarize(
             continue
         with target.opened() as write:
             write(_formatted(summary, target.format))
-    files = " and ".join(str(each.path) for each in [*targets, listing] if each and each.path)
+    files = ", ".join(str(each.path) for each in [*targets, listing] if each and each.path)
     found = f"{_counts(summary)}; {count(len(summary.reasons), 'reason')}"
-    say(f"Of {count(len(frame), 'row')}: {found}{f', into {files}' if files else ''}.")
+    say(f"Of {count(len(frame), 'row')}: {found}.")
+    if files:
+        say(f"Wrote {files}.")
+    if reasons is None and len(summary.reasons):
+        step = "edit" if save_reasons else "add --save-reasons reasons.xlsx, edit"
+        file = save_reasons or "reasons.xlsx"
+        say(f"To reword or join the reasons, {step} {file}, and run again with --reasons {file}.")
 
 
 def _counts(summary: Any) -> str:

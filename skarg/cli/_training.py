@@ -13,6 +13,9 @@ from skarg.cli._labelled import Labelled, document_groups, read_labelled
 from skarg.cli._messages import count, naming, say
 from skarg.cli._models import build_classifier, build_linker, build_miner, is_miner, model_input
 from skarg.cli._settings import NEURAL, Reading, split_spec
+from skarg.io import label_key
+
+_NO_LABEL = ("n/a", "#n/a", "na", "nan", "null", "?", "-")
 
 
 def train(
@@ -23,12 +26,18 @@ def train(
         raise ValueError(f"--from adapts a miner, so it does not go with --model {spec}.")
     data = read_labelled(name, reading)
     spec = spec or ("tcgnn" if data.documents is None else "miner")
-    if split_spec(spec)[0] == "links":
+    if (kind := split_spec(spec)[0]) == "miner":
+        _train_miner(data, out, spec, seed, reading, start)
+    elif kind == "links":
         train_linker(data, out, spec, seed, reading)
-        return
-    if split_spec(spec)[0] != "miner":
+    else:
         train_classifier(data, out, spec, seed, reading)
-        return
+        say(f"Score it on labelled texts that it has not seen:  skarg evaluate {out} OTHER.xlsx")
+
+
+def _train_miner(
+    data: Labelled, out: Path, spec: str, seed: int, reading: Reading, start: str | None
+) -> None:
     if reading.context:
         raise ValueError("--context is for sentence classifiers; a miner finds its own.")
     documents, miner = data.as_documents(), build_miner(spec, seed, start)
@@ -37,7 +46,7 @@ def train(
     work = f"Adapting {start} to" if start else "Training a miner on"
     say(f"{work} {count(len(documents), 'document')}, {components} and {links}.")
     groups = document_groups(data, reading)
-    _fit_and_save(miner.set_params(verbose=True), [documents], groups, name, out)
+    _fit_and_save(miner.set_params(verbose=True), [documents], groups, data.name, out)
     say(f"Try it:  skarg mine TEXT.txt --model {out} --out map.html")
 
 
@@ -81,6 +90,12 @@ def check_labels(data: Labelled) -> None:
         raise ValueError(
             f"{data.name} has {len(names):,} different labels for {len(data.labels):,} texts. "
             "Is that the right column? Choose it with --label."
+        )
+    if gaps := [name for name in names.tolist() if label_key(name) in _NO_LABEL]:
+        warnings.warn(
+            f"{data.name}: {gaps[0]!r} is learned as a label like any other. If it means that a "
+            "text has no label, leave those cells empty.",
+            stacklevel=1,
         )
     if lone := names[sizes == 1].tolist():
         text = data.frame["text"][data.labels == lone[0]].iloc[0]

@@ -93,6 +93,11 @@ def test_rows_stream_and_a_failed_run_leaves_the_old_file(run, monkeypatch):
     assert not list(Path().glob(".*"))
 
 
+def test_one_long_text_does_not_pad_every_row(run):
+    texts = "\n".join(["text", "We act. " * 200, *["We act."] * 20])
+    assert len(run("predict svm.skarg - --format text", texts).out) < 6000
+
+
 def test_parse(run):
     trees = run("parse -", "Dr. Lee agrees (mostly). We act.").out.splitlines()
     assert [Tree.fromstring(tree).leaves()[0] for tree in trees] == ["Dr.", "We"]
@@ -108,11 +113,14 @@ def test_parse(run):
 def test_train_reports_the_rows_that_it_leaves_out(run):
     frame = pd.read_csv("table.csv").rename(columns={"label": "Kind"})
     frame.loc[0, "text"], frame.loc[1, "Kind"] = None, None
+    frame.loc[2:3, "Kind"] = ["N/A", "n/a"]
     frame.to_csv("in.csv", index=False)
     result = run("train in.csv --label kind --model tfidf:C=2 --out m.skarg")
     assert (result.status, result.out, skarg.load("m.skarg")[-1].C) == (0, "", 2)
     assert "line 2: the text is empty" in result.err
     assert "line 3: the label is empty" in result.err
+    assert "--read merge_labels=False keeps them apart" in result.err
+    assert "'N/A' is learned as a label" in result.err
     assert f"on {len(frame) - 2} texts" in result.err
 
 
