@@ -29,10 +29,12 @@ from urllib.parse import unquote, urlsplit
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
+import typer
 from markdown_it import MarkdownIt
 
 from skarg.classification._shared._classifier import TreeClassifier
 from skarg.cli import main
+from skarg.cli._app import app
 from skarg.datasets import load_sample
 from skarg.features import _arguments
 from skarg.io import write_brat, write_table
@@ -41,6 +43,7 @@ from skarg.training import NeuralEstimator
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("benchmarks", "docs", "examples", "skarg", "tests", "training_data")
 PAGES = sorted([*ROOT.glob("*.md"), *(p for f in FOLDERS for p in (ROOT / f).rglob("*.md"))])
+COMMANDS = typer.main.get_command(app).commands
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 SHOWN_ONLY = ("text", "csv", "json", "xml", "toml", "bibtex")
 
@@ -182,3 +185,13 @@ def resolves(page, target):
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_link_resolves(page):
     assert [target for target in targets(parse(page)) if not resolves(page, target)] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_of_the_command_is_described(name):
+    page = (ROOT / "docs" / "reference" / "command.md").read_text("utf-8")
+    sections = dict(part.split("\n", 1) for part in page.split("\n## "))
+    text = sections[name] + sections["Inputs"] + sections["Outputs"]
+    flags = {flag for each in COMMANDS[name].params for flag in each.opts if flag.startswith("-")}
+    assert flags - set(re.findall(r"`(-[\w-]+)", text)) == set()
+    assert set(re.findall(r"(?m)^\| `(-[\w-]+)", sections[name])) - flags == set()

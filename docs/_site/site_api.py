@@ -114,10 +114,9 @@ def _is_ours(function: Any) -> bool:
 
 
 def _full_name(written: str) -> str | None:
-    """Return the documented name for ``Graphs``, ``Graphs.to_pyg`` or ``skarg.io.read_brat``."""
+    """Return the page for ``Graphs``, ``Graphs.to_pyg`` or ``skarg.io.read_brat``, if any."""
     parts = written.removeprefix("skarg.").split(".")
-    name, *members = parts[1:] if parts[0] in _PACKAGES and parts[1:] else parts
-    return ".".join([_FULL_NAMES[name], *members]) if name in _FULL_NAMES else None
+    return _FULL_NAMES.get(parts[1] if parts[0] in _PACKAGES and parts[1:] else parts[0])
 
 
 def _link_public_names(app: Sphinx, page: nodes.document) -> None:
@@ -128,8 +127,9 @@ def _link_public_names(app: Sphinx, page: nodes.document) -> None:
         written = code.astext().partition("(")[0]
         # "compare" or "load" alone may well be a command, or a word.
         is_word = written.isalpha() and written.islower()
-        if isinstance(code.parent, nodes.paragraph) and not is_word and _full_name(written):
-            target = {"reftarget": written, "refdoc": app.env.docname}
+        name = None if is_word else _full_name(written)
+        if name and isinstance(code.parent, nodes.paragraph):
+            target = {"reftarget": name, "refdoc": app.env.docname}
             link = pending_xref("", code.deepcopy(), refdomain="py", reftype="obj", **target)
             code.replace_self(link)
 
@@ -138,8 +138,9 @@ def _resolve_short_name(
     app: Sphinx, env: BuildEnvironment, node: pending_xref, text: nodes.Element
 ) -> nodes.reference | None:
     """Let a page name a public object by any of its names, wherever that is documented."""
-    if node["refdomain"] != "py" or not (target := _full_name(node["reftarget"])):
+    if node["refdomain"] != "py" or not (page := _full_name(node["reftarget"])):
         return None
+    target = page + node["reftarget"].partition(page.rpartition(".")[2])[2]
     return env.domains.python_domain.resolve_xref(
         env, node["refdoc"], app.builder, node["reftype"], target, node, text
     )
