@@ -5,7 +5,7 @@ import os
 import time
 from copy import copy
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 import joblib
@@ -19,7 +19,6 @@ from systems import tfidf
 from skarg import TCGNNClassifier, TreeGraphTransformer
 from skarg.datasets import load_abstrct, load_cdcp, load_essays, load_ibm2015, load_microtexts
 from skarg.inspection import fragment_faithfulness, rank_fragments
-from skarg.plotting import FragmentDisplay
 
 DRAWS = range(10)
 GAINS = {
@@ -28,7 +27,6 @@ GAINS = {
     "constraints, in the sum": ("default", "default, no constraints"),
     "constraints, network alone": ("network", "network, no constraints"),
 }
-SENTENCE = "The new drug may be a safe option for older patients."
 
 
 def with_graphs(frame):
@@ -227,26 +225,13 @@ def fragments():
 
 
 def alpha_and_delta():
-    """Measure what they do to the fragments, and draw that for the manual."""
-    from matplotlib.figure import Figure
-
-    graphs, figure = (
-        corpus("AbstRCT")[1]["neoplasm"][0][:200],
-        Figure((11, 9), layout="constrained"),
-    )
-    sentence = TreeGraphTransformer().transform([SENTENCE])
-    settings = [(alpha, delta) for delta in (0.0, 0.8) for alpha in (0.1, 1.0)]
-    for ax, (alpha, delta) in zip(figure.subplots(2, 2).flat, settings, strict=True):
+    graphs = corpus("AbstRCT")[1]["neoplasm"][0][:200]
+    for delta, alpha in product((0.0, 0.8), (0.1, 1.0)):
         model = fit("AbstRCT", 400, 0, random_state=0, alpha=alpha, delta=delta)[0]
         found = [[set(f.nodes) for f in each] for each in model.extract_fragments(graphs)]
         size = np.median([len(each[0]) for each in found])
         overlap = np.mean([any(a & b for a, b in combinations(each, 2)) for each in found])
         print(f"α {alpha}, δ {delta}: median nodes {size}, sentences with an overlap {overlap:.2f}")
-        shown, title = model.extract_fragments(sentence)[0], f"α = {alpha:g}, δ = {delta:g}"
-        FragmentDisplay(sentence.to_trees()[0], shown, title=title).plot(ax)
-    figure.savefig(
-        Path(__file__).parents[1] / "docs" / "images" / "alpha_delta_fragments.png", dpi=100
-    )
 
 
 PARTS = {

@@ -86,7 +86,8 @@ def inference(way, graphs, codes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", default=["epoch", "memory", "batches"])
+    parts = ["epoch", "memory", "batches"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     if "epoch" in options.parts:

@@ -8,11 +8,18 @@ from sklearn.pipeline import Pipeline
 def tfidf_baseline() -> Pipeline:
     """Return logistic regression on the TF-IDF of words, punctuation marks and pairs of them.
 
+    TF-IDF (term frequency, inverse document frequency) counts a text's words and gives rare ones
+    more weight. This quick model is the baseline that any other should be compared with.
+
     Returns
     -------
     sklearn.pipeline.Pipeline
         An unfitted pipeline that takes a list of texts. Its steps are ``words`` and ``clf``, so a
         search can tune ``clf__C`` or ``clf__class_weight``.
+
+    See Also
+    --------
+    skarg.model_selection.compare : Tells whether another model really beats it.
 
     Examples
     --------

@@ -15,7 +15,9 @@ def explain_predictions(estimator: Any, X: Any) -> pd.DataFrame:
     Parameters
     ----------
     estimator : TCGNNClassifier, or a pipeline or search that ends in one
-    X : what ``estimator`` predicts from
+        The fitted tree-constrained graph neural network (TC-GNN).
+    X : list, DataFrame or Graphs
+        The samples, in the form that ``estimator`` predicts from.
 
     Returns
     -------
@@ -25,6 +27,20 @@ def explain_predictions(estimator: Any, X: Any) -> pd.DataFrame:
         that fragment's ``weight``. If the weight is negative, no fragment speaks for the
         prediction, which then rests on the bias, the context or the n-grams. A multi-label model
         gives a row for each label that it predicts, and a row of missing values if there is none.
+
+    See Also
+    --------
+    skarg.TCGNNClassifier.explain : Every part of each decision.
+    rank_fragments : The fragments that mark each class.
+
+    Examples
+    --------
+    >>> from nltk import Tree
+    >>> from skarg import TCGNNClassifier
+    >>> trees = [Tree.fromstring("(S (MD must))"), Tree.fromstring("(S (VBD rose))")] * 20
+    >>> model = TCGNNClassifier(max_epochs=1, random_state=0).fit(trees, ["claim", "premise"] * 20)
+    >>> explain_predictions(model, trees[:2])["prediction"].tolist()
+    ['claim', 'premise']
     """
     _, classifier = unwrap(estimator)
     graphs = last_input(estimator, X)

@@ -26,19 +26,24 @@ _Logits = Callable[[Any], NDArray[np.float64]]
 
 
 def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> pd.DataFrame:
-    """Test a TC-GNN's fragments by keeping only them, and by removing the top one.
+    """Test whether fragments carry a prediction, by keeping only them and by removing the top one.
+
+    Faithful fragments agree with the model, and removing the top one costs more than removing a
+    random one. With several labels a sample, the likeliest label is the one that is tested.
 
     Parameters
     ----------
     estimator : TCGNNClassifier, or a pipeline or search that ends in one
-    X : what ``estimator`` predicts from
+        The fitted tree-constrained graph neural network (TC-GNN).
+    X : list, DataFrame or Graphs
+        The samples, in the form that ``estimator`` predicts from.
     random_state : int or RandomState, default=0
         Picks the random fragments.
 
     Returns
     -------
     DataFrame
-        A row for each sample.
+        A row for each sample, numbered from 0.
 
         - ``from_fragments``: the class that comes of the shown fragments alone, with the bias and
           the context.
@@ -53,6 +58,19 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
         hidden, and ``top_drop_masked`` and ``random_drop_masked`` hide the one fragment's words and
         run the whole model. A fragment's words are those that it holds or whose tags it holds.
         These three are left out after ``TreeGraphTransformer(in_context=True)``.
+
+    See Also
+    --------
+    skarg.TCGNNClassifier.extract_fragments : The fragments that are tested.
+
+    Examples
+    --------
+    >>> from nltk import Tree
+    >>> from skarg import TCGNNClassifier
+    >>> trees = [Tree.fromstring("(S (MD must))"), Tree.fromstring("(S (VBD rose))")] * 20
+    >>> model = TCGNNClassifier(max_epochs=1, random_state=0).fit(trees, ["claim", "premise"] * 20)
+    >>> fragment_faithfulness(model, trees[:2])["agrees"].tolist()
+    [True, True]
     """
     before, classifier = unwrap(estimator)
     graphs = classifier._check_graphs(last_input(estimator, X))
@@ -84,9 +102,8 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
         columns["agrees_masked"] = from_shown(masked).argmax(axis=1) == predicted[1]
         for name, removed in (("top", top), ("random", other)):
             masked = _hide(last, graphs, _with_words(removed, graphs))
-            columns[f"{name}_drop_masked"] = (original - classifier.predict_proba(masked))[
-                predicted
-            ]
+            after = classifier.predict_proba(masked)
+            columns[f"{name}_drop_masked"] = (original - after)[predicted]
     return pd.DataFrame(columns)
 
 

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from nltk import Tree
+from numpy.typing import NDArray
 
 from skarg._utils.checks import check_number
 from skarg._utils.composites import last_input
+from skarg.classification import TCGNNClassifier
 from skarg.inspection._models import unwrap
-from skarg.structures import Fragment
+from skarg.structures import Fragment, Graphs
 
 _NUMBER = re.compile(r"[\d.,]*\d")
 _KEY = ["label", "fragment"]
@@ -31,17 +33,19 @@ def rank_fragments(
     max_depth: int | None = None,
     min_count: int = 2,
 ) -> pd.DataFrame:
-    """Rank the fragments that are typical of each class, as in Figure 2 of Ruggeri et al.
+    """Rank the fragments that are typical of each class, as in Figure 2 of Ruggeri et al. [1]_.
 
     Parameters
     ----------
     estimator : TCGNNClassifier, or a pipeline or search that ends in one, or a list of those
-        Give fits with several seeds, or on several folds, to pool their rankings.
-    X : what ``estimator`` predicts from
+        The fitted tree-constrained graph neural network (TC-GNN). Give fits with several seeds to
+        pool their rankings; fits on several folds are a harder test of their stability.
+    X : list, DataFrame or Graphs
+        The samples, in the form that ``estimator`` predicts from.
     y : array-like, optional
         The samples' classes, or their indicator matrix; by default the predicted ones.
     top : int or None, default=10
-        How many fragments to keep for each class.
+        How many fragments to keep for each class. None keeps all.
     unique : bool, default=False
         Keep only fragments that no other class has, as the paper does.
     words : bool, default=True
@@ -63,6 +67,25 @@ def rank_fragments(
 
         For a list of models, the numbers are means over them, and ``stability`` is the share of
         the models that have the fragment among their own ``top``.
+
+    See Also
+    --------
+    skarg.plotting.TopFragmentsDisplay : Draws the ranking.
+    explain_predictions : The strongest fragment of each sample.
+
+    References
+    ----------
+    .. [1] Federico Ruggeri, Marco Lippi and Paolo Torroni. Tree-Constrained Graph Neural Networks
+       for Argument Mining.
+
+    Examples
+    --------
+    >>> from nltk import Tree
+    >>> from skarg import TCGNNClassifier
+    >>> trees = [Tree.fromstring("(S (MD must))"), Tree.fromstring("(S (VBD rose))")] * 20
+    >>> model = TCGNNClassifier(max_epochs=1, random_state=0).fit(trees, ["claim", "premise"] * 20)
+    >>> rank_fragments(model, trees, top=1)["label"].tolist()
+    ['claim', 'premise']
     """
     check_number("min_count", min_count, 1, integer=True)
     for name, value in (("top", top), ("max_depth", max_depth)):
@@ -95,28 +118,22 @@ def rank_fragments(
 def _rank(model: Any, X: Any, y: Any, words: bool, max_depth: int | None) -> pd.DataFrame:
     """Score every fragment that one model shows, for each class."""
     _, classifier = unwrap(model)
-    graphs = last_input(model, X)
-    labels = classifier.predict(graphs) if y is None else np.asarray(y)
-    is_additive = getattr(classifier, "_additive_", None) is not None
-    pattern = partial(_pattern, words=words, max_depth=max_depth, numbers=not is_additive)
-    if getattr(classifier, "_multilabel_", False):
-        if labels.shape != (shape := (len(graphs), len(classifier.classes_))):
-            raise ValueError(f"y has the shape {labels.shape}; expected {shape}.")
-        members = dict(zip(classifier.classes_.tolist(), labels.T > 0, strict=True))
-        found = {
-            label: _occurrences(classifier.extract_fragments(graphs, classes=label), pattern)
-            for label in members
-        }
+    graphs = classifier._check_graphs(last_input(model, X))
+    labels = classifier.predict(graphs) if y is None else _checked_labels(y, classifier, graphs)
+    classes, is_additive = classifier.classes_.tolist(), classifier._additive_ is not None
+    pattern = partial(_pattern, words=words, max_depth=max_depth, merge_numbers=is_additive)
+
+    def occurrences_for(wanted: Any) -> dict[str, dict[int, Fragment]]:
+        return _occurrences(classifier.extract_fragments(graphs, classes=wanted), pattern)
+
+    if classifier._multilabel_:
+        members = dict(zip(classes, labels.T > 0, strict=True))
+        found = {label: occurrences_for(label) for label in members}
     else:
-        fits = is_additive and labels.shape == (len(graphs),)
-        if fits and set(labels.tolist()) <= set(classifier.classes_.tolist()):
-            fragments = classifier.extract_fragments(graphs, classes=labels)
-        else:
-            fragments = classifier.extract_fragments(graphs)
-        if labels.shape != (len(fragments),):
-            raise ValueError(f"y has the shape {labels.shape}; expected ({len(fragments)},).")
         members = {label: labels == label for label in np.unique(labels)}
-        found = dict.fromkeys(members, _occurrences(fragments, pattern))
+        # Where y is another grouping than the classes, fragments speak for the predictions.
+        speak_for_y = is_additive and members.keys() <= set(classes)
+        found = dict.fromkeys(members, occurrences_for(labels if speak_for_y else None))
     rows = []
     for label, inside in members.items():
         size = int(inside.sum())
@@ -132,6 +149,17 @@ def _rank(model: Any, X: Any, y: Any, words: bool, max_depth: int | None) -> pd.
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
+def _checked_labels(y: Any, classifier: TCGNNClassifier, graphs: Graphs) -> NDArray[Any]:
+    labels = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+    shape = (len(graphs), len(classifier.classes_)) if classifier._multilabel_ else (len(graphs),)
+    if labels.shape != shape:
+        raise ValueError(f"y has the shape {labels.shape}; expected {shape}.")
+    # Among strings, NumPy would have turned NaN into "nan".
+    if len(missing := np.argwhere(pd.isna(np.array(y, object) if isinstance(y, list) else labels))):
+        raise ValueError(f"y has no label in row {missing[0, 0]}. Drop the rows without one.")
+    return labels
+
+
 def _occurrences(
     fragments: list[list[Fragment]], pattern: Callable[[Tree], Tree]
 ) -> dict[str, dict[int, Fragment]]:
@@ -144,7 +172,7 @@ def _occurrences(
     return found
 
 
-def _pattern(tree: Tree, words: bool, max_depth: int | None, numbers: bool) -> Tree:
+def _pattern(tree: Tree, words: bool, max_depth: int | None, merge_numbers: bool) -> Tree:
     top = Tree(tree.label(), [])
     stack = [(tree, top, 1)]
     while stack:
@@ -153,7 +181,7 @@ def _pattern(tree: Tree, words: bool, max_depth: int | None, numbers: bool) -> T
             if isinstance(child, Tree):
                 copy.append(Tree(child.label(), []))
                 stack.append((child, copy[-1], depth + 1))
-            elif words and not numbers and _NUMBER.fullmatch(child):
+            elif words and merge_numbers and _NUMBER.fullmatch(child):
                 copy.append("#")
             elif words:
                 copy.append(child if child.startswith("-") else child.lower())

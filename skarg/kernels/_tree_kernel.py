@@ -25,6 +25,9 @@ def tree_kernel(
 ) -> NDArray[np.float64]:
     """Compare trees by a weighted count of the fragments that they share.
 
+    Only labels, words and shape count, and words match by exact spelling. The three kernels are
+    those of Moschitti [1]_.
+
     Parameters
     ----------
     X : Graphs or list of nltk.Tree
@@ -32,8 +35,9 @@ def tree_kernel(
     Y : Graphs or list of nltk.Tree, default=None
         The trees of the columns. ``None`` means ``X``, and takes half the work.
     kernel : {"stk", "sstk", "ptk"}, default="sstk"
-        What a fragment is. A subtree (``"stk"``) runs down to the words. A subset tree (``"sstk"``)
-        takes all of a node's children or none. A partial tree (``"ptk"``) takes any of them.
+        What a fragment is. In the subtree kernel (STK) it runs down to the words. In the subset
+        tree kernel (SSTK) it takes all of a node's children or none. In the partial tree kernel
+        (PTK), which is much the slowest, it takes any of them.
     decay : float in (0, 1], default=0.4
         λ. In ``"stk"`` and ``"sstk"`` a match is worth λ for each production. In ``"ptk"`` it is
         worth λ² for each of the fragment's leaves and λ for each child skipped in either tree.
@@ -48,13 +52,22 @@ def tree_kernel(
     Returns
     -------
     ndarray of shape (len(X), len(Y))
-        The Gram matrix, in float64.
+        The Gram matrix, which has the kernel of each pair of trees, in float64.
 
     Raises
     ------
     OverflowError
         If ``normalize=False`` and a value is too large for float64. Normalised values are right
         even then.
+
+    See Also
+    --------
+    skarg.TreeKernelSVC : Classifies trees with this kernel.
+
+    References
+    ----------
+    .. [1] Alessandro Moschitti (2006). Making Tree Kernels Practical for Natural Language Learning.
+       EACL.
 
     Examples
     --------

@@ -40,6 +40,11 @@ def component_f1(
     float
         From 0 to 1; 0 if neither side has a component.
 
+    See Also
+    --------
+    relation_f1 : Scores the links between the components.
+    component_scorer : This as the ``scoring`` of a search.
+
     Examples
     --------
     >>> from skarg.structures import Component, Document
@@ -76,6 +81,11 @@ def relation_f1(
     -------
     float
         From 0 to 1; 0 if neither side has a link.
+
+    See Also
+    --------
+    link_f1 : Scores links where the components are given.
+    relation_scorer : This as the ``scoring`` of a search.
     """
     right = total = 0
     for true, predicted, pairs in _matches(y_true, y_pred, match):
@@ -100,7 +110,16 @@ def relation_f1(
 def component_scorer(*, match: str = "overlap") -> Callable[..., float]:
     """Return :func:`component_f1` as a ``scoring`` for ``GridSearchCV`` or ``cross_validate``.
 
-    The annotations are ``y``, or ``X`` itself if there is no ``y``.
+    Parameters
+    ----------
+    match : {"overlap", "exact"}, default="overlap"
+        When two components match; see :func:`component_f1`.
+
+    Returns
+    -------
+    callable
+        It takes a fitted miner, ``X`` and ``y``, and returns the score. The annotations are ``y``,
+        or ``X`` itself if there is no ``y``.
     """
     return _DocumentScorer(component_f1, _checked(match))
 
@@ -108,7 +127,16 @@ def component_scorer(*, match: str = "overlap") -> Callable[..., float]:
 def relation_scorer(*, match: str = "overlap") -> Callable[..., float]:
     """Return :func:`relation_f1` as a ``scoring`` for ``GridSearchCV`` or ``cross_validate``.
 
-    The annotations are ``y``, or ``X`` itself if there is no ``y``.
+    Parameters
+    ----------
+    match : {"overlap", "exact"}, default="overlap"
+        When two components match; see :func:`component_f1`.
+
+    Returns
+    -------
+    callable
+        It takes a fitted miner, ``X`` and ``y``, and returns the score. The annotations are ``y``,
+        or ``X`` itself if there is no ``y``.
     """
     return _DocumentScorer(relation_f1, _checked(match))
 

@@ -13,17 +13,43 @@ from skarg.structures import as_link_matrices
 
 
 def link_precision(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """Return the share of predicted links that are right.
+    """Return the share of predicted links that are right, pooled over documents.
 
-    The parameters are those of :func:`link_f1`.
+    Parameters
+    ----------
+    y_true : list of Document, or of link matrices
+        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
+        argument ``i`` links to argument ``j``.
+    y_pred : list of link matrices
+        The predicted links, as a link predictor's ``predict`` returns them.
+    sample_weight : array-like of shape (n_documents,), optional
+        How much each pair of a document counts. By default all count alike.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 if no link is predicted.
     """
     return float(metrics.precision_score(**_pairs(y_true, y_pred, sample_weight), zero_division=0))
 
 
 def link_recall(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """Return the share of true links that are found.
+    """Return the share of true links that are found, pooled over documents.
 
-    The parameters are those of :func:`link_f1`.
+    Parameters
+    ----------
+    y_true : list of Document, or of link matrices
+        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
+        argument ``i`` links to argument ``j``.
+    y_pred : list of link matrices
+        The predicted links, as a link predictor's ``predict`` returns them.
+    sample_weight : array-like of shape (n_documents,), optional
+        How much each pair of a document counts. By default all count alike.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 if there is no true link.
     """
     return float(metrics.recall_score(**_pairs(y_true, y_pred, sample_weight), zero_division=0))
 
@@ -31,29 +57,56 @@ def link_recall(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float
 def link_f1(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     """Return the F1 of the link class, pooled over all ordered pairs of distinct arguments.
 
-    The arguments are given; :func:`relation_f1` scores links between mined ones. In all link
-    scores, a ratio whose denominator is zero counts as 0.
+    F1 is the harmonic mean of :func:`link_precision` and :func:`link_recall`.
 
     Parameters
     ----------
-    y_true : list of Document, or of dense or sparse link matrices
-    y_pred : list of matrices
-        What ``predict`` returns.
+    y_true : list of Document, or of link matrices
+        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
+        argument ``i`` links to argument ``j``.
+    y_pred : list of link matrices
+        The predicted links, as a link predictor's ``predict`` returns them.
     sample_weight : array-like of shape (n_documents,), optional
+        How much each pair of a document counts. By default all count alike.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 if neither side has a link.
+
+    See Also
+    --------
+    link_scorer : Any link score as the ``scoring`` of a search.
+    relation_f1 : Scores links between mined components, where this needs them given.
 
     Examples
     --------
     >>> gold, predicted = [[[0, 0], [1, 0]]], [[[0, 1], [1, 0]]]
     >>> link_precision(gold, predicted), link_recall(gold, predicted)
     (0.5, 1.0)
+    >>> round(link_f1(gold, predicted), 2)
+    0.67
     """
     return float(metrics.f1_score(**_pairs(y_true, y_pred, sample_weight), zero_division=0))
 
 
 def link_macro_f1(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """Return the mean F1 of the classes link and no link.
+    """Return the mean F1 of the classes link and no link, over all ordered pairs of arguments.
 
-    The parameters are those of :func:`link_f1`.
+    Parameters
+    ----------
+    y_true : list of Document, or of link matrices
+        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
+        argument ``i`` links to argument ``j``.
+    y_pred : list of link matrices
+        The predicted links, as a link predictor's ``predict`` returns them.
+    sample_weight : array-like of shape (n_documents,), optional
+        How much each pair of a document counts. By default all count alike.
+
+    Returns
+    -------
+    float
+        From 0 to 1. A class that neither side has scores 0.
     """
     pairs = _pairs(y_true, y_pred, sample_weight)
     return float(metrics.f1_score(**pairs, labels=[0, 1], average="macro", zero_division=0))
@@ -62,16 +115,42 @@ def link_macro_f1(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> flo
 def link_balanced_accuracy(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     """Return the mean recall of the classes, link and no link, that occur in ``y_true``.
 
-    The parameters are those of :func:`link_f1`.
+    Parameters
+    ----------
+    y_true : list of Document, or of link matrices
+        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
+        argument ``i`` links to argument ``j``.
+    y_pred : list of link matrices
+        The predicted links, as a link predictor's ``predict`` returns them.
+    sample_weight : array-like of shape (n_documents,), optional
+        How much each pair of a document counts. By default all count alike.
+
+    Returns
+    -------
+    float
+        From 0 to 1. Where both classes occur, predicting no link at all scores 0.5.
     """
     pairs = _pairs(y_true, y_pred, sample_weight)
     return float(metrics.recall_score(**pairs, average="macro", zero_division=np.nan))
 
 
 def link_average_precision(y_true: Any, y_score: Any, *, sample_weight: Any = None) -> float:
-    """Return the area under the link class's precision-recall curve.
+    """Return the area under the link class's precision-recall curve, which needs no threshold.
 
-    ``y_score`` is what ``predict_proba`` returns; the rest is as in :func:`link_f1`.
+    Parameters
+    ----------
+    y_true : list of Document, or of link matrices
+        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
+        argument ``i`` links to argument ``j``.
+    y_score : list of matrices
+        Each pair's probability, as a link predictor's ``predict_proba`` returns them.
+    sample_weight : array-like of shape (n_documents,), optional
+        How much each pair of a document counts. By default all count alike.
+
+    Returns
+    -------
+    float
+        From 0 to 1; 0 if there is no true link.
     """
     pairs = _pairs(y_true, y_score, sample_weight, "y_score")
     return float(metrics.average_precision_score(**pairs)) if pairs["y_true"].any() else 0.0
@@ -88,12 +167,22 @@ _METRICS: dict[str, Callable[[Any, Any], float]] = {
 
 
 def link_scorer(metric: str = "f1") -> Callable[[Any, Any, Any], float]:
-    """Return a scorer for the ``scoring`` of ``GridSearchCV`` or ``cross_validate``.
+    """Return a link score as a ``scoring`` for ``GridSearchCV`` or ``cross_validate``.
 
     Parameters
     ----------
-    metric : str
-        "precision", "recall", "f1", "macro_f1", "balanced_accuracy" or "average_precision".
+    metric : str, default="f1"
+        "precision", "recall", "f1", "macro_f1", "balanced_accuracy" or "average_precision". Each
+        stands for the function of that name with ``link_`` in front.
+
+    Returns
+    -------
+    callable
+        It takes a fitted link predictor, ``X`` and ``y``, and returns the score.
+
+    See Also
+    --------
+    link_f1 : The default score.
     """
     check_choice("metric", metric, _METRICS)
     return _LinkScorer(metric)
@@ -105,9 +194,8 @@ class _LinkScorer:
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
         ranks = self.metric == "average_precision"
-        return _METRICS[self.metric](
-            y, (estimator.predict_proba if ranks else estimator.predict)(X)
-        )
+        predicted = estimator.predict_proba(X) if ranks else estimator.predict(X)
+        return _METRICS[self.metric](y, predicted)
 
 
 def _pairs(y_true: Any, other: Any, weights: Any, name: str = "y_pred") -> dict[str, Any]:

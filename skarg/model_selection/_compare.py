@@ -37,17 +37,24 @@ def compare(
 ) -> Any:
     """Fit classifiers or link predictors on the same splits and seeds, and compare their F1.
 
+    F1 is the harmonic mean of precision and recall. Each estimator's gain over a baseline comes
+    with an interval and a p-value, which tell whether it is more than noise.
+
     Parameters
     ----------
     estimators : dict
         Estimators, pipelines or searches, by name.
-    X, y : what they are fitted on
-        ``y`` holds classes, or is a label indicator matrix, or holds Documents or link matrices.
+    X : array-like, Graphs or list
+        The samples, in a form that every estimator takes. To set a model of text beside models of
+        graphs, pass texts and start the latter with their transformer.
+    y : array-like
+        A class for each sample, or a label indicator matrix, or Documents or link matrices.
     groups : array-like of shape (n_samples,), optional
-        Documents or topics. They reach the splitter and every estimator that asks for them.
+        Each sample's document or topic. They reach the splitter and every estimator that asks for
+        them. Give them whenever samples share documents, or the intervals will claim too much.
     cv : int, splitter or list of (train, test), optional
-        A number gives folds that keep groups whole, stratified if ``y`` holds classes.
-        The default is 5.
+        How to split ``X``. A number gives folds that keep groups whole, stratified if ``y`` holds
+        classes. The default is 5.
     test_sets : dict, optional
         Instead of ``cv``, fit on all of ``X`` and score each ``(X, y)`` or ``(X, y, groups)``.
     seeds : sequence of int, default=(0, 1, 2)
@@ -58,7 +65,7 @@ def compare(
         A folder that keeps each finished fit's predictions. A later call fits only what is missing
         or has other parameters or data. It does not notice a change in your own code.
     n_jobs : int, optional
-        Fits to run at once.
+        Fits to run at once. The default is one, and -1 is one for each core.
     verbose : bool, default=True
         Show a progress bar.
     return_estimators : bool, default=False
@@ -69,22 +76,24 @@ def compare(
     -------
     table : DataFrame
         A row for each ``estimator``, ``test`` (a test set's name, or "cv") and ``label`` (a class,
-        a column's number, "link" and "no link", or "macro").
+        a column's number, "link" and "no link", or "macro" for their mean).
 
         - ``f1``, ``f1_std``: the mean and standard deviation over the ``n_runs`` splits and seeds.
         - ``fit_seconds``: the mean time of a fit.
         - ``difference``, ``low``, ``high``: the gain over the baseline, with a paired 95% interval
-          from a Bayesian bootstrap of test groups (or samples) and seeds. With fewer than about
-          ten groups it is too narrow.
+          from a Bayesian bootstrap of test groups (or samples) and seeds. It does not cover the
+          choice of training data, and with fewer than about ten groups it is too narrow.
         - ``best_params``: as text, the distinct choices that a search made; else empty.
         - ``p_value``: of a two-sided paired t-test of the gain, with that bootstrap's standard
-          error; NaN for the baseline.
+          error; NaN for the baseline. With few groups, trust it over the interval. It is not
+          corrected for comparing many models.
     estimators : dict of list
         Only with ``return_estimators``: for each name its fits, by split and then by seed.
 
     See Also
     --------
     format_comparison : The table as Markdown or LaTeX.
+    skarg.plotting.ComparisonDisplay : The table as a picture.
 
     Examples
     --------
@@ -101,8 +110,7 @@ def compare(
         raise ValueError("estimators must be a dict from names to classifiers, with at least one.")
     baseline = next(iter(estimators)) if baseline is None else baseline
     check_choice("baseline", baseline, estimators)
-    if not np.iterable(seeds) or not len(seeds) or not all(isinstance(s, Integral) for s in seeds):
-        raise ValueError(f"seeds must list whole numbers, such as [0, 1, 2]; got {seeds!r}.")
+    seeds = _checked_seeds(seeds)
     if kind_of(y) == "classes":
         classes, codes = encode_targets(y, n_rows(X), "compare")
         y = classes[codes]
@@ -117,34 +125,41 @@ def compare(
     for name, estimator in estimators.items():
         for number, rows in enumerate(splits):
             for seed in seeds:
-                model, is_random = with_seed(estimator, int(seed))
+                model, is_random = with_seed(estimator, seed)
                 if is_random or seed == seeds[0]:
                     fits[name, number, seed] = Fit(name, model, *rows)
-    results = {key: store.read(fit, return_estimators) for key, fit in fits.items()}
-    waiting = [key for key, result in results.items() if result is None]
+    done = {key: kept for key, fit in fits.items() if (kept := store.read(fit, return_estimators))}
+    waiting = [key for key in fits if key not in done]
     work = (
         delayed(fit_and_predict)(fits[key], train, tests, store.file(fits[key]), return_estimators)
         for key in waiting
     )
     with progress_bar(len(waiting), "Comparing", verbose, unit="fit") as progress:
         for key, result in zip(waiting, Parallel(n_jobs, return_as="generator")(work), strict=True):
-            results[key] = result
+            done[key] = result
             progress.update()
+    results = {key: done[key] for key in fits}
 
     tables = []
     for place, (test, part) in enumerate((tests or {"cv": train}).items()):
         runs = [
             Run(name, seed, splits[number][1], r.predictions[place], r.seconds, r.best_params)
             for (name, number, seed), r in results.items()
-            if r is not None
         ]
         tables.append(summarize(runs, part, baseline).assign(test=test))
     table = pd.concat(tables, ignore_index=True)
     table.insert(1, "test", table.pop("test"))
     if not return_estimators:
         return table
-    fitted = [(key[0], result.model) for key, result in results.items() if result is not None]
+    fitted = [(name, result.model) for (name, _, _), result in results.items()]
     return table, {name: [model for own, model in fitted if own == name] for name in estimators}
+
+
+def _checked_seeds(seeds: Any) -> list[int]:
+    listed = list(seeds) if np.iterable(seeds) else []
+    if not listed or not all(isinstance(seed, Integral) for seed in listed):
+        raise ValueError(f"seeds must list whole numbers, such as [0, 1, 2]; got {seeds!r}.")
+    return [int(seed) for seed in listed]
 
 
 def _splits(cv: Any, train: Part) -> list[Any]:
@@ -182,7 +197,9 @@ def _test_targets(y: Any, n_samples: int, train_y: Any, place: str) -> Any:
             if y.shape[1:] == train_y.shape[1:]:
                 return y
         raise ValueError(f"{place} must have {kind_of(train_y)} like those of y.")
-    y = np.asarray(y)
+    if kind_of(y) != "classes":
+        raise ValueError(f"{place} must have one class for each sample, as y has.")
+    y = np.ravel(y)
     if n_samples != len(y) or not len(y) or pd.isna(y).any():
         raise ValueError(
             f"{place} has {n_samples} samples and {pd.notna(y).sum()} labels. It needs samples, "

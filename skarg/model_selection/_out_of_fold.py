@@ -24,13 +24,35 @@ def cross_val_link_proba(
 ) -> NDArray[np.object_]:
     """Return each document's link probabilities from a model that was not trained on it.
 
-    The parameters are those of ``sklearn.model_selection.cross_val_predict``; each document must
-    be in exactly one test fold. With ``groups``, a number of folds keeps each group whole.
+    scikit-learn's ``cross_val_predict`` cannot stack matrices of different sizes, so use this for
+    link predictors.
+
+    Parameters
+    ----------
+    estimator : link predictor, or a pipeline that ends in one
+        The model, of which a copy is fitted for each fold.
+    X : list or Graphs
+        The documents, in a form that ``estimator`` takes.
+    y : list of Document, or of link matrices
+        Their true links.
+    groups : array-like of shape (n_documents,), optional
+        Each document's topic or source. A number of folds then keeps each group whole.
+    cv : int, splitter or list of (train, test), optional
+        How to split ``X``; the default is five folds. Each document must be in exactly one test
+        fold.
+    n_jobs : int, optional
+        Fits to run at once. The default is one, and -1 is one for each core.
+    params : dict, optional
+        Further arguments for the estimator's ``fit``.
 
     Returns
     -------
     ndarray of shape (n_documents,)
-        An n × n matrix for each document, in the order of ``X``.
+        An n × n matrix for each document of n arguments, in the order of ``X``.
+
+    See Also
+    --------
+    skarg.metrics.link_average_precision : Scores these probabilities.
     """
     params = dict(params or {})
     if get_config()["enable_metadata_routing"] and groups is not None:

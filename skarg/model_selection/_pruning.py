@@ -27,9 +27,21 @@ class PruningCallback(SkorchPruningCallback):
     Parameters
     ----------
     trial : optuna.Trial
+        The trial that this fit belongs to.
     monitor : str, default="valid_score"
         A key of the estimator's ``history_``. Optuna ranks it in the study's direction, so a score
         needs ``direction="maximize"`` and a loss ``"minimize"``.
+
+    See Also
+    --------
+    search_space : Ready distributions for a study.
+
+    Examples
+    --------
+    >>> import optuna
+    >>> from skarg import TCGNNClassifier
+    >>> trial = optuna.create_study(direction="maximize").ask()
+    >>> model = TCGNNClassifier(callbacks=[PruningCallback(trial)])
     """
 
     def __init__(self, trial: Trial, monitor: str = "valid_score") -> None:
@@ -39,7 +51,15 @@ class PruningCallback(SkorchPruningCallback):
         self._process = os.getpid()
 
     def on_train_begin(self, net: Any, **kwargs: Any) -> None:
-        """Count the fit."""
+        """Count the fit; skorch calls this.
+
+        Parameters
+        ----------
+        net : skorch.NeuralNet
+            The net in training.
+        **kwargs : dict
+            What else skorch passes.
+        """
         if os.getpid() != self._process:
             raise RuntimeError(
                 "PruningCallback cannot reach its trial from a worker process. Cross-validate with "
@@ -48,7 +68,15 @@ class PruningCallback(SkorchPruningCallback):
         self._n_fits += 1
 
     def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
-        """Report, and raise ``optuna.TrialPruned`` if the trial should end."""
+        """Report, and raise ``optuna.TrialPruned`` if the trial should end; skorch calls this.
+
+        Parameters
+        ----------
+        net : skorch.NeuralNet
+            The net in training.
+        **kwargs : dict
+            What else skorch passes.
+        """
         if self._monitor not in net.history[-1]:
             raise ValueError(
                 f"The history has no {self._monitor!r}; it has {sorted(net.history[-1])}. "

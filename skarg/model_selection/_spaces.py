@@ -35,11 +35,23 @@ _SPACES: dict[str, dict[str, Any]] = {
 def search_space(estimator: Any) -> dict[str, BaseDistribution]:
     """Return Optuna distributions for the parameters that are worth searching.
 
-    Give them to ``OptunaSearchCV`` or to ``Study.ask``. A later release may widen a space.
+    Give them to ``OptunaSearchCV`` or to ``Study.ask``. A later release may widen a space. With
+    groups, give ``OptunaSearchCV`` a list of splits as ``cv``, and ``error_score="raise"``, or
+    every trial can fail unseen.
 
     Parameters
     ----------
     estimator : a skarg classifier or link predictor, or a pipeline that ends in one
+        The model to tune. Only its type matters.
+
+    Returns
+    -------
+    dict
+        An Optuna distribution for each parameter, under the name that ``set_params`` takes.
+
+    See Also
+    --------
+    PruningCallback : Stops a weak trial early.
 
     Examples
     --------

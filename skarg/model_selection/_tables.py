@@ -35,7 +35,7 @@ def format_comparison(table: pd.DataFrame, style: str = "markdown", *, label: An
     Parameters
     ----------
     table : DataFrame
-        From :func:`compare`, or some of its rows.
+        The result of :func:`compare`, or some of its rows.
     style : {"markdown", "latex"}, default="markdown"
         LaTeX is a ``tabular`` with the rules of the ``booktabs`` package.
     label : a class or "macro", optional
@@ -44,6 +44,11 @@ def format_comparison(table: pd.DataFrame, style: str = "markdown", *, label: An
     Returns
     -------
     str
+        The table's text.
+
+    See Also
+    --------
+    compare : Makes the table.
 
     Examples
     --------

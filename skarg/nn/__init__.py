@@ -5,12 +5,12 @@ from skarg.nn._assignments import (
     project_onto_fragments,
 )
 from skarg.nn._blocks import (
-    CONVOLUTIONS as CONVOLUTIONS,
     Convolution as Convolution,
     GraphBlock,
     check_convolution as check_convolution,
 )
 from skarg.nn._constraints import (
+    CONSTRAINT_NAMES as CONSTRAINT_NAMES,
     contiguity_violation,
     intensity_violation,
     out_degree_violation,

@@ -19,15 +19,20 @@ def project_onto_fragments(
 
     Parameters
     ----------
-    p : Tensor of shape (n_nodes, k)
-        The assignment.
+    p : Tensor of shape (n_nodes, n_clusters)
+        How far each node belongs to each cluster, from 0 to 1.
     edge_index : Tensor of shape (2, n_edges)
-        From parents to children.
+        The edges, from parents to children.
     kernel : {"stk", "sstk", "ptk"} or None
-        None is any connected set, as is "ptk". A fragment has at least two nodes, unless its one
-        node has no edge.
+        What counts as a fragment, as in :class:`TreePooling`. None is any connected set, as is
+        "ptk". A fragment has at least two nodes, unless its one node has no edge.
     batch : Tensor of shape (n_nodes,), optional
         Each node's graph, in rising order. Without it, the graphs must be trees in pre-order.
+
+    Returns
+    -------
+    Tensor of shape (n_nodes, n_clusters)
+        A 1 for each node of each cluster's fragment, and 0 for the others.
 
     Examples
     --------

@@ -10,27 +10,43 @@ from torch import Tensor, nn
 from skarg._utils.checks import check_choice
 from skarg.nn._segments import edge_sum
 
-CONVOLUTIONS = ("gcn", "gat", "sage", "gin")
+_CONVOLUTIONS = ("gcn", "gat", "sage", "gin")
 Convolution = str | Callable[..., nn.Module]
 _SIZES = ("in_channels", "out_channels", "channels")
 
 
 class GraphBlock(nn.Module):
-    """Repeat ``H ← GRU(MLP(conv(A, H)), H)``, the block of Eq. 17 in Ruggeri et al.
+    """Let each node hear its neighbours, and update its state with a recurrent cell.
+
+    A step is ``H ← GRU(MLP(conv(A, H)), H)``, which is Eq. 17 of Ruggeri et al. [1]_.
 
     Parameters
     ----------
     hidden_size : int
-        The size of a node's state.
-    convolution : {"gcn", "gat", "sage", "gin"} or class
-        A class like those of PyTorch Geometric is built with ``hidden_size`` channels and called
-        with ``x`` and ``edge_index``; ``functools.partial`` gives it further arguments. With
+        The length of a node's state.
+    convolution : {"gcn", "gat", "sage", "gin"} or class, default="gcn"
+        A graph convolutional network (GCN), graph attention, GraphSAGE or a graph isomorphism
+        network. A class like those of PyTorch Geometric is built with ``hidden_size`` channels and
+        called with ``x`` and ``edge_index``; ``functools.partial`` gives it further arguments. With
         ``dense``, a class other than those four is replaced by "gcn".
-    n_steps : int
+    n_steps : int, default=1
         Rounds of message passing. They share their weights.
-    dense : bool
-        Take states of shape (n_graphs, k, hidden_size) and a weighted adjacency of shape
-        (n_graphs, k, k), as pooling gives, instead of (n_nodes, hidden_size) and an ``edge_index``.
+    dense : bool, default=False
+        Take the clusters and weighted adjacency that pooling gives, instead of nodes and edges.
+
+    See Also
+    --------
+    TreePooling : Pools the states into clusters.
+
+    References
+    ----------
+    .. [1] Federico Ruggeri, Marco Lippi and Paolo Torroni. Tree-Constrained Graph Neural Networks
+       for Argument Mining.
+
+    Examples
+    --------
+    >>> GraphBlock(8)(torch.ones(3, 8), torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])).shape
+    torch.Size([3, 8])
     """
 
     def __init__(
@@ -42,11 +58,12 @@ class GraphBlock(nn.Module):
         dense: bool = False,
     ) -> None:
         super().__init__()
-        name = _name_of(convolution)
-        self.n_steps, self._is_gcn, width = n_steps, name == "gcn" and not dense, hidden_size
+        check_convolution(convolution)
+        name, width = _name_of(convolution), hidden_size
+        self.n_steps, self._is_gcn = n_steps, name == "gcn" and not dense
         self.convolution: Any
         if name is not None or dense:
-            self.convolution = _convolution("gcn" if name is None else name, hidden_size, dense)
+            self.convolution = _convolution(name or "gcn", hidden_size, dense)
         else:
             self.convolution, width = _users_convolution(convolution, hidden_size)
         self.message = nn.Sequential(
@@ -55,7 +72,21 @@ class GraphBlock(nn.Module):
         self.cell = nn.GRUCell(hidden_size, hidden_size)
 
     def forward(self, x: Tensor, edges: Tensor) -> Tensor:
-        """Return the nodes' new states. Messages follow ``edges``, so list both directions."""
+        """Return the nodes' new states.
+
+        Parameters
+        ----------
+        x : Tensor of shape (n_nodes, hidden_size)
+            The states. With ``dense``, the shape is (n_graphs, n_clusters, hidden_size).
+        edges : Tensor of shape (2, n_edges)
+            Messages follow these, so list both directions. With ``dense``, it is an adjacency of
+            shape (n_graphs, n_clusters, n_clusters).
+
+        Returns
+        -------
+        Tensor
+            The new states, in the shape of ``x``.
+        """
         convolve = self.convolution
         if self._is_gcn:
             edges, weights = _normalized(edges, len(x), x.dtype)
@@ -101,9 +132,7 @@ def _name_of(convolution: Any) -> str | None:
         return convolution
     from torch_geometric.nn import GATConv, GCNConv, GINConv, SAGEConv
 
-    return dict(zip((GCNConv, GATConv, SAGEConv, GINConv), CONVOLUTIONS, strict=True)).get(
-        convolution
-    )
+    return {GCNConv: "gcn", GATConv: "gat", SAGEConv: "sage", GINConv: "gin"}.get(convolution)
 
 
 def check_convolution(convolution: Any) -> None:
@@ -114,12 +143,11 @@ def check_convolution(convolution: Any) -> None:
             "functools.partial gives it arguments."
         )
     if not callable(convolution):
-        check_choice("convolution", convolution, CONVOLUTIONS)
+        check_choice("convolution", convolution, _CONVOLUTIONS)
 
 
 def _users_convolution(build: Any, hidden_size: int) -> tuple[nn.Module, int]:
     """Build the layer and try it, which also tells its width and sizes any lazy weights."""
-    check_convolution(build)
     try:
         parameters = inspect.signature(build).parameters.values()
         free = [p for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
@@ -149,6 +177,4 @@ def _convolution(name: str, hidden_size: int, dense: bool) -> torch.nn.Module:
         return (pyg.DenseGATConv if dense else pyg.GATConv)(hidden_size, hidden_size)
     if name == "sage":
         return (pyg.DenseSAGEConv if dense else pyg.SAGEConv)(hidden_size, hidden_size)
-    if name == "gin":
-        return (pyg.DenseGINConv if dense else pyg.GINConv)(nn.Linear(hidden_size, hidden_size))
-    raise ValueError(f"convolution must be one of {CONVOLUTIONS}; got {name!r}.")
+    return (pyg.DenseGINConv if dense else pyg.GINConv)(nn.Linear(hidden_size, hidden_size))

@@ -1,9 +1,8 @@
 """Constraints, in time linear in the nodes: the five of Ruggeri et al., and one on links.
 
-Each of the five takes ``p``, the soft assignment of shape (n_nodes, k), and ``batch``, each node's
-graph in rising order, and returns a violation of at least 0 for each graph. ``edge_index`` has
-shape (2, n_edges) and runs from parent ``u`` to child ``v``. Where a node of a DAG has
-several parents, the terms that ask whether it hangs from the cluster count only the strongest.
+Equations are numbered as in their paper, and sums run over the edges from a parent ``u`` to a child
+``v``. Where a node of a DAG has several parents, the terms that ask whether it hangs from the
+cluster count only the strongest.
 """
 
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from skarg.nn._segments import segment_sum
 
+CONSTRAINT_NAMES = ("contiguity", "stk", "sstk", "overlap", "intensity")
 TINY = 1e-8
 EPSILON = 0.01
 
@@ -18,11 +18,26 @@ EPSILON = 0.01
 def contiguity_violation(
     p: Tensor, edge_index: Tensor, batch: Tensor, *, epsilon: float = EPSILON
 ) -> Tensor:
-    """Measure how far clusters are from being connected (Eq. 9).
+    """Measure how far clusters are from being connected (Eq. 9 of Ruggeri et al.).
 
-    The mean over clusters of ``1 − Σ p_u p_v / (Σ p² · (1 − 1/m))``, clamped at 0, where ``m``
-    counts the nodes with ``p² ≥ epsilon``. A cluster with ``m ≤ 1`` is connected. In a DAG the
-    sum takes each ``v`` with its strongest parent, so it vanishes if one node reaches all others.
+    It is the mean over clusters of ``1 − Σ p_u p_v / (Σ p² · (1 − 1/m))``, clamped at 0, where
+    ``m`` counts the cluster's nodes. A node with several parents counts with its strongest.
+
+    Parameters
+    ----------
+    p : Tensor of shape (n_nodes, n_clusters)
+        How far each node belongs to each cluster, from 0 to 1.
+    edge_index : Tensor of shape (2, n_edges)
+        The edges, from a parent ``u`` to a child ``v``.
+    batch : Tensor of shape (n_nodes,)
+        Each node's graph, in rising order.
+    epsilon : float, default=0.01
+        A node counts towards ``m`` if its ``p²`` reaches this value.
+
+    Returns
+    -------
+    Tensor of shape (n_graphs,)
+        Each graph's violation, which is 0 if one node of each cluster reaches all its others.
 
     Examples
     --------
@@ -39,10 +54,24 @@ def contiguity_violation(
 
 
 def stk_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
-    """Measure how far clusters are from holding every child of their nodes, words too (Eq. 10).
+    """Measure how far clusters are from the subtree kernel's fragments (Eq. 10 of Ruggeri et al.).
 
-    The mean over clusters of ``1 − (Σ p_u p_v + Σ_leaf p_u p_v) / (Σ p_u² + Σ_leaf p_v²)``, clamped
-    at 0, where ``Σ_leaf`` runs over the edges from each leaf's strongest parent.
+    It is the mean over clusters of ``1 − (Σ p_u p_v + Σ_leaf p_u p_v) / (Σ p_u² + Σ_leaf p_v²)``,
+    clamped at 0, where ``Σ_leaf`` runs over the edges from each leaf's strongest parent.
+
+    Parameters
+    ----------
+    p : Tensor of shape (n_nodes, n_clusters)
+        How far each node belongs to each cluster, from 0 to 1.
+    edge_index : Tensor of shape (2, n_edges)
+        The edges, from a parent ``u`` to a child ``v``.
+    batch : Tensor of shape (n_nodes,)
+        Each node's graph, in rising order.
+
+    Returns
+    -------
+    Tensor of shape (n_graphs,)
+        Each graph's violation, which is 0 if clusters hold every child of their nodes, words too.
     """
     parent, child = edge_index
     above, below = _at(p, parent), _at(p, child)
@@ -55,10 +84,24 @@ def stk_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
 
 
 def sstk_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
-    """Measure how far clusters are from running down to the pre-terminals (Eq. 11).
+    """Measure how far clusters are from the subset tree kernel's fragments.
 
-    The mean over clusters of ``1 − Σ p_u p_v / Σ p_u²``, clamped at 0, over the edges that do not
-    end in a leaf.
+    This is Eq. 11 of Ruggeri et al.: the mean over clusters of ``1 − Σ p_u p_v / Σ p_u²``, clamped
+    at 0, over the edges that do not end in a leaf.
+
+    Parameters
+    ----------
+    p : Tensor of shape (n_nodes, n_clusters)
+        How far each node belongs to each cluster, from 0 to 1.
+    edge_index : Tensor of shape (2, n_edges)
+        The edges, from a parent ``u`` to a child ``v``.
+    batch : Tensor of shape (n_nodes,)
+        Each node's graph, in rising order.
+
+    Returns
+    -------
+    Tensor of shape (n_graphs,)
+        Each graph's violation, which is 0 if clusters hold all their nodes' children but leaves.
     """
     parent, child = edge_index
     above = _at(p, parent) * (1 - _ends_in_leaf(p, edge_index))
@@ -70,9 +113,23 @@ def sstk_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
 
 
 def overlap_violation(p: Tensor, batch: Tensor, delta: float) -> Tensor:
-    """Measure how much more than ``delta`` of a cluster lies in another (Eq. 12).
+    """Measure how much too far clusters overlap (Eq. 12 of Ruggeri et al.).
 
-    ``‖max(G_ij / G_ii − δ, 0)‖`` over ``i ≠ j``, where ``G = PᵀP``.
+    It is ``‖max(G_ij / G_ii − δ, 0)‖`` over ``i ≠ j``, where ``G = PᵀP``.
+
+    Parameters
+    ----------
+    p : Tensor of shape (n_nodes, n_clusters)
+        How far each node belongs to each cluster, from 0 to 1.
+    batch : Tensor of shape (n_nodes,)
+        Each node's graph, in rising order.
+    delta : float
+        The share of a cluster that may lie in another.
+
+    Returns
+    -------
+    Tensor of shape (n_graphs,)
+        Each graph's violation, which is 0 if no cluster shares more than that.
     """
     gram = segment_sum(p[:, :, None] * p[:, None, :], batch, _count(batch))
     shares = gram / gram.diagonal(dim1=1, dim2=2)[:, :, None].clamp(min=TINY)
@@ -81,9 +138,24 @@ def overlap_violation(p: Tensor, batch: Tensor, delta: float) -> Tensor:
 
 
 def intensity_violation(p: Tensor, batch: Tensor, alpha: float) -> Tensor:
-    """Measure how far clusters fall short of the intensity ``t = α n / k`` (Eq. 13).
+    """Measure how much too small clusters are (Eq. 13 of Ruggeri et al.).
 
-    ``‖max(t − G_ii, 0)‖ / t``. Dividing by ``t`` keeps large trees from dominating.
+    A cluster's size, or intensity, is ``Σ p²``. The violation is ``‖max(t − Σ p², 0)‖ / t`` for the
+    least size ``t``; dividing by ``t`` keeps large trees from dominating.
+
+    Parameters
+    ----------
+    p : Tensor of shape (n_nodes, n_clusters)
+        How far each node belongs to each cluster, from 0 to 1.
+    batch : Tensor of shape (n_nodes,)
+        Each node's graph, in rising order.
+    alpha : float
+        The least size, as a share of the graph's ``n_nodes / n_clusters``.
+
+    Returns
+    -------
+    Tensor of shape (n_graphs,)
+        Each graph's violation, which is 0 if every cluster has that size.
     """
     n_graphs = _count(batch)
     threshold = alpha * torch.bincount(batch, minlength=n_graphs).to(p.dtype)[:, None] / p.shape[1]
@@ -94,10 +166,25 @@ def intensity_violation(p: Tensor, batch: Tensor, alpha: float) -> Tensor:
 def out_degree_violation(
     probabilities: Tensor, sources: Tensor, batch: Tensor, n_graphs: int
 ) -> Tensor:
-    """Measure by how much arguments are expected to pass one outgoing link.
+    """Measure by how much arguments are expected to have more than one outgoing link.
 
-    The mean over each graph's nodes of ``max(Σ_j p_ij − 1, 0)``. ``probabilities`` and ``sources``
-    have an entry for each candidate pair.
+    It is the mean over each graph's nodes of ``max(Σ_j p_ij − 1, 0)``.
+
+    Parameters
+    ----------
+    probabilities : Tensor of shape (n_pairs,)
+        The probability of each candidate link.
+    sources : Tensor of shape (n_pairs,)
+        The node at which each candidate starts.
+    batch : Tensor of shape (n_nodes,)
+        Each node's graph, in rising order.
+    n_graphs : int
+        The number of graphs, some of which may have no node.
+
+    Returns
+    -------
+    Tensor of shape (n_graphs,)
+        Each graph's violation, which is 0 if no node's probabilities add up to more than 1.
     """
     excess = (segment_sum(probabilities, sources, len(batch)) - 1).relu()
     sizes = torch.bincount(batch, minlength=n_graphs).clamp(min=1)

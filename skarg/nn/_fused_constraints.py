@@ -11,10 +11,9 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from skarg.nn._constraints import EPSILON, TINY
+from skarg.nn._constraints import CONSTRAINT_NAMES, EPSILON, TINY
 from skarg.nn._segments import Array, arrays, check_indices
 
-NAMES = ("contiguity", "stk", "sstk", "overlap", "intensity")
 _compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
@@ -23,7 +22,7 @@ def all_violations(
 ) -> dict[str, Tensor]:
     """Return each graph's violations by name, for a float32 assignment on the CPU."""
     violations = _Violations.apply(p, edge_index, batch, float(alpha), float(delta))
-    return dict(zip(NAMES, violations.unbind(), strict=True))
+    return dict(zip(CONSTRAINT_NAMES, violations.unbind(), strict=True))
 
 
 class _Violations(torch.autograd.Function):

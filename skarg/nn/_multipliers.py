@@ -7,13 +7,21 @@ from torch import Tensor, nn
 
 
 class LagrangeMultipliers(nn.Module):
-    """One multiplier λ for each named constraint, in a buffer so that it is saved and restored.
+    """A weight λ for each constraint, which rises while that constraint is violated.
+
+    Add the module's output to the loss, and call :meth:`ascend` after each step; this is dual
+    ascent. The weights are a buffer, so they are saved and restored but no optimiser moves them.
 
     Parameters
     ----------
     names : iterable of str
+        The constraints' names.
     initial : float or dict, default=0.0
         The starting value of all multipliers, or of each by name (0 where not named).
+
+    See Also
+    --------
+    TreePooling : Measures the violations.
 
     Examples
     --------
@@ -32,16 +40,43 @@ class LagrangeMultipliers(nn.Module):
         self.register_buffer("values", torch.tensor(start, dtype=torch.float32))
 
     def forward(self, violations: Mapping[str, Tensor]) -> Tensor:
-        """Return the penalty ``Σ λ · mean violation``."""
+        """Return the penalty to add to the loss.
+
+        Parameters
+        ----------
+        violations : dict of Tensor
+            For each name, every graph's violation.
+
+        Returns
+        -------
+        Tensor
+            The one number ``Σ λ · mean violation``.
+        """
         return self.values.clone() @ self._means(violations)
 
     @torch.no_grad()
     def ascend(self, violations: Mapping[str, Tensor], rate: float, tolerance: float) -> None:
-        """Step to ``max(0, λ + rate · (mean violation − tolerance))``."""
+        """Move each multiplier to ``max(0, λ + rate · (mean violation − tolerance))``.
+
+        Parameters
+        ----------
+        violations : dict of Tensor
+            For each name, every graph's violation.
+        rate : float
+            The size of the step.
+        tolerance : float
+            The mean violation above which a multiplier grows, and below which it shrinks.
+        """
         self.values.add_(rate * (self._means(violations) - tolerance)).clamp_(min=0)
 
     def as_dict(self) -> dict[str, float]:
-        """Return the multipliers by name."""
+        """Return the multipliers.
+
+        Returns
+        -------
+        dict of float
+            Each constraint's λ, by name.
+        """
         return dict(zip(self.names, self.values.tolist(), strict=True))
 
     def _means(self, violations: Mapping[str, Tensor]) -> Tensor:

@@ -36,10 +36,18 @@ def kernel_constraints(
 
 @dataclass(frozen=True)
 class Pooled:
-    """What a pooling layer gives.
+    """What :class:`TreePooling` returns.
 
-    ``x`` has shape (n_graphs, k, hidden_size), ``adjacency`` (n_graphs, k, k) and ``assignment``
-    (n_nodes, k). ``violations`` has a tensor of shape (n_graphs,) for each constraint.
+    Attributes
+    ----------
+    x : Tensor of shape (n_graphs, n_clusters, hidden_size)
+        The clusters' states.
+    adjacency : Tensor of shape (n_graphs, n_clusters, n_clusters)
+        How strongly edges join each two clusters.
+    assignment : Tensor of shape (n_nodes, n_clusters)
+        How far each node belongs to each cluster, from 0 to 1.
+    violations : dict of Tensor
+        For each constraint's name, every graph's violation.
     """
 
     x: Tensor
@@ -49,25 +57,49 @@ class Pooled:
 
 
 class TreePooling(nn.Module):
-    """Assign nodes to clusters by ``P = σ(MLP(H))`` and pool to ``Pᵀ MLP(H)`` and ``PᵀAP``.
+    """Pool each tree's nodes into clusters, and measure how far those are from being fragments.
 
-    Both products are divided by the clusters' masses, so that their scale does not grow with the
-    sentence.
+    As in Ruggeri et al. [1]_, the assignment is ``P = σ(MLP(H))``, and the clusters' states and
+    adjacency are ``Pᵀ MLP(H)`` and ``PᵀAP``. Both products are divided by the clusters' masses, so
+    that their scale does not grow with the sentence.
 
     Parameters
     ----------
     hidden_size : int
+        The length of a node's state, and of a cluster's.
     n_clusters : int
-    kernel : {"stk", "sstk", "ptk"} or None
-        The fragments that clusters should be. None measures no constraint.
-    pooling : {"sigmoid", "softmax"}
-    alpha, delta : float
-        The thresholds of the intensity and overlap constraints.
-    dense : bool
+        How many clusters each tree is pooled into.
+    kernel : {"stk", "sstk", "ptk"} or None, default="ptk"
+        What counts as a fragment. With "stk" (subtree kernel), it runs down to the words. With
+        "sstk" (subset tree kernel), it may leave out words. With "ptk" (partial tree kernel), it is
+        any connected nodes. None measures only ``extra_constraints``.
+    pooling : {"sigmoid", "softmax"}, default="sigmoid"
+        Whether a node may be in any number of clusters, or is shared out among them.
+    alpha : float, default=0.3
+        The least size of a cluster, as a share of ``n_nodes / n_clusters``.
+    delta : float, default=0.5
+        The largest share of a cluster that may lie in another.
+    dense : bool, default=False
         True for a layer that follows another: its input is no tree, so only overlap and
         intensity apply, and it is called with the output of the layer before.
     extra_constraints : list or dict of Constraint, optional
         Constraints to measure beside the kernel's; a dict gives their names.
+
+    See Also
+    --------
+    LagrangeMultipliers : Turns the violations into a penalty.
+    project_onto_fragments : Turns the clusters into valid fragments.
+
+    References
+    ----------
+    .. [1] Federico Ruggeri, Marco Lippi and Paolo Torroni. Tree-Constrained Graph Neural Networks
+       for Argument Mining.
+
+    Examples
+    --------
+    >>> pooled = TreePooling(8, 2)(torch.ones(3, 8), torch.tensor([[0, 0], [1, 2]]))
+    >>> pooled.x.shape, list(pooled.violations)
+    (torch.Size([1, 2, 8]), ['contiguity', 'overlap', 'intensity'])
     """
 
     def __init__(
@@ -96,29 +128,73 @@ class TreePooling(nn.Module):
         # Clusters must start apart: where they are equal, the overlap constraint has no slope.
         self.assign[-1].get_parameter("weight").data.mul_(4)
 
-    def forward(self, x: Tensor, edges: Tensor, batch: Tensor | None = None) -> Pooled:
+    def forward(
+        self, x: Tensor, edges: Tensor, batch: Tensor | None = None, *, labels: Any = None
+    ) -> Pooled:
         """Pool trees, or the clusters of an earlier layer.
 
-        For trees, ``x`` has shape (n_nodes, hidden_size), ``edges`` runs from parents to children,
-        and ``batch`` gives each node's tree. Otherwise pass a dense ``x`` and adjacency.
+        Parameters
+        ----------
+        x : Tensor of shape (n_nodes, hidden_size)
+            The nodes' states, or with ``dense`` the earlier layer's ``x``.
+        edges : Tensor of shape (2, n_edges)
+            The edges from parents to children, or with ``dense`` the earlier layer's adjacency.
+        batch : Tensor of shape (n_nodes,), optional
+            Each node's graph, in rising order. By default there is one graph.
+        labels : ndarray of shape (n_nodes,), optional
+            Each node's label, for the extra constraints that take ``labels``.
+
+        Returns
+        -------
+        Pooled
+            The clusters, their adjacency, the assignment and the violations.
         """
         if self.dense:
             batch = torch.arange(len(x), device=x.device).repeat_interleave(x.shape[1])
         elif batch is None:
             batch = edges.new_zeros(len(x))
         p = self.activate(self.assign(x)).flatten(0, -2)
-        return Pooled(
-            *self.pool(self.content(x), edges, batch, p), p, self.measure(p, edges, batch)
-        )
+        states, adjacency = self.pool(self.content(x), edges, batch, p)
+        return Pooled(states, adjacency, p, self.measure(p, edges, batch, labels))
 
     def activate(self, logits: Tensor) -> Tensor:
-        """Turn the output of ``assign`` into a soft assignment."""
+        """Turn scores into a soft assignment, by the sigmoid or the softmax.
+
+        Parameters
+        ----------
+        logits : Tensor of shape (n_nodes, n_clusters)
+            The scores that the layer's ``assign(x)`` gives.
+
+        Returns
+        -------
+        Tensor of shape (n_nodes, n_clusters)
+            How far each node belongs to each cluster, from 0 to 1.
+        """
         return logits.sigmoid() if self.pooling == "sigmoid" else logits.softmax(-1)
 
     def pool(
         self, content: Tensor, edges: Tensor, batch: Tensor, p: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Return the clusters' states and adjacency, from ``content(x)`` and any assignment."""
+        """Pool under any assignment, such as one that was projected onto fragments.
+
+        Parameters
+        ----------
+        content : Tensor of shape (n_nodes, hidden_size)
+            What the layer's ``content(x)`` gives.
+        edges : Tensor of shape (2, n_edges)
+            The edges from parents to children, or with ``dense`` the earlier layer's adjacency.
+        batch : Tensor of shape (n_nodes,)
+            Each node's graph, in rising order.
+        p : Tensor of shape (n_nodes, n_clusters)
+            How far each node belongs to each cluster, from 0 to 1.
+
+        Returns
+        -------
+        x : Tensor of shape (n_graphs, n_clusters, hidden_size)
+            The clusters' states.
+        adjacency : Tensor of shape (n_graphs, n_clusters, n_clusters)
+            How strongly edges join each two clusters.
+        """
         n_graphs = int(batch[-1]) + 1
         if not self.dense:
             sums = segment_outer(p, content, batch, n_graphs)
@@ -134,7 +210,24 @@ class TreePooling(nn.Module):
     def measure(
         self, p: Tensor, edges: Tensor, batch: Tensor, labels: Any = None
     ) -> dict[str, Tensor]:
-        """Return each graph's violations by name; ``labels`` go to constraints that take them."""
+        """Measure how far any assignment breaks the constraints.
+
+        Parameters
+        ----------
+        p : Tensor of shape (n_nodes, n_clusters)
+            How far each node belongs to each cluster, from 0 to 1.
+        edges : Tensor of shape (2, n_edges)
+            The edges from parents to children, or with ``dense`` the earlier layer's adjacency.
+        batch : Tensor of shape (n_nodes,)
+            Each node's graph, in rising order.
+        labels : ndarray of shape (n_nodes,), optional
+            Each node's label, for the extra constraints that take ``labels``.
+
+        Returns
+        -------
+        dict of Tensor
+            For each constraint's name, every graph's violation.
+        """
         own = kernel_constraints(self.kernel, self.alpha, self.delta, self.dense)
         if own and not self.dense and is_compiled(p):
             fused = all_violations(p, edges, batch, self.alpha, self.delta)

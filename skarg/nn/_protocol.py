@@ -18,7 +18,12 @@ class Constraint(Protocol):
     """A rule that training enforces: any function or object that can be called like this one.
 
     Its name is its attribute ``name``, or else that of the function or class. To be told more, it
-    adds a parameter ``n_graphs``, or ``labels`` for an array with each node's label.
+    adds a parameter ``n_graphs``, or ``labels`` for an array with each node's label. Compute it
+    with torch's operations, so that it has a gradient. Weights of its own are not trained.
+
+    See Also
+    --------
+    skarg.TCGNNClassifier, skarg.GCNLinkPredictor : Take these as ``extra_constraints``.
 
     Examples
     --------

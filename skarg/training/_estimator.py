@@ -16,13 +16,12 @@ from sklearn.utils import Tags, check_random_state
 from skarg._utils.checks import check_choice, check_number
 from skarg._utils.devices import has_device
 from skarg._utils.holdout import group_codes, holdout_mask
-from skarg.nn import Dropout
 from skarg.persistence import Saved
 from skarg.training._batches import Loader, Network, Samples, Step
 from skarg.training._devices import resolve_device
-from skarg.training._seeding import seeded
+from skarg.training._seeding import seeded, seeded_dropout
 from skarg.training._task import Task
-from skarg.training._weights import export_weights, import_weights
+from skarg.training._weights import carry_over, export_weights, import_weights, shapes
 
 # skorch takes seconds to import, so loading a model and predicting go without it.
 if TYPE_CHECKING:
@@ -117,7 +116,10 @@ class NeuralEstimator(Saved):
 
     def _check_parameters(self) -> None:
         check_number("batch_size", self.batch_size, 1, integer=True)
-        self._n_epochs(1)
+        if not isinstance(self.max_epochs, str):
+            check_number("max_epochs", self.max_epochs, 1, integer=True)
+        elif self.max_epochs != "auto":
+            raise ValueError(f"max_epochs must be 'auto' or an integer; got {self.max_epochs!r}.")
         check_number("validation_fraction", self.validation_fraction, 0, 1, open_high=True)
         check_choice("warm_start", getattr(self, "warm_start", False), (False, True))
         check_number("weight_decay", self.weight_decay, 0)
@@ -134,11 +136,8 @@ class NeuralEstimator(Saved):
 
     def _n_epochs(self, n_samples: int) -> int:
         """Return the most epochs to run, each of ``n_samples``."""
-        if not isinstance(self.max_epochs, str):
-            check_number("max_epochs", self.max_epochs, 1, integer=True)
-            return int(self.max_epochs)
         if self.max_epochs != "auto":
-            raise ValueError(f"max_epochs must be 'auto' or an integer; got {self.max_epochs!r}.")
+            return int(self.max_epochs)
         # A dozen epochs of a small table are too few steps to learn a rare class.
         n_steps, fewest, most = self._auto_epochs
         return min(max(math.ceil(n_steps / math.ceil(n_samples / self.batch_size)), fewest), most)
@@ -164,7 +163,7 @@ class NeuralEstimator(Saved):
         """Adopt ``architecture``; in a warm start, only if the fitted weights fit into it."""
         new = {"network": next(iter(type(self)._networks))} | architecture
         old, self._architecture_ = getattr(self, "_architecture_", {}), new
-        if self._continues() and _shapes(self._blank_network()) != _shapes(self._network_):
+        if self._continues() and shapes(self._blank_network()) != shapes(self._network_):
             self._architecture_ = old
             changes = [
                 f"{k} from {old.get(k)!r} to {v!r}" for k, v in new.items() if old.get(k) != v
@@ -175,23 +174,11 @@ class NeuralEstimator(Saved):
             )
 
     def _regrow(self, changes: dict[str, Any], stale: Mapping[str, int]) -> None:
-        """Before a warm start, move the fitted weights into a network with some ``changes``.
-
-        A tensor that grows or shrinks keeps its leading part. One with a word of ``stale`` in its
-        name keeps only that many rows.
-        """
-        fitted, history = self._network_.state_dict(), self.history_
+        """Before a warm start, move the fitted weights into a network with some ``changes``."""
         self._architecture_ = self._architecture_ | changes
         network = self._blank_network()
-        for name, weight in network.state_dict().items():
-            if name in fitted:
-                shared = list(map(min, weight.shape, fitted[name].shape))
-                shared[:1] = [stale[word] for word in name.split(".") if word in stale] or shared[
-                    :1
-                ]
-                block = tuple(map(slice, shared))
-                weight[block] = fitted[name][block]
-        self._keep(network, Training(history, self.best_epoch_, ()))
+        carry_over(self._network_, network, stale)
+        self._keep(network, Training(self.history_, self.best_epoch_, ()))
 
     def _members(self) -> list[Network]:
         """Return the fitted networks that were trained apart."""
@@ -240,7 +227,23 @@ class NeuralEstimator(Saved):
         ``number`` counts the networks of one fit. It keeps their checkpoints apart, and in a warm
         start it picks the member to go on from.
         """
-        from skorch.callbacks import GradientNormClipping, PrintLog
+        best, callbacks = self._callbacks(task, len(valid) > 0, number)
+        net = self._wrap(network, self.device, callbacks)
+        net.max_epochs = self._n_epochs(train.epoch_size)
+        if self._continues():
+            self._warm(net, number)
+        if net.resume() and len(valid):
+            self._resume_validation(net, best)
+        # A continued training must not repeat the order and the dropout of its first epochs.
+        noise, order = (int(rng.integers(2**31)) + len(net.history) for _ in range(2))
+        with seeded_dropout(network, noise, net.device):
+            net.train_on(train, valid if len(valid) else None, task, order)
+        network.zero_grad()
+        return Training(net.history, net.kept_epoch(best.epoch_), best.merit_)
+
+    def _callbacks(self, task: Task, validates: bool, number: int) -> tuple["BestEpoch", list[Any]]:
+        """Return the judge of epochs, and all callbacks of one network in the order they run."""
+        from skorch.callbacks import GradientNormClipping
 
         from skarg.training._callbacks import (
             BestEpoch,
@@ -251,40 +254,23 @@ class NeuralEstimator(Saved):
         )
         from skarg.training._records import for_network
 
-        ascent, n_inherited = self._ascent(), len(self.history_) if self._continues() else 0
+        ascent = self._ascent()
         # Under dual ascent, violations hover around the tolerance rather than below it.
         best = BestEpoch(task.score, 1.5 * ascent.tolerance if ascent else math.inf).initialize()
         callbacks = [
             GradientNormClipping(5.0),
             WeightAveraging(self._averaged_epochs),
             DualAscent(*ascent or (0.0, 0.0)),  # At no rate, it only records the violations.
-            *([best] if len(valid) else []),
-            *([Progress()] if self.verbose else []),
-            *(for_network(callback, number) for callback in self.callbacks or ()),
-            *([Patience(best, self.patience, n_inherited)] if len(valid) and self.patience else []),
         ]
-        net = self._wrap(network, self.device, callbacks)
-        net.max_epochs = self._n_epochs(train.epoch_size)
-        net.verbose = any(isinstance(callback, PrintLog) for _, callback in net.callbacks_)
-        if self._continues():
-            self._warm(net, number)
-        if net.resume() and len(valid):
-            self._resume_validation(net, best)
-        # A continued training must not repeat the order and the dropout of its first epochs.
-        noise, order = (int(rng.integers(2**31)) + len(net.history) for _ in range(2))
-        generator = torch.Generator(net.device).manual_seed(noise)
-        dropouts = [module for module in network.modules() if isinstance(module, Dropout)]
-        for dropout in dropouts:
-            dropout.generator = generator
-        net.train_on(train, valid if len(valid) else None, task, order)
-        for dropout in dropouts:
-            dropout.generator = None
-        network.zero_grad()
-        epoch = best.epoch_ or len(net.history)
-        for _, callback in net.callbacks_:
-            if getattr(callback, "load_best", False):  # A checkpoint cuts the history there.
-                epoch = getattr(callback, "best_epoch_", len(net.history))
-        return Training(net.history, epoch, best.merit_)
+        if validates:
+            callbacks.append(best)
+        if self.verbose:
+            callbacks.append(Progress())
+        callbacks += [for_network(callback, number) for callback in self.callbacks or ()]
+        if validates and self.patience:
+            n_inherited = len(self.history_) if self._continues() else 0
+            callbacks.append(Patience(best, self.patience, n_inherited))
+        return best, callbacks
 
     def _warm(self, net: "LagrangianNet", number: int) -> None:
         weights = self._members()[number].state_dict()
@@ -376,10 +362,6 @@ class NeuralEstimator(Saved):
 
 def _device_of(network: Network) -> torch.device:
     return next(network.parameters()).device
-
-
-def _shapes(network: Network) -> dict[str, torch.Size]:
-    return {name: weight.shape for name, weight in network.state_dict().items()}
 
 
 class ConstrainedEstimator(NeuralEstimator):

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from sklearn.utils import Tags
 from skorch import NeuralNet
-from skorch.callbacks import EarlyStopping, LoadInitState
+from skorch.callbacks import EarlyStopping, LoadInitState, PrintLog
 from torch import Tensor
 
 from skarg.training._batches import Batch, Loader, Output, Samples
@@ -48,6 +48,7 @@ class LagrangianNet(NeuralNet):
         """Run the epochs. Unlike skorch's ``fit``, this lets ``KeyboardInterrupt`` through."""
         self._splits, self._task = (train, valid), task
         self._order = np.random.default_rng(seed)
+        self.verbose = any(isinstance(callback, PrintLog) for _, callback in self.callbacks_)
         try:
             self.notify("on_train_begin", X=train, y=None)
             with suppress(StopTraining):
@@ -55,6 +56,14 @@ class LagrangianNet(NeuralNet):
             self.notify("on_train_end", X=train, y=None)
         finally:
             del self._splits, self._order
+
+    def kept_epoch(self, best: int) -> int:
+        """Return the epoch of the present weights: a callback's choice, ``best`` or the last."""
+        epoch = best or len(self.history)
+        for _, callback in self.callbacks_:
+            if getattr(callback, "load_best", False):  # A checkpoint cuts the history there.
+                epoch = getattr(callback, "best_epoch_", len(self.history))
+        return epoch
 
     def notify(self, method_name: str, **cb_kwargs: Any) -> None:
         """Call the callbacks, telling skorch's own early stopping from Ctrl-C."""

@@ -213,6 +213,13 @@ def test_uninformative_trees_get_the_weighted_prior(class_weight, odds):
     assert logit(model.predict_proba([SENTENCE])[0, 1]) == pytest.approx(np.log(odds), abs=0.1)
 
 
+def test_a_class_is_found_by_its_value_whatever_its_type():
+    model = quick(max_epochs=1, validation_fraction=0).fit([SENTENCE] * 4, [0.0, 1.0] * 2)
+    assert model.explain([SENTENCE], classes=1)[0].label == 1
+    with pytest.raises(ValueError, match=r"row 0 must be one of \[0.0, 1.0\]; got '1'"):
+        model.explain([SENTENCE], classes="1")
+
+
 def test_verbs_count_by_their_depth():
     scales = _linear._vector_scales(Graphs.from_trees([SENTENCE, Tree("NN", ["cost"])]))
     verbs = np.array([0, 1, 0.6, 0, 0, 0]) / np.hypot(1, 0.6)

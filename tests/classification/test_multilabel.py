@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 import skarg
 from skarg import BiLSTMClassifier, TCGNNClassifier, TreeKernelSVC, TreeLSTMClassifier
-from skarg.inspection import explain_predictions, fragment_faithfulness
+from skarg.inspection import explain_predictions, fragment_faithfulness, rank_fragments
 
 QUICK = {
     "hidden_size": 16,
@@ -82,9 +82,10 @@ def test_each_predicted_label_is_explained():
     assert table.index.tolist() == list("wxyzz")
     assert table["prediction"].fillna("").tolist() == ["", "law", "health", "health", "law"]
     assert all(row.prediction in row.fragment for row in table[1:].itertuples())
-    assert len(explain_predictions(model, TREES[:1])) == len(
-        fragment_faithfulness(model, TREES[:1])
-    )
+    assert len(explain_predictions(model, TREES[:1])) == 1
+    assert len(fragment_faithfulness(model, TREES[:1])) == 1
+    ranked = rank_fragments(model, TREES[:16], sparse.csr_array(Y[:16]), top=1)
+    assert ranked["label"].tolist() == NAMES
 
 
 def test_a_warm_start_keeps_the_form_of_y():

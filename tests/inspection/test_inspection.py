@@ -8,17 +8,24 @@ from skarg.inspection import fragment_faithfulness, rank_fragments
 from skarg.inspection._faithfulness import random_fragment
 
 
+@pytest.fixture(scope="module")
+def network():
+    trees = [Tree("N", [word]) for word in "abcdef"]
+    model = TCGNNClassifier(additive=False, max_epochs=1, validation_fraction=0)
+    return model.fit(trees, [0, 1] * 3), trees
+
+
 @pytest.fixture
-def ranked(monkeypatch):
+def ranked(network, monkeypatch):
     """Rank known fragments: two samples of claims, then four of premises."""
     should, must, noun = "(VP (MD Should) (VP ))", "(VP (MD must) (VP ))", "(NP (NN cost))"
     samples = [[should, noun], [should.lower().replace("vp", "VP").replace("md", "MD"), must]]
     samples += [[noun, noun], [noun], [noun], [must]]
     fragments = [[Fragment((), Tree.fromstring(f), 0.5, text="seen") for f in s] for s in samples]
-    monkeypatch.setattr(TCGNNClassifier, "extract_fragments", lambda self, X: fragments)
+    monkeypatch.setattr(TCGNNClassifier, "extract_fragments", lambda *_, **__: fragments)
 
     def rank(**options):
-        table = rank_fragments(TCGNNClassifier(), None, ["claim"] * 2 + ["premise"] * 4, **options)
+        table = rank_fragments(*network, ["claim"] * 2 + ["premise"] * 4, **options)
         return table, table[["label", "fragment", "n_samples", "n_elsewhere"]].to_numpy().tolist()
 
     return rank
@@ -37,6 +44,12 @@ def test_typical_and_unique_fragments(ranked):
 def test_shapes_are_counted_together_without_words_or_depth(ranked):
     assert ranked(words=False)[1][0] == ["claim", "(VP (MD) (VP))", 2, 1]
     assert ranked(max_depth=1)[1] == ranked(words=False)[1]
+
+
+@pytest.mark.parametrize("y", [["a", "b", None], ["a", "b", np.nan], [0, 1, np.nan]])
+def test_a_missing_label_is_named_and_not_ranked(network, y):
+    with pytest.raises(ValueError, match="no label in row 2"):
+        rank_fragments(*network, y * 2)
 
 
 def test_a_hard_model_is_its_fragments(toy_trees):

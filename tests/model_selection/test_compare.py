@@ -48,7 +48,7 @@ def forget_fits():
 
 
 def test_scores_equal_those_of_a_plain_loop():
-    table = compare(MODELS, X, y, groups=GROUPS, cv=GroupKFold(3), seeds=[4, 5])
+    table = compare(MODELS, X, y, groups=GROUPS, cv=GroupKFold(3), seeds={4, 5})
     scores = []
     for train, test in GroupKFold(3).split(X, y, GROUPS):
         for seed in (4, 5):
@@ -216,6 +216,7 @@ def test_graphs_and_string_labels(toy_trees):
         ({"y": y[1:]}, "240 and y has 239"),
         ({"y": [["a", "b"], ["a"]] * 120}, "MultiLabelBinarizer"),
         ({"y": np.eye(3)[y], "test_sets": {"a": (X, y)}}, "must have label matrices"),
+        ({"test_sets": {"a": (X, np.eye(3)[y])}}, "one class for each sample"),
         ({"cv": 2, "test_sets": {"a": (X, y)}}, "not both"),
         ({"test_sets": {"a": (X, y[1:])}}, r"test_sets\['a'\] has 240 samples and 239"),
         ({"test_sets": {"a": (X, y.astype(str))}}, r"test_sets\['a'\] has none of the labels"),

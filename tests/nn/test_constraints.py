@@ -27,7 +27,7 @@ def all_violations(p, edges, batch, alpha=0.6, delta=0.3):
 
 
 def dense_violations(P, tree, alpha=0.6, delta=0.3):
-    """Eqs. 9 to 13 with matrices, as printed but for the readings in docs/methods.md."""
+    """Eqs. 9 to 13 with matrices, as printed but for the readings in the manual's methods."""
     places = tree.treepositions()
     A = np.array([[float(v != () and v[:-1] == u) for v in places] for u in places])
     L = np.diag(A.any(axis=1).astype(float))

@@ -67,6 +67,12 @@ def test_a_faulty_constraint_is_named(constraints, message):
         measured(constraints, "ptk")
 
 
+def test_the_layers_call_passes_labels_on():
+    layer = nn.TreePooling(4, 1, None, pooling="softmax", extra_constraints=[Without()])
+    pooled = layer(torch.ones(5, 4), EDGES, BATCH, labels=np.array(list("a,,b,")))
+    assert pooled.violations["no_comma"].tolist() == [2, 1]
+
+
 def test_a_constraint_that_cannot_be_learned_is_reported():
     with pytest.warns(UserWarning, match="'hard' has no gradient"):
         measured({"hard": lambda p, e, b: mass(p.detach(), e, b)})

@@ -11,35 +11,74 @@ from skarg.classification._shared._classifier import TreeClassifier
 
 
 class BiLSTMClassifier(TreeClassifier):
-    """Classify trees with a bidirectional LSTM.
+    """Classify trees with a bidirectional long short-term memory network (BiLSTM).
+
+    It reads a sequence forwards and backwards, and classifies from the maximum of its states. Its
+    three views are baselines of Ruggeri et al. [1]_.
 
     Parameters
     ----------
     view : {"words", "tree", "both"}, default="words"
-        What it reads: the sentence (BLSTM); all nodes in depth-first order (Syn-BLSTM); or both,
-        joined by self-attention (Dual-Syn-BLSTM).
+        What it reads: the sentence (the paper's BLSTM); all nodes in depth-first order (Syn-BLSTM);
+        or both, joined by self-attention (Dual-Syn-BLSTM).
     hidden_size : int, default=64
+        The length of the vector that the network keeps for each node.
     dropout : float, default=0.3
+        The share of inputs that each training step hides. More of it guards against overfitting.
     class_weight : dict or "balanced", optional
+        Weights for the classes in the loss; "balanced" gives each class the same total. By default
+        all samples count alike.
     n_init : int, default=1
+        Train from this many random starts, and keep the best on the validation set.
     learning_rate : float, default=0.003
+        The step size of the optimiser, AdamW.
     weight_decay : float, default=0.01
+        How strongly each step pulls the weights towards zero.
     batch_size : int, default=32
+        The number of samples in a training step.
     max_epochs : int or "auto", default="auto"
+        The most passes over the training samples. "auto" is 12, or up to 40 on fewer than about
+        1,100 samples, so as to allow 400 steps.
     epoch_size : int or None, default=20000
+        The most samples that an epoch draws, afresh each time. None takes them all.
     validation_fraction : float, default=0.1
+        The share held out, by whole groups, to pick the best epoch. With 0 the last one is kept.
     patience : int or None, default=4
+        Stop after this many epochs without a better one, but not before 200 steps. None runs all.
     warm_start : bool, default=False
-        Let ``fit`` go on from the fitted weights, with the same classes and vocabulary.
+        Let ``fit`` go on from the fitted weights for up to ``max_epochs`` more, on the same data or
+        on new data. A new class is refused, and so is a change to the network's shape.
     callbacks : list of skorch callbacks, optional
+        Run for each network that is trained, to log, checkpoint or schedule it. Set this back to
+        None before :func:`skarg.save`.
     device : str, default="auto"
+        The torch device to run on. "auto" is CUDA where there is one, and else the CPU.
     random_state : int or RandomState, optional
+        Fixes the validation set, the first weights, the order of samples and the dropout. A fit
+        then repeats exactly on one CPU with the same number of threads.
     verbose : bool, default=False
+        Show a progress bar.
 
-    Notes
-    -----
-    The parameters that it shares with :class:`TCGNNClassifier` mean the same, and so do the
-    attributes ``classes_``, ``history_``, ``best_epoch_`` and ``net_``.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes. After an indicator matrix, the names or numbers of its columns.
+    history_ : skorch.history.History
+        For each epoch ``train_loss``, ``valid_loss`` and ``valid_score`` (macro F1).
+    best_epoch_ : int
+        The epoch, counted from 1, whose weights were kept.
+    net_ : skorch.NeuralNet
+        The trained skorch net. The layers of its module are private.
+
+    See Also
+    --------
+    TreeLSTMClassifier : A recurrent network that follows the tree.
+    TCGNNClassifier : Takes the same graphs, and explains its predictions.
+
+    References
+    ----------
+    .. [1] Federico Ruggeri, Marco Lippi and Paolo Torroni. Tree-Constrained Graph Neural Networks
+       for Argument Mining.
 
     Examples
     --------
@@ -100,32 +139,79 @@ class BiLSTMClassifier(TreeClassifier):
 
 
 class TreeLSTMClassifier(TreeClassifier):
-    """Classify trees from the root of a child-sum Tree-LSTM.
+    """Classify trees with a tree-structured long short-term memory network (Tree-LSTM).
+
+    Each node's state is made from the sum of its children's, as in Tai et al. [1]_, and the root's
+    state decides the class.
 
     Parameters
     ----------
     hidden_size : int, default=64
+        The length of the vector that the network keeps for each node.
     dropout : float, default=0.3
+        The share of inputs that each training step hides. More of it guards against overfitting.
     class_weight : dict or "balanced", optional
+        Weights for the classes in the loss; "balanced" gives each class the same total. By default
+        all samples count alike.
     n_init : int, default=1
+        Train from this many random starts, and keep the best on the validation set.
     learning_rate : float, default=0.003
+        The step size of the optimiser, AdamW.
     weight_decay : float, default=0.01
+        How strongly each step pulls the weights towards zero.
     batch_size : int, default=32
+        The number of samples in a training step.
     max_epochs : int or "auto", default="auto"
+        The most passes over the training samples. "auto" is 12, or up to 40 on fewer than about
+        1,100 samples, so as to allow 400 steps.
     epoch_size : int or None, default=20000
+        The most samples that an epoch draws, afresh each time. None takes them all.
     validation_fraction : float, default=0.1
+        The share held out, by whole groups, to pick the best epoch. With 0 the last one is kept.
     patience : int or None, default=4
+        Stop after this many epochs without a better one, but not before 200 steps. None runs all.
     warm_start : bool, default=False
-        Let ``fit`` go on from the fitted weights, with the same classes and vocabulary.
+        Let ``fit`` go on from the fitted weights for up to ``max_epochs`` more, on the same data or
+        on new data. A new class is refused, and so is a change to the network's shape.
     callbacks : list of skorch callbacks, optional
+        Run for each network that is trained, to log, checkpoint or schedule it. Set this back to
+        None before :func:`skarg.save`.
     device : str, default="auto"
+        The torch device to run on. "auto" is CUDA where there is one, and else the CPU.
     random_state : int or RandomState, optional
+        Fixes the validation set, the first weights, the order of samples and the dropout. A fit
+        then repeats exactly on one CPU with the same number of threads.
     verbose : bool, default=False
+        Show a progress bar.
 
-    Notes
-    -----
-    The parameters that it shares with :class:`TCGNNClassifier` mean the same, and so do the
-    attributes ``classes_``, ``history_``, ``best_epoch_`` and ``net_``.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes. After an indicator matrix, the names or numbers of its columns.
+    history_ : skorch.history.History
+        For each epoch ``train_loss``, ``valid_loss`` and ``valid_score`` (macro F1).
+    best_epoch_ : int
+        The epoch, counted from 1, whose weights were kept.
+    net_ : skorch.NeuralNet
+        The trained skorch net. The layers of its module are private.
+
+    See Also
+    --------
+    BiLSTMClassifier : A recurrent network that reads a sequence.
+    TCGNNClassifier : Takes the same graphs, and explains its predictions.
+
+    References
+    ----------
+    .. [1] Kai Sheng Tai, Richard Socher and Christopher D. Manning (2015). Improved Semantic
+       Representations from Tree-Structured Long Short-Term Memory Networks. ACL, 1556-1566.
+
+    Examples
+    --------
+    >>> from nltk import Tree
+    >>> trees = [Tree("VP", ["should", "act"]), Tree("S", ["prices", "rose"])] * 20
+    >>> model = TreeLSTMClassifier(max_epochs=10, random_state=0)
+    >>> model.fit(trees, ["claim", "premise"] * 20).predict(trees[:2]).tolist()
+    ['claim', 'premise']
     """
 
     _networks: ClassVar = {"treelstm": TreeLSTM}

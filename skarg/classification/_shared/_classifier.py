@@ -16,6 +16,7 @@ from skarg._utils.checks import check_number
 from skarg._utils.targets import encode_targets, label_weights, sample_weights
 from skarg.classification._shared._batches import TreeBatch, TreeCollator, learn_tree_vocabulary
 from skarg.classification._shared._task import Classification
+from skarg.nn import Constraint
 from skarg.structures import Graphs
 from skarg.training import GraphEstimator, Network, Output, Samples, Task, Training, feature_sample
 
@@ -48,67 +49,121 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     epoch_size: int | None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Train on tree graphs.
+        """Train on labelled trees.
 
         Parameters
         ----------
         X : Graphs, or list of nltk.Tree or networkx.DiGraph
+            The samples, as :class:`~skarg.TreeGraphTransformer` makes them from sentences.
         y : array-like of shape (n_samples,) or (n_samples, n_labels)
-            A class for each sample, or a matrix of 0 and 1 with a column for each label.
+            A class for each sample, or an indicator matrix of 0 and 1 with a column for each label.
         sample_weight : array-like of shape (n_samples,), optional
+            How much each sample counts in the loss. One of weight 0 is left out.
         groups : array-like of shape (n_samples,), optional
-            Documents or topics; none is split between training and validation.
+            Each sample's document or topic; none is split between training and validation.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
         """
         rng, graphs = self._start_fit(), self._training_graphs(X)
-        classes, codes = encode_targets(y, len(graphs), type(self).__name__, multilabel=True)
-        if self._continues():
-            codes = self._codes_for_warm_start(classes, codes)
-        else:
-            self.classes_, self._multilabel_ = classes, codes.ndim == 2
+        codes = self._encode(y, len(graphs))
         class_weight = self._class_weight(codes, sample_weight)
         weights = sample_weights(sample_weight, class_weight, self.classes_, codes)
         if self._multilabel_:
-            table = torch.from_numpy(label_weights(class_weight, classes, codes, weights))
+            by_label = label_weights(class_weight, self.classes_, codes, weights)
+            task = self._task_class(len(self.classes_), torch.from_numpy(by_label))
             counts = np.hstack([codes, 1 - codes]) > 0
         else:
-            table, counts = None, codes[:, None] == np.arange(len(self.classes_))
-        task, counts = self._task_class(len(self.classes_), table), counts & (weights[:, None] > 0)
+            by_label, task = None, self._task_class(len(self.classes_))
+            counts = codes[:, None] == np.arange(len(self.classes_))
+        counts &= weights[:, None] > 0
+
         rows = [self._split(counts, groups, rng) for _ in range(self._n_networks())]
         seen = np.unique(np.concatenate([train for train, _ in rows]))
         if not self._continues():
             self._vocabulary_ = learn_tree_vocabulary(graphs, seen)
         self._set_architecture(self._architecture(graphs.features.shape[1]))
         weights = weights / weights[seen].mean()
-        collate = self._collator(graphs, codes, weights)
+        # Only training and measuring get the user's constraints, so predicting runs no such code.
+        constraints = self._extra_constraints()
+        collate = self._collator(graphs, targets=codes, weights=weights, constraints=constraints)
         splits = [
             (Samples(train, collate, self.epoch_size), Samples(valid, collate))
             for train, valid in rows
         ]
+
         starts = [self._best_start(graphs, task, split, rng, i) for i, split in enumerate(splits)]
         networks, trainings = zip(*starts, strict=True)
-        by_label = None if table is None else table.cpu().numpy()
         given = Supervision(codes, weights, by_label, groups, [valid for _, valid in rows])
         self._keep(self._combine(list(networks), graphs, given), trainings[0])
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return each tree's most probable class; after an indicator matrix, such a matrix."""
+        """Return each sample's most probable class.
+
+        Parameters
+        ----------
+        X : Graphs, or list of nltk.Tree or networkx.DiGraph
+            The samples, made in the same way as in :meth:`fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_labels)
+            The classes. If ``y`` was an indicator matrix, a 1 for each label that is likelier than
+            not.
+        """
         probabilities = self.predict_proba(X)
         if self._multilabel_:
             return (probabilities > 0.5).astype(int)
         return self.classes_[probabilities.argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return probabilities of shape (n_samples, n_classes), in the order of ``classes_``."""
+        """Return the probability of each class.
+
+        Parameters
+        ----------
+        X : Graphs, or list of nltk.Tree or networkx.DiGraph
+            The samples, made in the same way as in :meth:`fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            A column for each of ``classes_``. Rows add up to 1, unless ``y`` was an indicator
+            matrix.
+        """
         return self._probabilities(self._logits(self._check_graphs(X)))
 
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """Return the trees' embeddings, with ``hidden_size`` columns for each network."""
+        """Return the vector that the network makes of each tree, for use in another model.
+
+        Parameters
+        ----------
+        X : Graphs, or list of nltk.Tree or networkx.DiGraph
+            The samples, made in the same way as in :meth:`fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_columns)
+            The embeddings, with ``hidden_size`` columns for each network.
+        """
         parts = [output.extras["embedding"] for output in self._run(self._check_graphs(X))]
         return _stack(parts, len(self.get_feature_names_out()))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Name the columns that :meth:`transform` returns."""
+        """Name the columns that :meth:`transform` returns.
+
+        Parameters
+        ----------
+        input_features : array-like, optional
+            Ignored; scikit-learn passes it.
+
+        Returns
+        -------
+        ndarray of str
+            The model's name with each column's number.
+        """
         check_is_fitted(self)
         prefix = type(self).__name__.lower().removesuffix("classifier")
         return np.array([f"{prefix}{i}" for i in range(self._network_.width)], dtype=object)
@@ -116,10 +171,12 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     def _probabilities(self, logits: NDArray[np.float64]) -> NDArray[np.float64]:
         return expit(logits) if self._multilabel_ else softmax(logits, axis=1)
 
-    def _codes_for_warm_start(
-        self, classes: NDArray[Any], codes: NDArray[np.intp]
-    ) -> NDArray[np.intp]:
-        """Return the targets as places among the fitted classes."""
+    def _encode(self, y: Any, n_samples: int) -> NDArray[np.intp]:
+        """Return ``y`` as places among ``classes_``, which are learned unless this fit goes on."""
+        classes, codes = encode_targets(y, n_samples, type(self).__name__, multilabel=True)
+        if not self._continues():
+            self.classes_, self._multilabel_ = classes, codes.ndim == 2
+            return codes
         known, is_matrix = self.classes_.tolist(), codes.ndim == 2
         if is_matrix != self._multilabel_ or (is_matrix and classes.tolist() != known):
             form = f"the columns {known}" if self._multilabel_ else "one class for each sample"
@@ -145,11 +202,13 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     def _best_start(
         self, graphs: Graphs, task: Task, split: Split, rng: np.random.Generator, member: int
     ) -> tuple[Network, Training]:
-        starts, n_starts = [], self.n_init if len(split[1]) and not self._continues() else 1
+        train, valid = split
+        n_starts = self.n_init if len(valid) and not self._continues() else 1
+        starts = []
         for start in range(n_starts):
             network: Any = self._build_network(rng)
-            network.standardizer.adapt(feature_sample(graphs, split[0].rows))
-            training = self._train(network, task, *split, rng, member * n_starts + start)
+            network.standardizer.adapt(feature_sample(graphs, train.rows))
+            training = self._train(network, task, train, valid, rng, member * n_starts + start)
             starts.append((network, training))
         return max(starts, key=lambda start: start[1].merit)
 
@@ -162,8 +221,11 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     def _logits(self, graphs: Graphs) -> NDArray[np.float64]:
         return _stack([output.logits for output in self._run(graphs)], len(self.classes_))
 
-    def _collator(self, graphs: Graphs, *supervision: Any) -> TreeCollator:
-        return TreeCollator(graphs, self._vocabulary_, *supervision)
+    def _extra_constraints(self) -> dict[str, Constraint]:
+        return {}
+
+    def _collator(self, graphs: Graphs, **extras: Any) -> TreeCollator:
+        return TreeCollator(graphs, self._vocabulary_, **extras)
 
     def _batches(self, graphs: Graphs, collate: TreeCollator | None = None) -> Iterator[TreeBatch]:
         """Yield ``graphs`` in order, with the network set for inference."""

@@ -29,22 +29,26 @@ _Fitted = tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.float64], Any]
 
 
 class TreeKernelSVC(ClassifierMixin, Saved):
-    """Classify parse trees with a support vector machine and a normalised tree kernel.
+    """Classify parse trees with a support vector machine (SVM) and a normalised tree kernel.
 
-    Two classes share one machine; more get one each, against the rest. Probabilities are a softmax
-    of the margins, calibrated by five-fold cross-validation. Calibration also moves the intercepts,
-    so :meth:`predict`, :meth:`predict_proba` and :meth:`decision_function` always agree. Fitting
-    involves no chance and does not depend on the order of the samples. With an indicator matrix as
-    ``y``, each label gets the machine that its column alone would give.
+    A tree kernel [1]_ scores two trees by the fragments that they share. It reads only labels,
+    words and shape, so ``TreeGraphTransformer(encoder=None)`` is enough. Two classes share one
+    machine; more get one each, against the rest. With an indicator matrix as ``y``, each label
+    gets the machine that its column alone would give.
+
+    Probabilities are a softmax of the margins, calibrated by five-fold cross-validation. That also
+    moves the intercepts, so :meth:`predict`, :meth:`predict_proba` and :meth:`decision_function`
+    always agree. Fitting involves no chance and does not depend on the order of the samples.
 
     Parameters
     ----------
     kernel : {"stk", "sstk", "ptk"}, default="sstk"
-        Compare subtrees, subset trees or partial trees; see :func:`skarg.kernels.tree_kernel`.
+        The subtree kernel, the subset tree kernel or the partial tree kernel. Each counts more
+        kinds of fragment than the last; see :func:`skarg.kernels.tree_kernel`.
     decay : float in (0, 1], default=0.4
-        λ. Lower values give large fragments less weight.
+        The kernel's λ. Lower values give large fragments less weight.
     mu : float in (0, 1], default=0.4
-        μ, a factor for each node of a ``"ptk"`` fragment. The other kernels ignore it.
+        The kernel's μ, a factor for each node of a ``"ptk"`` fragment. The other kernels ignore it.
     C : float, default=1.0
         The cost of a margin violation. Lower values regularise more.
     class_weight : dict or "balanced", default=None
@@ -61,7 +65,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
     max_memory : float, default=4.0
         Gigabytes that the kernel's matrices may take in :meth:`fit`, by an estimate made before
         they are allocated. The default holds the exact machine of 17,500 trees. An ``n_landmarks``
-        that needs more is an error.
+        that needs more is an error. The limit does not count the input or the rest of the process.
 
     Attributes
     ----------
@@ -74,6 +78,16 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         The signed weight of each support tree in each machine.
     intercept_ : ndarray of shape (1,) or (n_classes,)
         Each machine's constant term, with the shift from calibration.
+
+    See Also
+    --------
+    skarg.kernels.tree_kernel : The kernel's values, for use in other models.
+    TCGNNClassifier : A network that learns which fragments matter.
+
+    References
+    ----------
+    .. [1] Alessandro Moschitti (2006). Making Tree Kernels Practical for Natural Language Learning.
+       EACL.
 
     Examples
     --------
@@ -144,6 +158,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         Returns
         -------
         self
+            The fitted classifier.
         """
         check_settings(self.kernel, self.decay, self.mu, self.n_jobs)
         check_number("C", self.C, 0, open_low=True)
@@ -228,7 +243,8 @@ class TreeKernelSVC(ClassifierMixin, Saved):
 
         Returns
         -------
-        ndarray of shape (n_samples,), or an indicator matrix if ``y`` was one
+        ndarray of shape (n_samples,) or (n_samples, n_labels)
+            The classes, or an indicator matrix if ``y`` was one.
         """
         margins = self._margins(X)
         if np.ndim(self._slope):
@@ -246,6 +262,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
+            The probabilities. Rows add up to 1, unless ``y`` was an indicator matrix.
         """
         logits = as_logits(self._margins(X)) * self._slope
         return expit(logits) if np.ndim(self._slope) else softmax(logits, axis=1)

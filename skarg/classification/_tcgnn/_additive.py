@@ -9,11 +9,7 @@ from scipy.optimize import minimize_scalar
 
 from skarg._utils.holdout import group_codes
 from skarg.classification._shared._classifier import Supervision
-from skarg.classification._tcgnn._linear import (
-    State,
-    add_states,
-    linear_logits,
-)
+from skarg.classification._tcgnn._linear import State, add_states, linear_logits
 from skarg.classification._tcgnn._logistic import Floats, Targets
 from skarg.classification._tcgnn._stacking import fit_linear
 from skarg.structures import Graphs
@@ -51,16 +47,7 @@ def fit_additive(
     A warm start adds to the ``earlier`` state, unless that has seen the same data.
     """
     codes, n_classes = given.codes, validated.shape[1]
-    words = " ".join(graphs.vocabulary[graphs.labels]).encode("utf-8", "replace")
-    data = [
-        graphs.edges,
-        graphs.features,
-        graphs.context,
-        codes,
-        given.weights,
-        given.label_weights,
-    ]
-    digest = joblib.hash([words, *data])
+    digest = _digest(graphs, given)
     if earlier is not None and earlier["digest"] == digest:
         return dict(earlier)
     weights = given.weights[:, None]
@@ -85,6 +72,12 @@ def fit_additive(
     linear = held_out[np.searchsorted(used, rows)]
     share = _network_share(linear, validated @ narrow, targets[rows], len(used))
     return state | {"share": share, "digest": digest}
+
+
+def _digest(graphs: Graphs, given: Supervision) -> str:
+    words = " ".join(graphs.vocabulary[graphs.labels]).encode("utf-8", "replace")
+    inputs = [words, graphs.edges, graphs.features, graphs.context]
+    return str(joblib.hash([*inputs, given.codes, given.weights, given.label_weights]))
 
 
 def _network_share(linear: Floats, network: Floats, targets: Targets, n_samples: int) -> float:

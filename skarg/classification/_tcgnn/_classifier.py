@@ -1,9 +1,9 @@
 """The tree-constrained graph neural network as a scikit-learn classifier."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -12,78 +12,92 @@ from numpy.typing import NDArray
 from skarg._utils.checks import check_choice, check_number
 from skarg._utils.targets import given_weights
 from skarg.classification._shared._batches import TreeCollator
-from skarg.classification._shared._classifier import Supervision, TreeClassifier
+from skarg.classification._shared._classifier import Supervision
 from skarg.classification._tcgnn._additive import fit_additive, halfway
-from skarg.classification._tcgnn._fragments import explain_batch
-from skarg.classification._tcgnn._grouping import heaviest, read_fragments
-from skarg.classification._tcgnn._linear import State, in_chunks, linear_logits
+from skarg.classification._tcgnn._explaining import ExplainingClassifier
 from skarg.classification._tcgnn._network import TCGNN, TCGNNEnsemble
-from skarg.classification._tcgnn._ngrams import fit_ngrams, ngram_logits
-from skarg.classification._tcgnn._parts import Parts, by_column, log_odds, take_apart
+from skarg.classification._tcgnn._ngrams import fit_ngrams
 from skarg.classification._tcgnn._task import FaithfulClassification
-from skarg.nn import KERNELS, Constraint, Convolution, check_convolution, name_constraints
-from skarg.structures import Explanation, Fragment, Graphs
+from skarg.nn import (
+    CONSTRAINT_NAMES,
+    KERNELS,
+    Constraint,
+    Convolution,
+    check_convolution,
+    name_constraints,
+)
+from skarg.structures import Graphs
 from skarg.training import Ascent, ConstrainedEstimator, Network, Samples
 
-_OWN_CONSTRAINTS = ("contiguity", "stk", "sstk", "overlap", "intensity")
-_HANDFUL = 5
 
+class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
+    """Classify trees with a tree-constrained graph neural network (TC-GNN) that explains itself.
 
-class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
-    """Classify trees by a sum of weighted fragments, from sparse terms and a tree-constrained GNN.
+    The network of Ruggeri et al. [1]_ passes messages along a tree, and pools its nodes into a few
+    clusters. Constraints push each cluster to be a fragment, which is a connected piece of the
+    tree. By default a linear model is added to the network, and the whole sum is explained as
+    small weighted fragments. Any directed acyclic graph (DAG) with labelled nodes can stand in
+    for a tree.
 
-    The network, whose pooled clusters are pushed to be a tree kernel's fragments, is that of
-    Ruggeri, Lippi and Torroni, *Tree-Constrained Graph Neural Networks for Argument Mining*.
-    ``additive=False`` gives their model; with ``kernel=None`` too it is their GNN + DiffPool, and
-    with ``n_clusters=1`` as well their plain GNN.
+    ``additive=False`` gives the paper's model. With ``kernel=None`` too it is their GNN + DiffPool,
+    and with ``n_clusters=1`` as well their plain GNN.
 
     Parameters
     ----------
     kernel : {"stk", "sstk", "ptk"} or None, default="ptk"
-        The fragments: whole subtrees, subtrees that may leave out words, or any connected nodes.
+        What counts as a fragment. With "stk" (subtree kernel), it runs down to the words. With
+        "sstk" (subset tree kernel), it may leave out words. With "ptk" (partial tree kernel), it is
+        any connected nodes. None trains without these constraints.
     alpha : float in [0, 1], default=0.3
-        The least intensity of a cluster, as a share of ``n_nodes / n_clusters``. The fragments
-        of an explanation grow freely to that many nodes.
+        The least size of a cluster, as a share of ``n_nodes / n_clusters``. The fragments of an
+        explanation grow freely to that many nodes, so a higher value turns words into phrases.
     delta : float in [0, 1], default=0.5
         The largest share of a cluster, or of a fragment that is shown, that may lie in another.
+        A high ``alpha`` with a low ``delta`` cannot be met, and the multipliers then keep growing.
     n_clusters : int or sequence of int, default=4
-        A falling sequence stacks pooling layers, each with its own multipliers.
+        How many clusters a tree is pooled into. A falling sequence such as ``(8, 4)`` stacks
+        pooling layers, each with its own multipliers.
     additive : bool, default=True
-        Add a linear model of words, word pairs, productions, spines, word vectors and context to
-        the network, and explain the whole sum. False is the paper's model: the network alone, with
-        a fragment for each cluster.
+        Add a linear model of words, word pairs, small tree shapes, word vectors and context to the
+        network. False leaves the network alone, with one large fragment for each cluster.
     pooling : {"auto", "sigmoid", "softmax"}, default="auto"
-        "auto" is sigmoid with a kernel and softmax without.
+        With "sigmoid" a node may be in any number of clusters, and with "softmax" it is shared out
+        among them. "auto" is "sigmoid" with a kernel and "softmax" without.
     assignment : {"soft", "hard", "enumerated"}, default="soft"
-        What the first layer pools: the paper's soft clusters; or each cluster's nearest valid
-        fragment, so that the network predicts from those fragments alone; or one of all
-        listed fragments, the paper's naive variant, which refuses a tree with over 20,000.
+        What the first layer pools. "soft" is the paper's clusters, which hold each node to a
+        degree. "hard" is each cluster's nearest valid fragment. "enumerated" picks from a list of
+        all fragments, which is the paper's naive variant; it refuses a tree with over 20,000.
     consistency : float, default=2.0
         With a kernel, training classifies from both the soft clusters and their fragments, and
-        penalises the divergence by this weight, so that fragments are faithful. 0 trains on
-        ``assignment`` alone, as the paper does.
+        penalises disagreement by this weight. 0 trains on ``assignment`` alone, as the paper does.
     convolution : {"gcn", "gat", "sage", "gin"} or class, default="gcn"
-        The graph convolution, from PyTorch Geometric; see :class:`skarg.nn.GraphBlock`.
+        How a node hears its neighbours: by a graph convolutional network (GCN), graph attention,
+        GraphSAGE or a graph isomorphism network. A class such as those of PyTorch Geometric works
+        too; see :class:`skarg.nn.GraphBlock`. ``random_state`` does not fix its own dropout.
     n_steps : int, default=1
-        Rounds of message passing over the tree.
+        Rounds of message passing. Each lets a node hear one edge further.
     hidden_size : int, default=64
-        The size of a node's state.
+        The length of the vector that the network keeps for each node.
     dropout : float, default=0.3
-        The share of inputs that each training step hides.
+        The share of inputs that each training step hides. More of it guards against overfitting.
     extra_constraints : list or dict of skarg.nn.Constraint, optional
-        Your own constraints on the first layer's clusters; a dict gives their names. Each gets a
-        multiplier, a history and a line in :meth:`constraint_violations`.
+        Your own rules for the first layer's clusters; a dict gives their names. Each gets a
+        multiplier, a history and a line in :meth:`constraint_violations`. No constraint touches the
+        linear model, so the default fragments may still break your rule: read the clusters with
+        ``extract_fragments(X, clusters=True)``, or set ``additive=False``.
     constraint_weights : float or dict, optional
-        Fixed weights for all constraints, or for each by name, with 0 for the unnamed. By default
-        they are learned by dual ascent.
+        Fixed weights in the loss for all constraints, or for each by name, with 0 for the unnamed.
+        By default these weights, the multipliers, are learned by dual ascent: each rises while its
+        constraint is violated.
     dual_rate : float, default=0.7
-        The step of dual ascent, per epoch.
+        How far a violation of 1 raises its multiplier in an epoch.
     tolerance : float, default=0.1
-        The violation above which a multiplier grows, and below which it shrinks.
+        The mean violation above which a multiplier grows, and below which it shrinks.
     class_weight : dict, "auto", "balanced" or None, default="auto"
-        Weights for the classes in the loss; "balanced" gives each class the same total. "auto"
-        goes about half of that way, which suits macro F1, and is None with ``additive=False``. With
-        an indicator matrix, a dict weighs each label's 1s, and a string its 1s against its 0s.
+        Weights for the classes in the loss. "balanced" gives each class the same total. "auto" goes
+        about half of that way, which suits macro F1 but overstates a rare class's probability; with
+        ``additive=False`` it is None, which weighs all samples alike. With an indicator matrix, a
+        dict weighs each label's 1s, and a string its 1s against its 0s.
     n_init : int, default=1
         Train from this many random starts, and keep the best on the validation set.
     n_members : int, default=1
@@ -94,45 +108,62 @@ class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
         With ``additive=False``, 0 means none, the linear model has only words, word pairs and
         context, and fragments do not explain its share.
     learning_rate : float, default=0.003
-        The step size of AdamW.
+        The step size of the optimiser, AdamW.
     weight_decay : float, default=0.01
-        The weight decay of AdamW.
+        How strongly each step pulls the weights towards zero.
     batch_size : int, default=32
-        Trees in a training step.
+        The number of samples in a training step.
     max_epochs : int or "auto", default="auto"
-        "auto" is 12, or on fewer than about 1,100 samples up to 40, so as to allow 400 steps.
+        The most passes over the training samples. "auto" is 12, or up to 40 on fewer than about
+        1,100 samples, so as to allow 400 steps.
     epoch_size : int or None, default=20000
-        The most samples that an epoch draws, afresh each time; a large corpus needs few passes.
+        The most samples that an epoch draws, afresh each time. None takes them all.
     validation_fraction : float, default=0.1
         The share held out, by whole groups, to pick the best epoch. With 0 the last one is kept.
     patience : int or None, default=4
-        Stop after this many epochs without a better one, but not before 200 steps.
+        Stop after this many epochs without a better one, but not before 200 steps. None runs all.
     warm_start : bool, default=False
-        Let ``fit`` go on from the fitted weights, with the same classes and vocabulary.
+        Let ``fit`` go on from the fitted weights for up to ``max_epochs`` more, on the same data or
+        on new data. A new class is refused, and so is a change to the network's shape.
     callbacks : list of skorch callbacks, optional
+        Run for each network that is trained, to log, checkpoint or schedule it. Set this back to
+        None before :func:`skarg.save`.
     device : str, default="auto"
-        A torch device; "auto" is CUDA where there is one.
+        The torch device to run on. "auto" is CUDA where there is one, and else the CPU.
     random_state : int or RandomState, optional
+        Fixes the validation set, the first weights, the order of samples and the dropout. A fit
+        then repeats exactly on one CPU with the same number of threads.
     verbose : bool, default=False
         Show a progress bar.
 
     Attributes
     ----------
-    classes_ : ndarray
-        After an indicator matrix, the names or numbers of its columns.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes. After an indicator matrix, the names or numbers of its columns.
     network_share_ : float
         The share of the logits that comes from the network's clusters.
     multipliers_ : list of dict
-        For each pooling layer, λ by constraint: ``contiguity``, ``stk`` or ``sstk``, ``overlap``
-        and ``intensity``. Layers after the first have only the last two.
+        For each pooling layer, the weight of each constraint: ``contiguity``, ``stk`` or ``sstk``,
+        ``overlap``, ``intensity`` and your own. Later layers have only overlap and intensity.
     history_ : skorch.history.History
         For each epoch ``train_loss``, ``valid_loss``, ``valid_score`` (macro F1), and for each
         constraint ``train_<name>``, ``valid_<name>`` and ``lambda_<name>``; in a second layer the
         names end in ``_2``.
     best_epoch_ : int
-        The epoch, from 1, whose weights were kept.
+        The epoch, counted from 1, whose weights were kept.
     net_ : skorch.NeuralNet
-        Its module is private.
+        The trained skorch net. The layers of its module are private.
+
+    See Also
+    --------
+    skarg.TreeGraphTransformer : Turns sentences into the trees that this takes.
+    TreeKernelSVC : Counts the fragments that trees share, without a network.
+    skarg.inspection.rank_fragments : The fragments that mark each class.
+
+    References
+    ----------
+    .. [1] Federico Ruggeri, Marco Lippi and Paolo Torroni. Tree-Constrained Graph Neural Networks
+       for Argument Mining.
 
     Examples
     --------
@@ -144,11 +175,7 @@ class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
     ['claim']
     """
 
-    _saved: ClassVar = {
-        "n_members": "_n_members_",
-        "additive": "_additive_",  # The linear part and the network's share, or None.
-        "ngrams": "_ngrams_",  # Without that, the linear model beside the network, or None.
-    }
+    _saved: ClassVar = {"n_members": "_n_members_"}
     _networks: ClassVar = {"tcgnn": TCGNN}
     _kind = "dags"
     _task_class = FaithfulClassification
@@ -222,158 +249,37 @@ class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    @property
-    def network_share_(self) -> float:
-        """The share of the logits that comes from the network's clusters."""
-        if self._additive_ is not None:
-            return float(self._additive_["share"])
-        return 1 - self._ngrams_["weight"] if self._ngrams_ else 1.0
-
     def constraint_violations(self, X: Any, *, layer: int = 0) -> dict[str, float]:
-        """Return each constraint's mean violation over ``X``, in one pooling layer.
+        """Measure how far the network's clusters are from meeting each constraint.
 
-        The keys are those of ``multipliers_[layer]``. Intensity is divided by its threshold. Your
-        own constraints are those that ``extra_constraints`` holds now.
+        Parameters
+        ----------
+        X : Graphs, or list of nltk.Tree or networkx.DiGraph
+            The samples, made in the same way as in :meth:`fit`.
+        layer : int, default=0
+            The pooling layer, counted from 0.
+
+        Returns
+        -------
+        dict of float
+            Each constraint's mean violation, which is 0 if it holds and about 1 if it is badly
+            broken. Your own constraints are those that ``extra_constraints`` holds now.
         """
         graphs = self._check_graphs(X)
-        outputs = list(self._run(graphs, self._collator(graphs, None, None)))
         check_number("layer", layer, 0, len(self.multipliers_) - 1, integer=True)
-        if not outputs:
+        if not len(graphs):
             raise ValueError("X is empty; a mean violation needs at least one tree.")
-        return {
-            name: torch.cat([output.violations[layer][name] for output in outputs]).mean().item()
-            for name in outputs[0].violations[layer]
-        }
+        collate = self._collator(graphs, constraints=self._extra_constraints())
+        found = [output.violations[layer] for output in self._run(graphs, collate)]
+        return {name: torch.cat([each[name] for each in found]).mean().item() for name in found[0]}
 
-    def extract_fragments(
-        self,
-        X: Any,
-        *,
-        top: int | str | None = "auto",
-        classes: Any = None,
-        clusters: bool = False,
-        threshold: float | None = None,
-    ) -> list[list[Fragment]]:
-        """Return the fragments that matter to each prediction, the strongest for it first.
-
-        Parameters
-        ----------
-        X : Graphs or list of nltk.Tree
-        top : int, "auto" or None, default="auto"
-            How many to keep, by the size of their weights. "auto" is five, or all clusters. None
-            gives all, as :meth:`explain` does with the rest of the sum.
-        classes : class or list of classes, optional
-            What the weights speak for: one of ``classes_``, or one for each sample. By default it
-            is the most probable.
-        clusters : bool, default=False
-            Give the valid fragment nearest to each of the network's clusters, with its Shapley
-            value in the network's share. With ``additive=False`` there are no other fragments.
-        threshold : float, optional
-            Give for each cluster all nodes whose soft assignment reaches this value, as the paper
-            does with 0.3. Such sets are often no fragments; see ``Fragment.valid``.
-        """
-        graphs = self._check_graphs(X)
-        if threshold is not None:
-            check_number("threshold", threshold, 0, 1)
-        if top is not None and top != "auto":
-            check_number("top", top, 1, integer=True)
-        wanted, most = self._class_codes(graphs, classes), None if isinstance(top, str) else top
-        if self._additive_ is not None and not clusters and threshold is None:
-            explained = self._explain(graphs, wanted, _HANDFUL if top == "auto" else most)
-            return [each.fragments for each in explained]
-        if wanted is None:
-            wanted = self._logits(graphs).argmax(axis=1)
-        fragments: list[list[Fragment]] = []
-        for batch in self._batches(graphs):
-            rows = slice(len(fragments), len(fragments) + len(batch))
-            fragments += explain_batch(
-                self._network_,
-                batch,
-                graphs[rows],
-                torch.from_numpy(wanted[rows]),
-                self.network_share_,
-                threshold,
-                self._multilabel_,
-            )
-        return [heaviest(listed, most) for listed in fragments]
-
-    def explain(self, X: Any, *, classes: Any = None) -> list[Explanation]:
-        """Return each decision in full: all fragments, each context column's weight, and the bias.
-
-        Parameters
-        ----------
-        X : Graphs or list of nltk.Tree
-        classes : class or list of classes, optional
-            As in :meth:`extract_fragments`.
-        """
-        graphs = self._check_graphs(X)
-        wanted = self._class_codes(graphs, classes)
-        if self._additive_ is not None:
-            return list(self._explain(graphs, wanted, None))
-        logits = self._logits(graphs)
-        wanted = logits.argmax(axis=1) if wanted is None else wanted
-        labels, totals = self.classes_[wanted].tolist(), log_odds(logits, wanted, self._multilabel_)
-        found = self.extract_fragments(graphs, classes=labels)
-        return [
-            Explanation(label, total, total - sum(each.weight for each in listed), {}, listed)
-            for label, total, listed in zip(labels, totals.tolist(), found, strict=True)
-        ]
-
-    def _explain(
-        self, graphs: Graphs, wanted: NDArray[np.intp] | None, top: int | None
-    ) -> Iterator[Explanation]:
-        done, columns = 0, list(self._vocabulary_["context"]["cuts"])
-        for chunk in in_chunks(graphs):
-            parts = self._parts(chunk)
-            codes = parts.logits().argmax(axis=1) if wanted is None else wanted[done:][: len(chunk)]
-            done += len(chunk)
-            totals = log_odds(parts.logits(), codes, self._multilabel_).tolist()
-            bias, context, nodes = parts.towards(codes, self._multilabel_)
-            for row, weights in enumerate(np.split(nodes, chunk.node_offsets[1:-1])):
-                yield Explanation(
-                    self.classes_.tolist()[codes[row]],
-                    totals[row],
-                    float(bias[row]),
-                    by_column(columns, context[row]),
-                    read_fragments(chunk[[row]], weights, self._architecture_, top),
-                )
-
-    def _check_graphs(self, X: Any) -> Graphs:
-        graphs = super()._check_graphs(X)
-        # The linear part reads a sentence's words and a DAG's labels as different terms.
-        of_dags = self._vocabulary_["cased"]
-        if self._additive_ is not None and len(graphs) and of_dags != (graphs.kind == "dags"):
-            raise ValueError(
-                f"{type(self).__name__} was fitted on {'dags' if of_dags else 'trees'}, but these "
-                f"graphs are {graphs.kind}. Make them the same way as in fit."
-            )
-        return graphs
-
-    def _parts(self, graphs: Graphs) -> Parts:
-        state, context = cast(State, self._additive_), self._vocabulary_["context"]
-        return take_apart(state, context, graphs, self._network_, self._batches(graphs))
-
-    def _class_codes(self, graphs: Graphs, classes: Any) -> NDArray[np.intp] | None:
-        if classes is None:
-            return None
-        given, known = list(classes) if np.ndim(classes) else [classes] * len(graphs), self.classes_
-        if len(given) != len(graphs):
-            raise ValueError(f"classes has {len(given)} entries for {len(graphs)} samples.")
-        for row, each in enumerate(given):
-            check_choice(f"The class for row {row}", each, known.tolist())
-        return np.array([known.tolist().index(each) for each in given], dtype=np.intp)
-
-    def _collator(self, graphs: Graphs, *supervision: Any) -> TreeCollator:
+    def _collator(self, graphs: Graphs, **extras: Any) -> TreeCollator:
         listed = self._architecture_["assignment"] == "enumerated"
         kernel = self._architecture_["kernel"] if listed else None
-        # Predicting, which has no supervision, runs none of the user's code.
-        own = self._extra_constraints() if supervision else None
-        return TreeCollator(
-            graphs, self._vocabulary_, *supervision, enumerate_for=kernel, constraints=own
-        )
+        return super()._collator(graphs, enumerate_for=kernel, **extras)
 
     def _extra_constraints(self) -> dict[str, Constraint]:
-        return name_constraints(self.extra_constraints, _OWN_CONSTRAINTS)
+        return name_constraints(self.extra_constraints, CONSTRAINT_NAMES)
 
     def _n_networks(self) -> int:
         return self.n_members
@@ -384,11 +290,14 @@ class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
     def _class_weight(self, codes: NDArray[np.intp], sample_weight: Any) -> Any:
         if not isinstance(self.class_weight, str) or self.class_weight != "auto":
             return self.class_weight
+        if not self.additive:
+            return None
         weights = halfway(codes, given_weights(sample_weight, len(codes)), len(self.classes_))
-        return dict(zip(self.classes_.tolist(), weights, strict=True)) if self.additive else None
+        return dict(zip(self.classes_.tolist(), weights, strict=True))
 
     def _combine(self, networks: list[Network], graphs: Graphs, given: Supervision) -> Network:
-        earlier, context = getattr(self, "_additive_", None), self._vocabulary_["context"]
+        earlier = self._additive_ if self._continues() else None
+        context = self._vocabulary_["context"]
         additive = ngrams = None
         if self.additive:
             collate, validated = self._collator(graphs), [np.zeros((0, len(self.classes_)))]
@@ -408,20 +317,6 @@ class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
         rng = np.random.default_rng(0)
         return _as_one([self._build_network(rng) for _ in range(self._n_members_)])
 
-    def _logits(self, graphs: Graphs) -> NDArray[np.float64]:
-        return self._blend(super()._logits(graphs), graphs)
-
-    def _blend(self, logits: NDArray[np.float64], graphs: Graphs) -> NDArray[np.float64]:
-        """Mix the linear model, if there is one, into the network's ``logits``."""
-        context = self._vocabulary_["context"]
-        if len(graphs) and self._additive_ is not None:
-            linear = linear_logits(self._additive_, graphs, context)
-        elif len(graphs) and self._ngrams_ is not None:
-            linear = ngram_logits(self._ngrams_, graphs, context)
-        else:
-            return logits
-        return linear + self.network_share_ * (logits - linear)
-
     def _layer_sizes(self) -> list[Any]:
         stacked = isinstance(self.n_clusters, list | tuple | np.ndarray)
         return list(self.n_clusters) if stacked else [self.n_clusters]  # type: ignore[arg-type]
@@ -434,6 +329,10 @@ class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
         check_choice("assignment", self.assignment, ("soft", "hard", "enumerated"))
         if self.kernel is None and self.assignment == "enumerated":
             raise ValueError("assignment='enumerated' needs a kernel whose fragments it can list.")
+        if isinstance(self.class_weight, str):
+            check_choice(
+                "class_weight, unless a dict or None,", self.class_weight, ("auto", "balanced")
+            )
         check_convolution(self.convolution)
         check_number("consistency", self.consistency, 0)
         check_number("alpha", self.alpha, 0, 1)
@@ -449,20 +348,23 @@ class TCGNNClassifier(TreeClassifier, ConstrainedEstimator):
                 "n_clusters must be a number, or falling numbers such as (8, 4); "
                 f"got {self.n_clusters!r}."
             )
-        extra = self._extra_constraints()
-        if isinstance(self.constraint_weights, Mapping):
-            for name, weight in self.constraint_weights.items():
-                check_choice("A key of constraint_weights", name, (*_OWN_CONSTRAINTS, *extra))
+        self._check_constraint_weights(list(self._extra_constraints()))
+
+    def _check_constraint_weights(self, extra: list[str]) -> None:
+        weights = self.constraint_weights
+        if isinstance(weights, Mapping):
+            for name, weight in weights.items():
+                check_choice("A key of constraint_weights", name, (*CONSTRAINT_NAMES, *extra))
                 check_number(f"constraint_weights[{name!r}]", weight, 0)
-            own = {"contiguity", "overlap", "intensity", self.kernel} if self.kernel else set()
-            if not (own | extra.keys()) & self.constraint_weights.keys():
+            own = ["contiguity", "overlap", "intensity", self.kernel] if self.kernel else []
+            if weights.keys().isdisjoint([*own, *extra]):
                 warnings.warn(
                     f"constraint_weights names no constraint of kernel={self.kernel!r}, so none "
                     "is enforced.",
-                    stacklevel=4,
+                    stacklevel=5,
                 )
-        elif self.constraint_weights is not None:
-            check_number("constraint_weights", self.constraint_weights, 0)
+        elif weights is not None:
+            check_number("constraint_weights", weights, 0)
 
     def _architecture(self, n_features: int) -> dict[str, Any]:
         automatic = "softmax" if self.kernel is None else "sigmoid"

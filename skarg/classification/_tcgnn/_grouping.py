@@ -15,7 +15,7 @@ from skarg.structures import Fragment, Graphs, dag_layout, make_fragment, unesca
 _SPARE_NODES, _MAX_NODES = 6, 48
 # To be shown, a fragment needs this share of the heaviest's weight; a leftover, which may be a
 # bare comma, must far outweigh it.
-_LEAST = {False: 0.1, True: 3.0}
+_LEAST_SHARE, _LEAST_OF_LEFTOVER = 0.1, 3.0
 _MARK = re.compile(r"""[.,;:!?()\[\]{}'"`‘’“”«»/…–—-]+""")
 _DANGLING = frozenset(["a", "an", "the", "and", "or", "of"])
 _READABLE = re.compile(r"[^\W_]")
@@ -29,6 +29,14 @@ class Group(NamedTuple):
     leftover: bool
 
 
+class _Entry(NamedTuple):
+    """A candidate in the queue; ``rank`` is minus its density, so that the densest is first."""
+
+    rank: float
+    size: int
+    nodes: tuple[int, ...]
+
+
 _Weighted = TypeVar("_Weighted", Group, Fragment)
 
 
@@ -40,10 +48,19 @@ def read_fragments(
     free_size = architecture["alpha"] * len(weights) / n_clusters
     groups = group_nodes(graph, weights, kernel, free_size, architecture["delta"])
     if top is not None:
-        most = max(abs(group.weight) * (not group.leftover) for group in groups)
-        first = max(groups, key=lambda group: (not group.leftover, group.weight))
-        groups = [g for g in groups if g is first or abs(g.weight) >= most * _LEAST[g.leftover]]
+        groups = _worth_showing(groups)
     return [make_fragment(graph, g.nodes, g.weight, kernel) for g in heaviest(groups, top)]
+
+
+def _worth_showing(groups: list[Group]) -> list[Group]:
+    most = max((abs(group.weight) for group in groups if not group.leftover), default=0.0)
+    first = max(groups, key=lambda group: (not group.leftover, group.weight))
+    return [
+        group
+        for group in groups
+        if group is first
+        or abs(group.weight) >= most * (_LEAST_OF_LEFTOVER if group.leftover else _LEAST_SHARE)
+    ]
 
 
 def heaviest(listed: Sequence[_Weighted], top: int | None) -> list[_Weighted]:
@@ -69,9 +86,9 @@ def group_nodes(
     smallest = [len(left)] * len(left)  # The size of each node's smallest holder.
     groups: list[Group] = []
 
-    def entry(nodes: tuple[int, ...]) -> tuple[float, int, tuple[int, ...]]:
+    def entry(nodes: tuple[int, ...]) -> _Entry:
         weight = abs(sum(map(left.__getitem__, nodes)))
-        return -weight / max(len(nodes), free_size), len(nodes), nodes
+        return _Entry(-weight / max(len(nodes), free_size), len(nodes), nodes)
 
     def take(nodes: list[int], leftover: bool) -> None:
         groups.append(Group(nodes, sum(left[node] for node in nodes), leftover))
@@ -92,11 +109,11 @@ def group_nodes(
     queue = sorted(map(entry, closed))
     while queue:
         queued = heapq.heappop(queue)
-        score, _, held = now = entry(queued[2])
-        if score > queued[0]:  # Another fragment has taken some of its weight.
-            heapq.heappush(queue, now)
-        elif score and stands_apart(held):
-            take(list(held), False)
+        current = entry(queued.nodes)
+        if current.rank > queued.rank:  # Another fragment has taken some of its weight.
+            heapq.heappush(queue, current)
+        elif current.rank and stands_apart(current.nodes):
+            take(list(current.nodes), False)
     # A top that must hold all below it comes before those.
     for node in layout.downwards():
         if left[node] or not groups:
@@ -128,7 +145,9 @@ class _Layout:
 
     def least(self, node: int) -> list[int]:
         """Return ``node`` with a child, or else with a parent."""
-        return [node, *(self.children[node][:1] or {self.parents[node]} - {-1})]
+        if self.children[node]:
+            return [node, self.children[node][0]]
+        return [node, self.parents[node]] if self.parents[node] >= 0 else [node]
 
     def downwards(self) -> Iterator[int]:
         """Yield each node after one of its parents."""

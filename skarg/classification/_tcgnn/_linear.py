@@ -100,9 +100,8 @@ def _verbs(graphs: Graphs) -> Floats:
     parents = np.append(graphs.parents, -1)
     above = parents[:-1][graphs.is_leaf]
     tags, codes = np.unique(graphs.labels[above], return_inverse=True)
-    weights = np.array([float(tag.startswith(_VERB_TAGS)) for tag in graphs.vocabulary[tags]])[
-        codes
-    ]
+    is_verb = [tag.startswith(_VERB_TAGS) for tag in graphs.vocabulary[tags]]
+    weights = np.array(is_verb, dtype=np.float64)[codes]
     for _ in range(_MAX_LEVELS):
         above = parents[above]
         weights[above >= 0] *= _DECAY_BY_LEVEL

@@ -99,9 +99,12 @@ class TCGNN(TreeNetwork):
         The context is that of ``context``, a batch of the same trees.
         """
         content = self.first_pooling.content(self.encode(batch))
-        return lambda p, present=None, context=batch: (
-            self._decide(content, context, [p] if present is None else [p, 0 * p], present).logits
-        )
+
+        def logits(p: Tensor, present: Tensor | None = None, context: TreeBatch = batch) -> Tensor:
+            assignments = [p] if present is None else [p, 0 * p]
+            return self._decide(content, context, assignments, present).logits
+
+        return logits
 
     def _decide(
         self,
@@ -162,9 +165,8 @@ class TCGNNEnsemble(Network):
 
         def logits(*given: Tensor, context: TreeBatch = batch) -> Tensor:
             parts = zip(members, *(each.chunk(len(members), dim=1) for each in given), strict=True)
-            return torch.stack([member(*own, context=context) for member, *own in parts]).mean(
-                dim=0
-            )
+            of_members = [member(*own, context=context) for member, *own in parts]
+            return torch.stack(of_members).mean(dim=0)
 
         return logits
 

@@ -11,11 +11,7 @@ from scipy.special import logsumexp, softmax
 
 from skarg.classification._shared._batches import TreeBatch
 from skarg.classification._tcgnn._fragments import coalition_logits
-from skarg.classification._tcgnn._linear import (
-    State,
-    context_logits,
-    node_logits,
-)
+from skarg.classification._tcgnn._linear import State, context_logits, in_chunks, node_logits
 from skarg.classification._tcgnn._logistic import Floats
 from skarg.nn import segment_sum
 from skarg.structures import SIMILARITIES, Graphs
@@ -62,7 +58,7 @@ def take_apart(
     bias, columns, nodes = (share * torch.cat(each).cpu().double().numpy() for each in found)
     for column, logits in enumerate(context_logits(state, graphs, context)):
         columns[:, column] += (1 - share) * logits
-    nodes += (1 - share) * node_logits(state, graphs)
+    nodes += (1 - share) * np.vstack([node_logits(state, part) for part in in_chunks(graphs)])
     return Parts(bias + (1 - share) * state["bias"], columns, nodes, graphs.node_offsets)
 
 
@@ -77,8 +73,8 @@ def _network_parts(network: Any, batch: TreeBatch, n_columns: int) -> tuple[torc
     bare = torch.stack([logits_under(0 * p, context=each) for each in contexts], dim=1)
     masses = segment_sum(p, batch.graph, len(batch))[batch.graph]
     logits, signs = coalition_logits(logits_under, p)
-    values = (signs.T @ logits)[batch.graph]
-    return bare[:, 0], bare.diff(dim=1), ((p / masses.clamp(min=1e-30))[:, :, None] * values).sum(1)
+    values, shares = (signs.T @ logits)[batch.graph], p / masses.clamp(min=1e-30)
+    return bare[:, 0], bare.diff(dim=1), (shares[:, :, None] * values).sum(dim=1)
 
 
 def log_odds(logits: Floats, classes: NDArray[np.intp], multilabel: bool) -> Floats:

@@ -20,10 +20,10 @@ class FaithfulClassification(Classification):
         losses = super().losses(network, output, targets, batch)
         if "twin_logits" not in output.extras:
             return losses
+        from torch_geometric.utils import scatter  # The import takes seconds.
+
         divergence = self.divergence(output.logits, output.extras["twin_logits"])
         losses = (losses + self.cross_entropy(output.extras["twin_logits"], targets)) / 2
-        from torch_geometric.utils import scatter
-
         mean, peak = (
             scatter(output.extras["soft_assignment"], batch.graph, reduce=how)
             for how in ("mean", "max")
