@@ -130,7 +130,7 @@ def _rank(model: Any, X: Any, y: Any, words: bool, max_depth: int | None) -> pd.
         members = dict(zip(classes, labels.T > 0, strict=True))
         found = {label: occurrences_for(label) for label in members}
     else:
-        members = {label: labels == label for label in np.unique(labels)}
+        members = {label: labels == label for label in np.unique(labels).tolist()}
         # Where y is another grouping than the classes, fragments speak for the predictions.
         speak_for_y = is_additive and members.keys() <= set(classes)
         found = dict.fromkeys(members, occurrences_for(labels if speak_for_y else None))
