@@ -21,7 +21,7 @@ from skarg._utils.ragged import offsets_of
 
 Encodings = dict[str, dict[Any, Any]]
 _LINE = re.compile(".+")
-_NO_EDGE = re.compile(r"<.*>|&nbsp;|[\r\n\ufeff]", re.DOTALL)
+_NO_EDGE = re.compile(r"&nbsp;|[\r\n\ufeff]")
 
 
 class Analysis:
@@ -111,10 +111,16 @@ class Analysis:
             spans, self.to_original(spans).tolist(), edges.tolist(), strict=True
         ):
             left, right = left if a else 0, right if b <= last else len(self.text)
-            start -= len(_NO_EDGE.split(self.text[max(left, widened[-1][1]) : start])[-1])
-            end += len(_NO_EDGE.split(self.text[end:right])[0])
+            start -= len(_split_gap(self.text[max(left, widened[-1][1]) : start])[-1])
+            end += len(_split_gap(self.text[end:right])[0])
             widened.append(trim(self.text, start, end))
         return widened[1:]
+
+
+def _split_gap(gap: str) -> list[str]:
+    """Split the marks between two spans at what belongs to neither: tags and line ends."""
+    opened, closed = gap.find("<"), gap.rfind(">")
+    return _NO_EDGE.split(f"{gap[:opened]}\n{gap[closed + 1 :]}" if 0 <= opened < closed else gap)
 
 
 @dataclass

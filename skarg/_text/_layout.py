@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from skarg._text._analysis import Analysis, analyze
@@ -41,6 +42,7 @@ def context_rows(
     paragraphs = [bisect_right(line_ends, start) for start, _ in spans]
     sizes = Counter(paragraphs)
 
+    @cache  # The spans of one sentence share its neighbours, which may be long.
     def sentence(index: int) -> str:
         return text[starts[index] : ends[index]] if 0 <= index < len(starts) else ""
 

@@ -81,11 +81,8 @@ def _hyphen(match: Any, spellings: set[str]) -> str:
     if after in ("and", "or", "to") and not is_whole:
         return "- "
     # How the text spells the word elsewhere is the best evidence.
-    if (
-        (hyphened := f"{left}-{right}" in spellings) != (left + right in spellings)
-        and left
-        and right
-    ):
+    hyphened, joined = f"{left}-{right}" in spellings, left + right in spellings
+    if left and right and hyphened != joined:
         return "-" if hyphened else ""
     in_chain = "-" in before + after and is_word(left) and is_word(right)
     return "-" if not (left and right and same_case) or in_chain or is_compound(left, right) else ""

@@ -1,6 +1,5 @@
 """From annotated documents to the Bunch that every loader returns."""
 
-import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 from skarg._text import COLUMNS, context_rows
 from skarg._utils.checks import check_choice
 from skarg._utils.ragged import object_array
+from skarg._utils.warning import warn
 from skarg.structures import Document, check_documents
 
 if TYPE_CHECKING:
@@ -31,10 +31,7 @@ def check_options(subset: str, subsets: Collection[str], task: str, labels: str)
 def check_complete(found: int, expected: int, what: str, folder: Path) -> None:
     """Warn of a copy that is not the whole release, since its scores compare with no others."""
     if found != expected:
-        warnings.warn(
-            f"{folder} holds {found:,} {what}, but the published corpus has {expected:,}.",
-            stacklevel=3,
-        )
+        warn(f"{folder} holds {found:,} {what}, but the published corpus has {expected:,}.")
 
 
 def relabel(document: Document, scheme: Mapping[str, str]) -> Document:

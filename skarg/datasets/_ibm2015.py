@@ -1,7 +1,6 @@
 """IBM's Claims and Evidence of 2015, as labelled sentences."""
 
 import re
-import warnings
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from skarg._text import COLUMNS, context_rows, split_sentences
 from skarg._utils.checks import check_choice
+from skarg._utils.warning import warn
 from skarg.datasets._bunch import check_complete, sentence_bunch
 from skarg.datasets._catalog import CORPORA
 from skarg.datasets._locate import StrPath, advice, find, locate
@@ -153,10 +153,9 @@ def _annotated_articles(name: str, topic: _Topic, folder: Path) -> list[Document
         )
         located.update(indices)
     if lost := [words for label, words in wanted if (label, words) not in located]:
-        warnings.warn(
+        warn(
             f"{len(lost)} claim(s) or piece(s) of evidence for {name!r} are in none of its "
-            f"articles in {folder}, such as {lost[0][:80]!r}.",
-            stacklevel=2,
+            f"articles in {folder}, such as {lost[0][:80]!r}."
         )
     return documents
 

@@ -3,11 +3,11 @@
 import fnmatch
 import hashlib
 import os
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 from skarg._utils.cache import cache_folder
+from skarg._utils.warning import warn
 from skarg.datasets._archives import building, holds, unpack
 from skarg.datasets._catalog import Corpus
 from skarg.datasets._download import download
@@ -36,7 +36,7 @@ def locate(corpus: Corpus, path: StrPath | None, pattern: str) -> tuple[Path, Pa
         places.append(given)
     place, folder = _locate_unasked(corpus, pattern, places)
     if path is not None:
-        warnings.warn(f"{path} holds no file like {pattern}; reading {place}.", stacklevel=3)
+        warn(f"{path} holds no file like {pattern}; reading {place}.")
     return place, folder
 
 

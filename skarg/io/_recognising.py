@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from skarg.io._aif._reader import read_aif
@@ -60,9 +61,8 @@ def reader_for(path: str | os.PathLike[str]) -> _Reader | None:
 
 def _first_fit(files: Mapping[str, Callable[[], bytes]]) -> _Reader | None:
     for suffixes, sign, reader in _SIGNS:
-        for read in [read for name, read in files.items() if name.lower().endswith(suffixes)][
-            :_FILES_TRIED
-        ]:
+        fitting = (read for name, read in files.items() if name.lower().endswith(suffixes))
+        for read in islice(fitting, _FILES_TRIED):
             # The signs are ASCII, which in UTF-16 and UTF-32 is only padded with zeros.
             head = read()[:_HEAD_BYTES].replace(b"\0", b"") if sign else b""
             if re.search(sign.encode(), head, re.DOTALL):

@@ -10,5 +10,8 @@ class Unsavable(Exception):
         self.trail: list[str] = []
 
 
-class Unknown(Exception):
+class Unknown(ValueError):
     """Something that a file names, and that this release does not know or does not allow."""
+
+    def __str__(self) -> str:
+        return f"The file holds {self.args[0]}, which skarg does not load."

@@ -138,7 +138,7 @@ def _read(content: bytes, name: str) -> Any:
         if not isinstance(model, BaseEstimator):
             raise TypeError("it holds no estimator")
     except Unknown as error:
-        refusal = f"{name} holds {error}, which skarg does not load."
+        refusal = f"{name} holds {error.args[0]}, which skarg does not load."
         if versions["skarg"] != skarg.__version__:
             refusal += f" It was saved by {writer}. {upgrade}"
         raise ValueError(refusal) from None

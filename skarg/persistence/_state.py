@@ -42,7 +42,7 @@ class Saved(BaseEstimator):
         state = dict(state)
         version, fitted = state.pop("format_version", 1), dict(state.pop("fitted_state", {}))
         if version > FORMAT:
-            raise Unknown(f"an estimator of format {version}")
+            raise Unknown(f"an estimator of the newer format {version}")
         # A user's subclass is migrated as the skarg estimator that it extends.
         own = next(base for base in type(self).__mro__ if base.__module__.startswith("skarg."))
         migrate(own.__name__, version, state, fitted)

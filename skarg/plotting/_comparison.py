@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from skarg._utils.checks import check_choice
 from skarg.plotting._style import AS_TYPED, GREY, colour, one_line, require_matplotlib
 
 if TYPE_CHECKING:
@@ -90,8 +91,7 @@ class ComparisonDisplay:
         return self
 
     def _rows(self, label: Any, kind: str) -> pd.DataFrame:
-        if kind not in ("f1", "difference"):
-            raise ValueError(f"kind must be 'f1' or 'difference'; got {kind!r}.")
+        check_choice("kind", kind, ("f1", "difference"))
         if missing := [name for name in _COLUMNS if name not in getattr(self.table, "columns", ())]:
             raise ValueError(f"table lacks the columns {missing}, which compare gives.")
         if (rows := self.table[self.table["label"] == label]).empty:

@@ -9,7 +9,7 @@ from skarg._utils.checks import check_choice
 from skarg.plotting._canvas import Canvas
 from skarg.plotting._style import one_line, require_matplotlib
 from skarg.plotting._trees import TreeDrawing, draw_badge, flatten
-from skarg.structures import Fragment, Graphs, as_graphs, summarize
+from skarg.structures import Fragment, Graphs, as_graphs, is_tree, summarize
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -162,6 +162,7 @@ class FragmentDisplay:
         canvas.text(0, y, heading if len(self.fragments) else "No fragments", size=8, alpha=0.7)
         weights = [f"{each.weight:+.2f}".replace("-", "−") for each in self.fragments]
         column = 15 + max(map(canvas.width, weights), default=0)
+        nodes = flatten(self.tree)
         for number, (fragment, weight) in enumerate(zip(self.fragments, weights, strict=True)):
             y += 14
             draw_badge(canvas, 5, y, number)
@@ -169,12 +170,12 @@ class FragmentDisplay:
             x = column + 8
             if not fragment.valid:
                 x += canvas.text(x, y, "(not valid)") + 5
-            summary = summarize(*flatten(self.tree), fragment.nodes)
+            summary = summarize(*nodes, fragment.nodes)
             for line in canvas.wrap(summary, width - x, 1):
                 canvas.text(x, y, line, style="italic")
 
     def _node_sets(self) -> list[set[int]]:
-        if not (isinstance(self.tree, list) and hasattr(self.tree, "label")):
+        if not is_tree(self.tree):
             raise TypeError(f"tree must be one nltk.Tree; got {self.tree!r:.60}.")
         size = len(flatten(self.tree)[0])
         for number, fragment in enumerate(self.fragments):

@@ -159,7 +159,8 @@ def _constraints(rows: list[Mapping[str, Any]]) -> dict[int, dict[str, str]]:
     if not layers:
         raise ValueError(
             "The model was trained under no constraint, so there is nothing to draw. "
-            "TCGNNClassifier needs a kernel, and GCNLinkPredictor needs one_outgoing=True."
+            "TCGNNClassifier needs a kernel, and GCNLinkPredictor needs constraints or "
+            "one_outgoing=True."
         )
     return dict(sorted(layers.items()))
 

@@ -98,13 +98,12 @@ def conllu_sentences(source: str | os.PathLike[str], encoding: str) -> Iterator[
     is_text = isinstance(source, str) and ("\n" in source or "\t" in source)
     name, count = "the CoNLL-U text" if is_text else str(source), 0
     try:
-        text = str(source) if is_text else Path(source).read_text(encoding)
+        text = str(source) if is_text else Path(source).expanduser().read_text(encoding)
         for tokens in conllu.parse_incr(io.StringIO(text.removeprefix("\ufeff"), newline=None)):
             if len(tokens):
                 count += 1
-                known_as = (
-                    f" ({tokens.metadata['sent_id']})" if "sent_id" in tokens.metadata else ""
-                )
+                id = tokens.metadata.get("sent_id")
+                known_as = f" ({id})" if id else ""
                 yield _conllu_sentence(tokens, f"Sentence {count}{known_as} of {name}")
     except UnicodeError as error:
         raise ValueError(f"{name} is not in {encoding}; pass its encoding=. {error}") from None

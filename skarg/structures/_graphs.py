@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -14,10 +15,15 @@ from skarg.structures._networkx import networkx_graphs
 from skarg.structures._packing import pack_graphs
 from skarg.structures._preorder import in_preorder
 from skarg.structures._python import python_graph
+from skarg.structures._trees import build_tree, pack_trees
 
 if TYPE_CHECKING:
     from nltk import Tree
     from torch_geometric.data import Data
+
+
+# Without the cache, taking one graph would cost time in proportion to all of them.
+_positions = lru_cache(maxsize=4)(np.arange)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -105,7 +111,7 @@ class Graphs:
 
     @property
     def parents(self) -> NDArray[np.int64]:
-        """Each tree node's parent, counted over all nodes; -1 for a root."""
+        """Each node's parent, counted over all nodes, or -1 for a root. It is meant for trees."""
         parents = np.full(len(self.labels), -1, dtype=np.int64)
         sources, targets = self.edge_index
         parents[targets] = sources
@@ -143,7 +149,7 @@ class Graphs:
     @overload
     def __getitem__(self, key: slice | ArrayLike) -> "Graphs": ...
     def __getitem__(self, key: Any) -> "Graph | Graphs":
-        rows = np.arange(len(self))[key]
+        rows = _positions(len(self))[key]
         if rows.ndim == 0:
             return Graph(self, int(rows))
         if rows.ndim > 1:
@@ -179,12 +185,12 @@ class Graphs:
         return np.asarray(self)[:, None]
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Graphs"]) -> "Graphs":
+    def concatenate(cls, parts: Iterable["Graphs"]) -> "Graphs":
         """Join graphs that the same transformer made.
 
         Parameters
         ----------
-        parts : sequence of Graphs
+        parts : iterable of Graphs
             One or more, of the same kind and with the same features and context columns.
 
         Returns
@@ -192,10 +198,13 @@ class Graphs:
         Graphs
             The graphs of all parts, in order.
         """
+        parts = list(parts)
         if not parts:
             raise ValueError("There are no Graphs to concatenate.")
         first = parts[0]
         for position, part in enumerate(parts):
+            if not isinstance(part, Graphs):
+                raise TypeError(f"parts[{position}] is a {type(part).__name__}; expected Graphs.")
             if odd := sorted(part.context.keys() ^ first.context.keys()):
                 column = odd[0].partition("\t")[0]
                 raise ValueError(
@@ -254,8 +263,6 @@ class Graphs:
         Graphs
             One of the kind "trees" for each tree.
         """
-        from skarg.structures._trees import pack_trees
-
         return cls(**pack_trees(trees, texts))
 
     @classmethod
@@ -384,8 +391,6 @@ class Graphs:
         list of nltk.Tree
             One for each graph, without its features.
         """
-        from skarg.structures._trees import build_tree
-
         if self.kind == "arguments":
             raise ValueError(f"These graphs hold {self.kind}, not trees.")
         trees = in_preorder(self, "to_trees") if self.kind == "dags" else self

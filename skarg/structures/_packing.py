@@ -1,5 +1,6 @@
 """Checking graphs that users bring, and packing them into the arrays of ``Graphs``."""
 
+import re
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skarg._utils.ragged import object_array, offsets_of
+
+_ADDRESS = re.compile(r"<.* at 0x[0-9A-Fa-f]+>")
 
 
 class LooseGraph(NamedTuple):
@@ -73,11 +76,13 @@ def as_label(label: Any, place: str) -> str:
     label = label.tolist() if hasattr(label, "tolist") else label
     if label is None or type(label).__name__ == "NAType" or label != label:
         raise ValueError(f"{place} has no label ({label!r}).")
-    if not isinstance(label, str) and str(label) == object.__repr__(label):
+    if not isinstance(label, str) and _ADDRESS.fullmatch(str(label)):
         raise TypeError(
             f"{place} has a {type(label).__name__} as its label, which prints only as an address. "
             "Use a string or a number."
         )
+    if isinstance(label, set | frozenset):  # Their order differs from one process to the next.
+        return "{" + ", ".join(sorted(map(repr, label))) + "}"
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 

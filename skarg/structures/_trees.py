@@ -4,7 +4,7 @@ import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import chain, count, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -43,19 +43,28 @@ def pack_trees(
     trees: Iterable["Tree | FlatTree"], texts: Sequence[str | None] | None
 ) -> dict[str, Any]:
     """Return the fields of ``Graphs`` for ``trees``."""
+    if is_tree(trees):
+        raise TypeError("trees is a single tree; expected a list of them. Pass [tree].")
+    if isinstance(texts, str):
+        raise TypeError("texts is a single string; expected one for each tree. Pass [text].")
+    known = chain(() if texts is None else texts, repeat(None))
     index: defaultdict[str, int] = defaultdict(count().__next__)
     labels, parents, word_spans = array("i"), array("i"), array("i")
     sizes, n_leaves, sentences = [], [], []
-    for row, given in enumerate(trees):
+    for row, (given, text) in enumerate(zip(trees, known, strict=False)):
         tree = given if isinstance(given, FlatTree) else _flatten(given, row)
         words = [unescape_word(tree.names[leaf]) for leaf in tree.leaves]
-        text = (None if texts is None else texts[row]) or " ".join(words)
+        if not isinstance(text, str | None):
+            raise TypeError(f"texts[{row}] is {text!r:.60}; expected a string.")
+        text = text or " ".join(words)
         labels.fromlist([index[name] for name in tree.names])
         parents.fromlist(tree.parents)
         word_spans.fromlist(_align(words, text))
         sizes.append(len(tree.names))
         n_leaves.append(len(words))
         sentences.append(text)
+    if texts is not None and len(texts) != len(sentences):
+        raise ValueError(f"There are {len(sentences)} trees, but {len(texts)} texts.")
     offsets, above = offsets_of(sizes), np.array(parents, dtype=np.int32)
     first = np.repeat(offsets[:-1], sizes)
     edges = np.column_stack([above, np.arange(len(above)) - first])[above >= 0].astype(np.int32)

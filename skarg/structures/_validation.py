@@ -9,6 +9,7 @@ from skarg.structures._document import Document
 from skarg.structures._graphs import Graph, Graphs
 from skarg.structures._networkx import is_networkx
 from skarg.structures._preorder import in_preorder
+from skarg.structures._trees import is_tree
 
 # What the names of the columns that a context column of text gives rise to end in.
 SIMILARITIES = ("\tcosine", "\tcoverage")
@@ -23,7 +24,7 @@ def as_rows(X: Any, expected: str) -> list[Any]:
     """Return the samples of a list, array, Series or one-column table; ``expected`` names them."""
     if isinstance(X, str | bytes):
         raise TypeError(f"X is a single string; expected a list of {expected}. Pass [text].")
-    if isinstance(X, list) and hasattr(X, "label"):
+    if is_tree(X):
         raise TypeError(f"X is a single tree; expected a list of {expected}. Pass [tree].")
     if is_networkx(X):
         raise TypeError(f"X is a single graph; expected a list of {expected}. Pass [graph].")
@@ -81,7 +82,7 @@ def as_graphs(X: Any, kind: str, owner: str) -> Graphs:
         rows = as_rows(X, "graphs")
         if rows and all(isinstance(row, Graph) for row in rows):
             X = _regroup(rows)
-        elif kind != "arguments" and (not rows or _is_tree(rows[0])):
+        elif kind != "arguments" and (not rows or is_tree(rows[0])):
             X = Graphs.from_trees(rows)
         elif kind != "arguments" and is_networkx(rows[0]):
             X = Graphs.from_networkx(rows)
@@ -111,10 +112,6 @@ def check_fingerprint(fitted: Mapping[str, str], graphs: Graphs, owner: str) -> 
                 f"{owner} was fitted on graphs whose {part} was {expected!r}, but these come from "
                 f"{found!r}. Transform with the same settings as in fit, or fit again."
             )
-
-
-def _is_tree(row: Any) -> bool:
-    return isinstance(row, list) and hasattr(row, "label")
 
 
 def _regroup(rows: list[Graph]) -> Graphs:

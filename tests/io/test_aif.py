@@ -135,6 +135,13 @@ def test_labels_pick_the_node_type(tmp_path):
     assert node_types(tmp_path / "g.json") == ["I", "I", "RA"]
 
 
+def test_a_label_that_only_contains_a_word_of_support_is_no_support(tmp_path):
+    write_aif([labelled("counterexample", "Counter-Evidence", "disagrees")], tmp_path)
+    assert node_types(tmp_path / "g.json")[2:] == ["CA"] * 3
+    with pytest.warns(UserWarning, match=r"\['no_support', 'non-attack'\] do not say"):
+        write_aif([labelled("no_support", "non-attack")], tmp_path)
+
+
 def test_edits_made_in_another_program_win(tmp_path):
     write_aif([labelled("supports")], tmp_path, style="xaif")
     value = json.loads((tmp_path / "g.json").read_text())
@@ -181,8 +188,9 @@ def test_errors_name_the_file(tmp_path, value, message):
 def test_a_text_file_that_holds_no_node_is_replaced(tmp_path, stub):
     alone = read(tmp_path, AIFDB)
     (tmp_path / "g.txt").write_text(stub)
-    with pytest.warns(UserWarning, match="rebuilt from the nodes"):
+    with pytest.warns(UserWarning, match="rebuilt from the nodes") as caught:
         assert read(tmp_path, AIFDB) == alone
+    assert caught[0].filename == __file__
 
 
 def test_html_in_nodes(tmp_path):

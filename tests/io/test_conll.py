@@ -77,6 +77,8 @@ def test_other_columns(tmp_path):
     with pytest.warns(UserWarning, match="left out the others"):
         assert found(read(tmp_path, content)[0]) == [("Act", "VP")]
     assert found(read(tmp_path, content, columns=(0, 2))[0]) == [("Act", "Claim")]
+    with pytest.raises(ValueError, match="columns must be two numbers"):
+        read(tmp_path, content, columns=2)
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,12 @@ def test_text_labels(tmp_path):
     assert [r["label"] for r in written(tmp_path, documents)] == [["claim"], *labels[::2], []]
 
 
+def test_the_settings_of_labels_are_told_from_a_text_with_a_colour(tmp_path):
+    setting = {"id": 1, "text": "Claim", "backgroundColor": "#000", "textColor": "#fff"}
+    (document,) = read(tmp_path, setting, {"text": TEXT, "background_color": "red"})
+    assert document == Document(TEXT, attributes={"background_color": "red"})
+
+
 def test_relations(tmp_path):
     parts = [Component(0, 12, "Claim", id="30"), Component(13, 25, "Premise", id="31")]
     links = [Link(1, 0, "supports", id="30")]

@@ -232,6 +232,11 @@ def test_newer_files(path):
         skarg.load(path)
 
 
+def test_a_pickle_from_a_newer_release_says_so():
+    with pytest.raises(ValueError, match="holds an estimator of the newer format 99"):
+        TreeKernelSVC().__setstate__(SVM.__getstate__() | {"format_version": 99})
+
+
 def test_a_parameter_added_later_gets_its_default(path):
     skarg.save(TCGNNClassifier(dual_rate=0.1, alpha=0.2), path)
     rewrite(path, lambda model: model["parameters"].pop("dual_rate"))

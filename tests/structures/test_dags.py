@@ -61,9 +61,9 @@ def test_indexing_joining_pickling_and_pyg_lose_nothing(dags):
 
 
 def test_labels_need_not_be_strings():
-    values = [1, 1.0, np.int64(1), torch.tensor(1), "1", 0.5, True, ("a", 1), "A", "a"]
-    graph = labelled([], range(10), label=dict(enumerate(values)))
-    expected = ["1"] * 5 + ["0.5", "True", "('a', 1)", "A", "a"]
+    values = [1, 1.0, np.int64(1), torch.tensor(1), "1", 0.5, True, ("a", 1), "A", "a", {8, 1}]
+    graph = labelled([], range(11), label=dict(enumerate(values)))
+    expected = ["1"] * 5 + ["0.5", "True", "('a', 1)", "A", "a", "{1, 8}"]
     assert contents(Graphs.from_networkx([graph]))[0][0] == expected
 
 
@@ -94,6 +94,7 @@ def test_parallel_edges_count_once():
         (labelled(["ab"], label={"a": 1}), "Node 'b' of graph 1 has no attribute 'label'"),
         (labelled(["ab"], label={"a": 1, "b": np.nan}), "Node 'b' of graph 1 has no label"),
         (labelled(["ab"], label={"a": object()}), "Node 'a' .* prints only as an address"),
+        (labelled(["ab"], label={"a": labelled}), "Node 'a' .* prints only as an address"),
         (labelled(["ab"], x={"a": [1], "b": [1, 2]}), "Node 'b' of graph 1 has 2 features"),
         (labelled(["ab"], x={"a": [1, 2]}), "Graph 1 has 2 features, but graph 0 has 1"),
         (labelled(["ab"], x={"b": "big"}), "Node 'b' of graph 1 has features that are no"),

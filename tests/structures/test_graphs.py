@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from nltk import Tree
 from sklearn.model_selection import train_test_split
@@ -89,6 +90,8 @@ def test_graphs_of_different_transformers_do_not_join(trees, graphs):
         Graphs.concatenate([graphs, Graphs.from_trees(trees)])
     with pytest.raises(ValueError, match="different transformers"):
         Graphs.concatenate([graphs, replace(graphs, fingerprint={"parser": "other"})])
+    with pytest.raises(TypeError, match=r"parts\[0\] is a Graph; expected Graphs"):
+        Graphs.concatenate(graphs)
 
 
 def test_spans_find_respelled_words():
@@ -97,6 +100,26 @@ def test_spans_find_respelled_words():
     spans = Graphs.from_trees([tree], [text]).spans
     assert [text[slice(*spans[node])] for node in (0, 1, 3)] == ['“Acme(r)"', "“", "Acme(r)"]
     assert spans[12].tolist() == [-1, -1]
+
+
+def test_texts_go_by_position_whatever_their_index(trees):
+    texts = pd.Series(["first", "second"], index=[1, 0])
+    assert Graphs.from_trees(trees[:2], texts).texts.tolist() == ["first", "second"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "texts", "message"),
+    [
+        (0, None, r"Pass \[tree\]"),
+        (slice(1), "a", r"Pass \[text\]"),
+        (slice(2), ["a"], "2 trees, but 1 texts"),
+        (slice(1), ["a", "b"], "1 trees, but 2 texts"),
+        (slice(1), [np.nan], r"texts\[0\] is nan"),
+    ],
+)
+def test_trees_and_texts_that_do_not_pair_up_are_refused(trees, rows, texts, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        Graphs.from_trees(trees[rows], texts)
 
 
 def test_a_very_deep_tree_needs_no_recursion():

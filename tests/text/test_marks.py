@@ -179,6 +179,12 @@ def test_context_columns_stay(name):
     pd.testing.assert_frame_equal(columns(marked(name)), columns(ESSAY))
 
 
+def test_spans_in_one_sentence_share_the_text_of_its_neighbour():
+    first, second = context_rows("It rains. We must act.", [(10, 12), (18, 21)])
+    assert first["previous_sentence"] == "It rains."
+    assert first["previous_sentence"] is second["previous_sentence"]
+
+
 def test_the_miner_finds_the_same_components_links_and_fragments():
     def outcome(document, fragments):
         analysis = analyze(document.text)

@@ -1,12 +1,12 @@
 """Reading the Argument Interchange Format."""
 
 import os
-import warnings
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from skarg._utils.warning import warn
 from skarg.io._aif._ova import from_ova2, kept_layout
 from skarg.io._aif._source_text import Finder, from_html, from_text_file, plain
 from skarg.io._shared._edges import Edge, resolve_edges
@@ -99,10 +99,9 @@ def parse_aif(file: InputFile, encoding: str | None) -> Document:
             raise ValueError("expected one JSON object with 'nodes', or with 'AIF'.")
         document = _document(top, body, key, beside, file)
     if unknown := sorted({str(node["type"]) for node in body["nodes"] or []} - _TYPES):
-        warnings.warn(
+        warn(
             f"{file.name}: {unknown} are not AIF node types, so those nodes are neither components "
-            "nor links. They are kept in extras['aif'].",
-            stacklevel=2,
+            "nor links. They are kept in extras['aif']."
         )
     return document
 
@@ -159,60 +158,75 @@ def _document(
 ) -> Document:
     graph = _graph(body)
     units = graph.of_type(graph.nodes, "I")
-    markup = top.get("text") or ""
-    markup = markup.get("txt") or "" if isinstance(markup, dict) else markup
-    if not isinstance(markup, str):
-        raise ValueError("'text' must be a string, or an object with 'txt'.")
-    text, marked = from_html(markup)
-    highlights = {i if i in graph.nodes else i.removeprefix("node"): s for i, s in marked.items()}
+    text, highlights = _own_text(top, graph)
     text = text or from_text_file(beside or "")
     finder = Finder(text)
     components = [_component(unit, graph, text, highlights, finder) for unit in units]
+
     sought = [
         component
-        for node, component in zip(map(graph.nodes.__getitem__, units), components, strict=True)
-        if node["text"].strip() and not _own(node).get("implicit")
+        for unit, component in zip(units, components, strict=True)
+        if graph.nodes[unit]["text"].strip() and not _own(graph.nodes[unit]).get("implicit")
     ]
     missing = sum(component.implicit is not None for component in sought)
     if missing > len(sought) / 2 and (text or beside is not None):
-        warnings.warn(
-            f"{file.name}: the text lacks {missing} of the {len(sought)} propositions, so "
-            + (
-                "those are implicit." if missing < len(sought) else "it was rebuilt from the nodes."
-            ),
-            stacklevel=2,
+        result = "those are implicit" if missing < len(sought) else "it was rebuilt from the nodes"
+        warn(
+            f"{file.name}: the text lacks {missing} of the {len(sought)} propositions, so {result}."
         )
     if sought and missing == len(sought):
         text, highlights = _one_a_line({unit: _wording(graph.nodes[unit]) for unit in units})
         components = [_component(unit, graph, text, highlights, finder) for unit in units]
+
     links, used = _links(graph, {unit: i for i, unit in enumerate(units)})
-    read = {*units, *(end for pair in used for end in pair)}
+    kept = _unread_graph(graph, used, text, highlights) | _unread_sections(top, body, key)
+    attributes = get(_own(top), "attributes", dict, default={})
+    extras = filled(aif=filled(**kept))
+    return Document(text, components, links, id=file.id, attributes=attributes, extras=extras)
+
+
+def _own_text(top: Json, graph: _Graph) -> tuple[str, dict[str, Spans]]:
+    """Return the text inside the file, and what it highlights for each node."""
+    markup = top.get("text") or ""
+    if isinstance(markup, dict):
+        markup = markup.get("txt") or ""
+    if not isinstance(markup, str):
+        raise ValueError("'text' must be a string, or an object with 'txt'.")
+    text, marked = from_html(markup)
+    return text, {i if i in graph.nodes else i.removeprefix("node"): s for i, s in marked.items()}
+
+
+def _unread_graph(
+    graph: _Graph, used: set[tuple[str, str]], text: str, highlights: dict[str, Spans]
+) -> Json:
+    """Return what the components, and the links along the ``used`` edges, leave of the graph."""
+    read = {*graph.of_type(graph.nodes, "I"), *chain.from_iterable(used)}
     edges = {(a, b): edge for a, ends in graph.out_of.items() for b, edge in ends.items()}
-    apart = ("nodes", "edges", "text", OWN)
-    kept = {
-        "nodes": [node for node_id, node in graph.nodes.items() if node_id not in read],
-        "edges": [
-            edge | {"fromID": pair[0], "toID": pair[1]}
-            for pair, edge in sorted(edges.items())
-            if pair not in used
-        ],
+    return {
+        "nodes": [node for id, node in graph.nodes.items() if id not in read],
+        "edges": [edges[a, b] | {"fromID": a, "toID": b} for a, b in sorted(edges.keys() - used)],
         "edge_fields": [
             [*pair, more]
             for pair in sorted(used)
             if (more := {k: v for k, v in edges[pair].items() if k not in _EDGE_KEYS and v})
         ],
         "highlights": [
-            [node_id, start, end, text[start:end]]
-            for node_id, spans in highlights.items()
-            if node_id not in read
+            [id, start, end, text[start:end]]
+            for id, spans in highlights.items()
+            if id not in read
             for start, end in spans
         ],
-        "graph": {k: v for k, v in body.items() if k not in apart and v not in (None, [])},
-        "xaif": {k: v for k, v in top.items() if key and k not in (key, "text", "OVA", OWN)}
-        | filled(OVA=kept_layout(top["OVA"]) if isinstance(top.get("OVA"), dict) else None),
     }
-    attributes, extras = get(_own(top), "attributes", dict, default={}), filled(aif=filled(**kept))
-    return Document(text, components, links, id=file.id, attributes=attributes, extras=extras)
+
+
+def _unread_sections(top: Json, body: Json, key: str | None) -> Json:
+    """Return the file's other sections; in xAIF, ``body`` is the one under ``key``."""
+    read = ("nodes", "edges", "text", OWN)
+    graph = {k: v for k, v in body.items() if k not in read and v not in (None, [])}
+    xaif = {k: v for k, v in top.items() if key and k not in (key, "text", "OVA", OWN)}
+    if isinstance(top.get("OVA"), dict):
+        xaif |= filled(OVA=kept_layout(top["OVA"]))
+    return {"graph": graph, "xaif": xaif}
 
 
 def _wording(node: Json) -> str:
@@ -281,15 +295,16 @@ def _linking_nodes(graph: _Graph) -> dict[str, list[str]]:
     for target in reached:
         for id in graph.of_type(graph.into[target], *SCHEMES):
             if id != target and id in with_premise:
-                reached += [] if id in targets else [id]
+                if id not in targets:
+                    reached.append(id)
                 targets[id].append(target)
     return {id: targets[id] for id in graph.nodes if id in targets}
 
 
-def _links(graph: _Graph, units: dict[str, int]) -> tuple[list[Link], dict[tuple[str, str], None]]:
+def _links(graph: _Graph, units: dict[str, int]) -> tuple[list[Link], set[tuple[str, str]]]:
     """Return the links, and the edges that they account for."""
     found: list[tuple[Edge, Json, str | None]] = []
-    used: dict[tuple[str, str], None] = {}
+    used: set[tuple[str, str]] = set()
     for id, targets in _linking_nodes(graph).items():
         node = graph.nodes[id]
         label, default_text = SCHEMES[node["type"]]
@@ -303,10 +318,11 @@ def _links(graph: _Graph, units: dict[str, int]) -> tuple[list[Link], dict[tuple
                 f"the limit is {MAX_LINKS_OF_A_NODE:,} pairs."
             )
         for t, target in enumerate(targets):
+            # Each pair needs an edge's id of its own, and no node's id has a NUL.
             head = f"{id}\0{t}" if t else id
-            used[id, target] = None
+            used.add((id, target))
             for p, premise in enumerate(premises):
-                used[premise, id] = None
+                used.add((premise, id))
                 own = _own(graph.into[id][premise])
                 # A label that contradicts the node was noted before the graph was edited.
                 noted = own.get("label")

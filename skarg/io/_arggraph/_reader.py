@@ -2,13 +2,13 @@
 
 import os
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
+from skarg._utils.warning import warn
 from skarg.io._arggraph._xml import parse_xml
 from skarg.io._shared._edges import Edge, resolve_edges
 from skarg.io._shared._finding import InputFile, input_files
@@ -151,7 +151,7 @@ def _index(root: Element, places: dict[Element, str], file: str) -> dict[str, El
             raise ValueError(f"{places[element]}: the id {element.get('id')!r} is used twice.")
         if element.tag in ("edu", "joint") or element.get("type") == "seg":
             for name in _attributes(element, *_REQUIRED[element.tag], "implicit"):
-                warnings.warn(f"{file}: ignored {name!r} on <{element.tag}>.", stacklevel=2)
+                warn(f"{file}: ignored {name!r} on <{element.tag}>.")
     return nodes
 
 
@@ -197,10 +197,9 @@ def _place(
         spans = _align(words, text)
         if len(spans) == len(words):
             return text, dict(zip(edus, spans, strict=True))
-        warnings.warn(
+        warn(
             f"{file.text_file.name} lacks the unit {list(edus)[len(spans)]} of {file.name}, so "
-            "the document's text is its units joined by spaces.",
-            stacklevel=2,
+            "the document's text is its units joined by spaces."
         )
     text = " ".join(filter(None, words))
     return text, dict(zip(edus, _align(words, text), strict=True))

@@ -2,11 +2,11 @@
 
 import os
 import re
-import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from skarg._utils.warning import warn
 from skarg.io._shared._edges import Edge, resolve_edges
 from skarg.io._shared._finding import InputFile, input_files, sibling
 from skarg.io._shared._labels import check_labels
@@ -157,7 +157,7 @@ def _sort_lines(raw: list[str], name: str) -> _Lines:
         first = f"{name}, line {strays[0]}: {raw[strays[0] - 1][:80]!r} is not a brat annotation"
         if not lines.mentions and len(strays) == len(lines.others):
             raise ValueError(f"{first}, nor is any other line.")
-        warnings.warn(f"{first}; {len(strays)} such line(s) kept in extras['brat'].", stacklevel=4)
+        warn(f"{first}; {len(strays)} such line(s) kept in extras['brat'].")
     return lines
 
 

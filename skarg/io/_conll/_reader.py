@@ -2,12 +2,14 @@
 
 import os
 import re
-import warnings
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from skarg._utils.checks import check_choice
+from skarg._utils.warning import warn
 from skarg.io._conll._tags import STANCE, Tag, parse_tag
 from skarg.io._shared._finding import InputFile, input_files
 from skarg.io._shared._json import json_values
@@ -113,6 +115,10 @@ def read_conll(
     """
     check_choice("offsets", offsets, ("relative", "absolute"))
     check_choice("blank_line", blank_line, ("auto", "document", "sentence"))
+    if columns is not None and np.shape(columns) != (2,):
+        raise ValueError(
+            f"columns must be two numbers, for the token and the tag; got {columns!r}."
+        )
 
     def parse(file: InputFile) -> list[Document]:
         return parse_conll(file, encoding, offsets == "absolute", columns, blank_line)
@@ -132,10 +138,11 @@ def parse_conll(
     blocks = _blocks(lines, file.name, columns[1] if columns else -1)
     blocks = _at_blank_lines(blocks, file.name, blank_line)
     columns = _columns([row for block in blocks for row in block.rows], file.name, columns)
-    ids = [block.id or file.id + f"-{n}" * (len(blocks) > 1) for n, block in enumerate(blocks, 1)]
-    return [
-        _document(b, file.name, id, absolute, columns) for b, id in zip(blocks, ids, strict=True)
-    ]
+    documents = []
+    for number, block in enumerate(blocks, 1):
+        id = block.id or (f"{file.id}-{number}" if len(blocks) > 1 else file.id)
+        documents.append(_document(block, file.name, id, absolute, columns))
+    return documents
 
 
 def _fields(line: str) -> list[str]:
@@ -189,10 +196,9 @@ def _at_blank_lines(blocks: list[_Block], name: str, ends: str) -> list[_Block]:
         if not blocks[0].mark or (is_lone and not rows[0].after_blank):
             ends = "document"
         elif is_lone and any(row.after_blank for row in rows[1:]):
-            warnings.warn(
+            warn(
                 f"{name} has one -DOCSTART-, so it was read as one document whose blank lines end "
-                "sentences. Pass blank_line='sentence' if that is right, or else 'document'.",
-                stacklevel=6,
+                "sentences. Pass blank_line='sentence' if that is right, or else 'document'."
             )
     split = []
     for block in blocks:
@@ -229,10 +235,9 @@ def _columns(rows: list[_Row], name: str, given: tuple[int, int] | None) -> tupl
         return given
     token = int(width > 2 and all(_NUMBER.fullmatch(row.fields[0]) for row in rows))
     if any(value not in ("_", "", "-X-") for row in rows for value in row.fields[token + 1 : -1]):
-        warnings.warn(
+        warn(
             f"{name}: read tokens from column {token} and tags from column {width - 1}, and left "
-            "out the others. Pass columns=(token, tag) to choose.",
-            stacklevel=6,
+            "out the others. Pass columns=(token, tag) to choose."
         )
     return token, -1
 

@@ -2,11 +2,13 @@
 
 import os
 import re
-import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
 from skarg._utils.checks import check_choice
+from skarg._utils.warning import warn
 from skarg.io._shared._annotators import Version, choose
 from skarg.io._shared._edges import Edge, index_by_id, resolve_edges
 from skarg.io._shared._finding import InputFile, input_files
@@ -22,9 +24,23 @@ _UNITS = ("utf-16", "characters", "graphemes")
 _UNIT_KEY = "offset_unit"
 _LABEL_KEYS = ("label", "labels", "cats", "entities", "annotations")
 _OWN_KEYS = {"id", "relations", _UNIT_KEY, *_LABEL_KEYS}
+_COLOURS = ({"backgroundColor", "textColor"}, {"background_color", "text_color"})
 _NUMBER = "0|[1-9][0-9]{0,14}"
 _SPAN_KEYS = ("start_offset", "end_offset", "label")
+_RELATION_KEYS = ("from_id", "to_id", "type")
 _BAD_START, _BAD_END = re.compile(r"\s|(?<=\w)\w|[.,;:!?]"), re.compile(r"(?<=\s)|(?<=\w)\w")
+
+
+class _Record(NamedTuple):
+    """One user's work on one text. A span is its start, end, label and id, as the file has them."""
+
+    id: str | None
+    text: str
+    unit: str | None
+    user: str
+    spans: list[tuple[int, int, str, str | None]]
+    relations: list[Any]
+    attributes: Json
 
 
 def read_doccano(
@@ -110,7 +126,6 @@ def write_doccano(
     found = as_documents(documents)
     relations = any(d.links for d in found) if relations is None else relations
     has_spans, has_labels = any(d.components for d in found), any(map(text_labels, found))
-    plain = not relations and not (has_spans and has_labels)
 
     def render(document: Document) -> str:
         spans, links = _annotations(document, offsets)
@@ -123,8 +138,10 @@ def write_doccano(
         tuples = [[span[key] for key in _SPAN_KEYS] for span in spans.values()]
         if relations:
             record |= {"entities": list(spans.values()), "relations": links} | filled(cats=labels)
+        elif has_spans and has_labels:
+            record |= {"entities": tuples, "cats": labels}
         else:
-            record |= {"label": tuples or labels} if plain else {"entities": tuples, "cats": labels}
+            record["label"] = tuples or labels
         return to_json(record) + "\n"
 
     def parse(file: InputFile) -> list[Document]:
@@ -163,7 +180,7 @@ def _positions(text: str, unit: str) -> Sequence[int]:
 def _parse(file: InputFile, encoding: str | None, unit: str) -> Iterator[Version]:
     records = []
     for place, given in json_records(file, encoding):
-        if given.keys() & {"backgroundColor", "background_color"}:
+        if any(given.keys() >= colours for colours in _COLOURS):
             continue  # A label's settings, whose name is under "text".
         with errors_at(place):
             records += [(place, record) for record in _normalised(given)]
@@ -171,82 +188,90 @@ def _parse(file: InputFile, encoding: str | None, unit: str) -> Iterator[Version
         misfits = {u: sum(_misfits(record, u) for _, record in records) for u in _UNITS}
         unit = min(_UNITS, key=misfits.__getitem__)
         if misfits[unit] < misfits["utf-16"] < float("inf"):
-            warnings.warn(
+            warn(
                 f"{file.name}: the spans fit the words best if offsets count {unit}, so they were "
-                "read so. Pass offsets='utf-16' for doccano's usual counting.",
-                stacklevel=4,
+                "read so. Pass offsets='utf-16' for doccano's usual counting."
             )
     for place, record in records:
         with errors_at(place):
-            document = _document(record, record["unit"] or unit)
+            document = _document(record, record.unit or unit)
         worked = bool(document.components) or LABEL in document.attributes
         key = place if document.id is None else (document.id, document.text)
-        yield Version(key, record["user"] or file.id.rpartition("/")[2], (worked,), document)
+        yield Version(key, record.user or file.id.rpartition("/")[2], (worked,), document)
 
 
-def _normalised(record: Json) -> Iterator[Json]:
+def _normalised(record: Json) -> Iterator[_Record]:
     """Bring the layouts of all project types and releases into one, for each user named."""
     text_key = "data" if "text" not in record and "data" in record else "text"
-    items = []
-    for key in _LABEL_KEYS:
-        value = record.get(key)
-        for item in value if isinstance(value, list) else [] if value in (None, "") else [value]:
-            if isinstance(item, list):
-                item = dict(zip(_SPAN_KEYS, item, strict=False))
-            items.append(item if isinstance(item, dict) else {"label": item})
-    common = {
-        "id": get(record, "id", str, int, default=None),
-        "text": get(record, text_key, str),
-        "relations": get(record, "relations", list, default=[]),
-        "unit": record[_UNIT_KEY] if record.get(_UNIT_KEY) in _UNITS else None,
-        "attributes": {k: v for k, v in record.items() if k not in (text_key, *_OWN_KEYS)},
-    }
-    if not common["attributes"].get("Comments", True):
-        del common["attributes"]["Comments"]
-    for user in dict.fromkeys(str(item.get("user", "")) for item in items or [{}]):
+    id, text = _id(record), get(record, text_key, str)
+    unit = record[_UNIT_KEY] if record.get(_UNIT_KEY) in _UNITS else None
+    relations = get(record, "relations", list, default=[])
+    attributes = {k: v for k, v in record.items() if k not in (text_key, *_OWN_KEYS)}
+    if not attributes.get("Comments"):
+        attributes.pop("Comments", None)
+
+    by_user = defaultdict(list)
+    for item in _items(record):
+        by_user[str(item.get("user", ""))].append(item)
+    for user, items in by_user.items() or [("", [])]:
         spans, labels = [], []
-        for item in (item for item in items if str(item.get("user", "")) == user):
+        for item in items:
             label = str(get(item, "label", str, int, bool))
-            if item.keys() & _SPAN_KEYS[:2]:
-                start, end = (get(item, key, int) for key in _SPAN_KEYS[:2])
-                spans.append((start, end, label, get(item, "id", str, int, default=None)))
+            if "start_offset" in item or "end_offset" in item:
+                start, end = get(item, "start_offset", int), get(item, "end_offset", int)
+                spans.append((start, end, label, _id(item)))
             else:
                 labels.append(label)
-        yield common | {"user": user, "spans": spans, "labels": labels}
+        yield _Record(id, text, unit, user, spans, relations, attributes | label_attribute(labels))
 
 
-def _misfits(record: Json, unit: str) -> float:
+def _items(record: Json) -> Iterator[Json]:
+    """Yield each span and each label of the whole text as an object."""
+    for value in map(record.get, _LABEL_KEYS):
+        if value in (None, ""):
+            continue
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, list):
+                item = dict(zip(_SPAN_KEYS, item, strict=False))
+            yield item if isinstance(item, dict) else {"label": item}
+
+
+def _id(item: Json) -> str | None:
+    id = get(item, "id", str, int, default=None)
+    return None if id is None else str(id)
+
+
+def _fits(start: int, end: int, positions: Sequence[int]) -> bool:
+    return 0 <= start <= end < len(positions) and min(positions[start], positions[end]) >= 0
+
+
+def _misfits(record: _Record, unit: str) -> float:
     """Count the ends of spans that would cut a word or take in a space, where countings differ."""
-    text = record["text"]
-    if record["unit"] or not record["spans"] or (text.isascii() and "\r" not in text):
+    text = record.text
+    if record.unit or not record.spans or (text.isascii() and "\r" not in text):
         return 0
-    positions, count = _positions(text, unit), 0.0
-    for start, end, *_ in record["spans"]:
-        if not 0 <= start <= end < len(positions) or min(positions[start], positions[end]) < 0:
+    positions, count = _positions(text, unit), 0
+    for start, end, *_ in record.spans:
+        if not _fits(start, end, positions):
             return float("inf")
         count += bool(_BAD_START.match(text, positions[start]))
         count += bool(_BAD_END.match(text, positions[end]))
     return count
 
 
-def _document(record: Json, unit: str) -> Document:
-    positions, components = _positions(record["text"], unit), []
-    for start, end, label, id in record["spans"]:
-        if not 0 <= start <= end < len(positions) or min(positions[start], positions[end]) < 0:
+def _document(record: _Record, unit: str) -> Document:
+    positions, components = _positions(record.text, unit), []
+    for start, end, label, id in record.spans:
+        if not _fits(start, end, positions):
             raise ValueError(
                 f"the span {[start, end, label]} does not fit the text, whose length is "
                 f"{len(positions) - 1} with offsets={unit!r}."
             )
-        name = None if id is None else str(id)
-        components.append(Component(positions[start], positions[end], label, id=name))
+        components.append(Component(positions[start], positions[end], label, id=id))
+
     edges = []
-    for k, relation in enumerate(record["relations"]):
-        source, target, label = (
-            get(relation, key, str, int) for key in ("from_id", "to_id", "type")
-        )
-        id = None if relation.get("id") is None else str(relation["id"])
-        edges.append(Edge(f"relation {k}", id, str(source), str(target), str(label), {}))
+    for k, relation in enumerate(record.relations):
+        source, target, label = (str(get(relation, key, str, int)) for key in _RELATION_KEYS)
+        edges.append(Edge(f"relation {k}", _id(relation), source, target, label, {}))
     links = resolve_edges(edges, index_by_id(components) if edges else {}, to_links=False)
-    attributes = record["attributes"] | label_attribute(record["labels"])
-    id = None if record["id"] is None else str(record["id"])
-    return Document(record["text"], components, links, id=id, attributes=attributes)
+    return Document(record.text, components, links, id=record.id, attributes=record.attributes)

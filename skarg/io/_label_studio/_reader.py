@@ -1,12 +1,12 @@
 """Reading Label Studio's JSON and JSON-MIN exports."""
 
 import os
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from skarg._utils.warning import warn
 from skarg.io._shared._annotators import Version, choose
 from skarg.io._shared._edges import Edge, resolve_edges
 from skarg.io._shared._finding import InputFile, input_files
@@ -16,9 +16,28 @@ from skarg.io._shared._reading import Json, errors_at, filled, get, json_records
 from skarg.structures import Component, Document
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
-# A rank says: is an annotation, has results, is the ground truth, and then how late it is.
-_BARE, _SKIPPED = (False, False, False), (False, False, True)
 _CLASSIFYING = ("choices", "taxonomy")
+
+
+class _Rank(NamedTuple):
+    """Of the versions of a task, the one that compares highest is read."""
+
+    is_annotation: bool = False
+    has_results: bool = False
+    is_ground_truth: bool = False
+    time: str = ""
+    position: int = 0
+    is_skipped: bool = False
+
+
+class _Work(NamedTuple):
+    """An annotation or a prediction of a task, or with no results the bare task."""
+
+    place: str
+    task: Json
+    user: Any
+    rank: _Rank
+    results: list[Any]
 
 
 def read_label_studio(
@@ -74,63 +93,80 @@ def read_label_studio(
     """
     files = input_files(path, (".json", ".jsonl"))
     versions = read_all(files, lambda file: parse_tasks(file, encoding, text), on_error)
-    done = {version.key for version in versions if version.rank[0]}
-    if annotator is None and (done or any(v.rank == _SKIPPED for v in versions)):
-        versions = [v for v in versions if v.key in done or not v.rank[1]]
-        for version in (v for v in versions if v.key not in done):
-            version.document.attributes["annotated"] = False
+    done = {version.key for version in versions if version.rank.is_annotation}
+    if annotator is None and (done or any(version.rank.is_skipped for version in versions)):
+        # People have begun to work, so a prediction must not pass for one of their annotations.
+        versions = [v for v in versions if v.key in done or not v.rank.has_results]
+        for version in versions:
+            if version.key not in done:
+                version.document.attributes["annotated"] = False
         if waiting := {version.key for version in versions} - done:
-            warnings.warn(
+            warn(
                 f"{path}: {len(waiting)} task(s) were skipped or are not annotated yet. They have "
-                "no components and attributes['annotated'] is False; leave them out of training.",
-                stacklevel=2,
+                "no components and attributes['annotated'] is False; leave them out of training."
             )
     return choose(versions, annotator, path, "the ground truth or else the latest")
 
 
 def parse_tasks(file: InputFile, encoding: str | None, text: str | None) -> Iterator[Version]:
     """Yield each task bare, and then as each of its annotations and predictions has it."""
-    works: list[tuple[str, Json, Any, tuple[Any, ...], list[Any]]] = []
+    works: list[_Work] = []
     for place, record in json_records(file, encoding):
         with errors_at(place):
-            task = _as_task(record)
-            works.append((place, task, None, _BARE, []))
-            for kind in ("annotations", "completions", "predictions"):
-                # An export lists predictions by their number only, unless asked for more.
-                for work in (w for w in get(task, kind, list, default=[]) if type(w) is not int):
-                    results = get(work, "result", list, default=[])
-                    user = work.get("completed_by", work.get("model_version"))
-                    user = user.get("email") or user.get("id") if isinstance(user, dict) else user
-                    time = str(work.get("updated_at") or work.get("created_at") or "")
-                    rank = kind != "predictions", True, bool(work.get("ground_truth")), time
-                    if work.get("was_cancelled") or work.get("skipped"):
-                        works.append((place, task, None, _SKIPPED, []))
-                    else:
-                        works.append((place, task, user, (*rank, len(works)), results))
-    questions = {
-        str(result.get("from_name"))
-        for *_, results in works
-        for result in results
-        if isinstance(result, dict) and result.get("type") in _CLASSIFYING
-        if isinstance(result.get("value"), dict) and "start" not in result["value"]
-    }
+            works += list(_works(place, _as_task(record), len(works)))
+
+    found = [each for work in works for each in work.results if isinstance(each, dict)]
+    questions = {str(each.get("from_name")) for each in found if _classifies_text(each)}
     names = {questions.pop(): LABEL} if len(questions) == 1 else {}
-    targets = [r.get("to_name") for *_, results in works for r in results if isinstance(r, dict)]
-    keys = [text] if text else [*dict.fromkeys(t for t in targets if isinstance(t, str)), "text"]
+    labelled = [each["to_name"] for each in found if isinstance(each.get("to_name"), str)]
+    likely_keys = [*dict.fromkeys(labelled), "text"]
+
     for place, task, user, rank, results in works:
         with errors_at(place):
-            data = dict(get(task, "data", dict))
-            lengths = {k: len(v) for k, v in data.items() if isinstance(v, str)}
-            longest = max(lengths, key=lengths.__getitem__, default="text")
-            key = text or next((key for key in keys if key in lengths), longest)
+            data = get(task, "data", dict)
+            key = text or _text_key(data, likely_keys)
             words = get(data, key, str)
-            del data[key]
-            id = data.pop("id", task.get("id"))
             document = _document(words, results, names)
+        others = {name: value for name, value in data.items() if name != key}
+        id = others.pop("id", task.get("id"))
         name = None if id is None else str(id)
-        document = replace(document, id=name, attributes=data | document.attributes)
+        document = replace(document, id=name, attributes=others | document.attributes)
         same = place if task.get("id") is None else (str(task["id"]), words)
         yield Version(same, None if user is None else str(user), rank, document)
+
+
+def _works(place: str, task: Json, n_before: int) -> Iterator[_Work]:
+    yield _Work(place, task, None, _Rank(), [])
+    # An export lists predictions by their number only, unless asked for more.
+    listed = [
+        (kind, work)
+        for kind in ("annotations", "completions", "predictions")
+        for work in get(task, kind, list, default=[])
+        if type(work) is not int
+    ]
+    for position, (kind, work) in enumerate(listed, n_before):
+        results = get(work, "result", list, default=[])
+        if work.get("was_cancelled") or work.get("skipped"):
+            yield _Work(place, task, None, _Rank(is_skipped=True), [])
+            continue
+        user = work.get("completed_by", work.get("model_version"))
+        if isinstance(user, dict):
+            user = user.get("email") or user.get("id")
+        time = str(work.get("updated_at") or work.get("created_at") or "")
+        rank = _Rank(kind != "predictions", True, bool(work.get("ground_truth")), time, position)
+        yield _Work(place, task, user, rank, results)
+
+
+def _classifies_text(result: Json) -> bool:
+    value = result.get("value")
+    return result.get("type") in _CLASSIFYING and isinstance(value, dict) and "start" not in value
+
+
+def _text_key(data: Json, likely: list[str]) -> str:
+    """Return the first of the ``likely`` keys that holds a string, or else the longest's key."""
+    lengths = {key: len(value) for key, value in data.items() if isinstance(value, str)}
+    longest = max(lengths, key=lengths.__getitem__, default="text")
+    return next((key for key in likely if key in lengths), longest)
 
 
 def _as_task(record: Json) -> Json:
@@ -166,6 +202,7 @@ def _document(text: str, results: list[Any], names: dict[str, str]) -> Document:
     regions, relations, attributes = [], [], {}
     details: dict[str, Json] = defaultdict(dict)
     for i, result in enumerate(results):
+        # A NUL marks the stand-in for a missing id.
         id = str(get(result, "id", str, int, default=f"\0{i}"))
         if result.get("type") == "relation":
             relations.append(result)
@@ -197,19 +234,20 @@ def _document(text: str, results: list[Any], names: dict[str, str]) -> Document:
         more: Json = {"attributes": details[id], "probability": _probability(score)}
         more["id"] = id if is_first and "\0" not in id else None
         components.append(Component(start, end, label, **more))
-    edges = []
+    if stray := [name for id in details.keys() - index.keys() for name in details[id]]:
+        warn(f"Left out {sorted(set(stray))} on spans that have no label.")
+    links = resolve_edges(list(_edges(relations)), index)
+    return Document(text, components, links, attributes=filled(**attributes))
+
+
+def _edges(relations: list[Json]) -> Iterator[Edge]:
     for k, relation in enumerate(relations):
         ends = tuple(str(get(relation, key, str, int)) for key in ("from_id", "to_id"))
         ways = {"left": [ends[::-1]], "bi": [ends, ends[::-1]]}
         chance = _probability(relation.get("score"))
-        edges += [
-            Edge(f"relation {k}", None, source, target, label, {}, probability=chance)
-            for label in get(relation, "labels", list, default=[]) or [UNNAMED_LINK]
-            for source, target in ways.get(str(relation.get("direction")), [ends])
-        ]
-    if stray := [name for id in details.keys() - index.keys() for name in details[id]]:
-        warnings.warn(f"Left out {sorted(set(stray))} on spans that have no label.", stacklevel=5)
-    return Document(text, components, resolve_edges(edges, index), attributes=filled(**attributes))
+        for label in get(relation, "labels", list, default=[]) or [UNNAMED_LINK]:
+            for source, target in ways.get(str(relation.get("direction")), [ends]):
+                yield Edge(f"relation {k}", None, source, target, label, {}, probability=chance)
 
 
 def _probability(score: object) -> float | None:

@@ -1,10 +1,10 @@
 """Choosing one version of each text, where an annotation tool exports several."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
+from skarg._utils.warning import warn
 from skarg.io._shared._labels import check_labels
 from skarg.structures import Document
 
@@ -12,12 +12,12 @@ from skarg.structures import Document
 class Version(NamedTuple):
     """One annotator's work on the text ``key``; the highest ``rank`` is read by default.
 
-    A rank starts with False if nobody worked on this version.
+    A rank is a tuple, which starts with False if nobody worked on this version.
     """
 
     key: Hashable
     annotator: str | None
-    rank: tuple[Any, ...]
+    rank: Any
     document: Document
 
 
@@ -33,10 +33,9 @@ def choose(
         if annotator is None or version.annotator == str(annotator):
             texts[version.key].append(version)
     if n := sum(sum(version.rank[0] for version in text) > 1 for text in texts.values()):
-        warnings.warn(
+        warn(
             f"{source}: {n} text(s) were annotated more than once, and {rule} was read. "
-            f"To choose, pass one of {names} as annotator=.",
-            stacklevel=3,
+            f"To choose, pass one of {names} as annotator=."
         )
     chosen = [max(text, key=lambda version: version.rank).document for text in texts.values()]
-    return check_labels(chosen, source, stacklevel=4)
+    return check_labels(chosen, source)

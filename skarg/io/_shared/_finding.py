@@ -2,16 +2,17 @@
 
 import os
 import re
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from skarg._utils.warning import warn
 from skarg.io._shared._text import read_bytes
 from skarg.io._shared._zip import member_path, open_zip, read_member
 
+ABOUT_THE_CORPUS = re.compile(r"(^|/)(readme|licen[cs]e|changelog)(\.\w+)?$", re.IGNORECASE)
 _Listing = Mapping[str, Callable[[], bytes]]
 
 
@@ -53,7 +54,7 @@ def is_collection(path: Path) -> bool:
 def listed(root: Path) -> Iterator[_Listing]:
     """Yield the names of the files in a folder or a zip archive, each with a way to read it."""
     if root.is_dir():
-        yield {name: partial(read_bytes, root / name) for name in walk_files(root)}
+        yield {name: partial(read_bytes, root / name) for name in _walk_files(root)}
         return
     with open_zip(root, root) as archive:
         paths = {member_path(member): member for member in archive.infolist()}
@@ -75,7 +76,7 @@ def is_litter(part: str) -> bool:
     return part.startswith(".") or part == "__MACOSX"
 
 
-def walk_files(root: Path) -> Iterator[str]:
+def _walk_files(root: Path) -> Iterator[str]:
     """Yield the names of the files below ``root``."""
 
     def fail(error: OSError) -> None:
@@ -110,14 +111,10 @@ def _select(
         yield InputFile(str(root / name), id, listing[name](), text_file)
     alone = sorted(name for name in texts.values() if not ABOUT_THE_CORPUS.search(name))
     if alone:
-        warnings.warn(
+        warn(
             f"{root}: skipped {len(alone)} .txt file(s) with no {suffixes[0]} file, "
-            f"such as {alone[0]}.",
-            stacklevel=4,
+            f"such as {alone[0]}."
         )
-
-
-ABOUT_THE_CORPUS = re.compile(r"(^|/)(readme|licen[cs]e|changelog)(\.\w+)?$", re.IGNORECASE)
 
 
 def _natural_order(name: str) -> tuple[str, str]:

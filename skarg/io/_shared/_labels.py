@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-import warnings
 from typing import Any
 
+from skarg._utils.warning import warn
 from skarg.structures import Document
 
 # The attribute that holds the label of a whole text.
 LABEL = "label"
 UNNAMED_LINK = "link"
+_NEGATED = re.compile(r"(no|non|not)[-_ ]|unsupport")
 _NODE_TYPES = {
-    "CA": r"ca$|con$|und$|reb$|.*(attack|against|conflict|contradict|oppos|rebut|refut|undercut)",
+    "CA": r"ca$|con$|und$|reb$|.*(attack|against|conflict|contradict|oppos|rebut|refut|undercut"
+    r"|counter|disagree)",
     "MA": r"ma$|rephras|restat|paraphras",
     "PA": r"pa$|prefer",
     "RA": r"ra$|pro$|for$|sup$|exa$|add$|.*(support|infer|reason|evidence|example|entail)",
@@ -32,19 +34,19 @@ def text_labels(document: Document) -> list[str]:
 
 def node_type(label: str) -> str | None:
     """Return the type of AIF node that a link label means, if that is plain from the label."""
-    return next(
-        (type for type, words in _NODE_TYPES.items() if re.match(words, label.lower())), None
-    )
+    label = label.lower()
+    if _NEGATED.match(label):
+        return None
+    return next((type for type, words in _NODE_TYPES.items() if re.match(words, label)), None)
 
 
 def warn_of_unclear_links(documents: list[Document], format: str, written_as: str) -> None:
     """Name the link labels that say neither support nor attack."""
     labels = {link.label for document in documents for link in document.links}
     if unclear := sorted(label for label in labels if node_type(label) is None):
-        warnings.warn(
+        warn(
             f"{format} tells support from attack, but the link labels {unclear} do not say which "
-            f"they are, so they are written as {written_as}. Rename those that are attacks.",
-            stacklevel=3,
+            f"they are, so they are written as {written_as}. Rename those that are attacks."
         )
 
 
@@ -54,7 +56,7 @@ def label_key(label: str) -> str:
     return key.removesuffix(".") or key
 
 
-def check_labels(documents: list[Document], source: object, stacklevel: int = 3) -> list[Document]:
+def check_labels(documents: list[Document], source: object) -> list[Document]:
     """Return ``documents``, warning of labels that differ only in case, spaces or a final stop."""
     component_labels = {c.label for document in documents for c in document.components}
     link_labels = {link.label for document in documents for link in document.links}
@@ -62,9 +64,8 @@ def check_labels(documents: list[Document], source: object, stacklevel: int = 3)
         first_spelling: dict[str, str] = {}
         for label in sorted(labels):
             if (other := first_spelling.setdefault(label_key(label), label)) != label:
-                warnings.warn(
+                warn(
                     f"{source}: the labels {other!r} and {label!r} look alike, but are kept as "
-                    "two classes.",
-                    stacklevel=stacklevel,
+                    "two classes."
                 )
     return documents

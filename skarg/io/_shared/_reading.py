@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from skarg._utils.checks import check_choice
+from skarg._utils.warning import warn
 from skarg.io._shared._finding import InputFile
 from skarg.io._shared._json import json_values
 from skarg.io._shared._text import decode
@@ -42,7 +43,7 @@ def read_all(
                 faults.append(error.with_traceback(None))
     listed = "".join(f"\n- {fault}" for fault in faults)
     if faults and on_error == "skip" and found:
-        warnings.warn(f"Skipped {len(faults)} faulty file(s):{listed}", stacklevel=3)
+        warn(f"Skipped {len(faults)} faulty file(s):{listed}")
     elif len(faults) == 1 and not found:
         raise faults[0]
     elif faults:

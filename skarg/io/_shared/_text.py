@@ -3,12 +3,12 @@
 import codecs
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import IO
 
+from skarg._utils.warning import warn
 from skarg.io._shared import _limits
 
 Spans = list[tuple[int, int]]
@@ -64,40 +64,46 @@ def line_blocks(file: IO[bytes], name: object, encoding: str | None = None) -> I
 
 def _decoded_blocks(file: IO[bytes], name: object, encoding: str | None) -> Iterator[str]:
     """Yield the text of ``file``, with its byte order mark, in ``encoding`` or as chardet finds."""
-    import chardet
-
     codec, line, first, last = encoding or "ascii", 1, True, False
     decoder = codecs.getincrementaldecoder(codec)()
+
+    def place(before: str) -> str:
+        return f"{name}, line {line + len(split_lines(before)) - 1}"
+
     while not last:
         block = file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES)
         last = len(block) < BLOCK_BYTES
         # The other encodings all contain ASCII, so a start in ASCII settles nothing.
         if asked := not encoding and codec == "ascii":
-            found = chardet.detect(
-                block, max_bytes=2 * BLOCK_BYTES, include_encodings=_ENCODINGS, compat_names=False
-            )
-            codec = found["encoding"] or "utf-8"
+            codec = _ask_chardet(block)
             decoder = codecs.getincrementaldecoder(codec)()
         try:
             text = block.decode(codec) if first and last else decoder.decode(block, last)
         except UnicodeDecodeError as error:
-            line += len(split_lines(error.object[: error.start].decode(codec, "replace"))) - 1
+            before = error.object[: error.start].decode(codec, "replace")
             problem = f"byte 0x{error.object[error.start]:02X} is not valid {codec}"
-            raise ValueError(f"{name}, line {line}: {problem}. {_ADVICE}") from None
-        if "\0" in text:
-            line += len(split_lines(text[: text.index("\0")])) - 1
-            raise ValueError(f"{name}, line {line}: found a NUL character. {_ADVICE}")
+            raise ValueError(f"{place(before)}: {problem}. {_ADVICE}") from None
+        if (at := text.find("\0")) >= 0:
+            raise ValueError(f"{place(text[:at])}: found a NUL character. {_ADVICE}")
         if asked and codec == "cp1252" and (odd := re.search(r"[^\0-\x7f]", text)):
-            at = line + len(split_lines(text[: odd.start()])) - 1
             sample = text[max(odd.start() - 15, 0) : odd.end() + 15]
-            warnings.warn(
-                f"{name}, line {at} is not UTF-8. Read as Windows-1252, it says {sample!r}. If "
-                f"that is wrong, {_NAME_IT}.",
-                stacklevel=4,
+            warn(
+                f"{place(text[: odd.start()])} is not UTF-8. Read as Windows-1252, it says "
+                f"{sample!r}. If that is wrong, {_NAME_IT}."
             )
         # A codec that writes a byte order mark takes it off in reading.
         yield BOM + text if asked and "".encode(codec) else text
         line, first = line + (text.count("\n") or text.count("\r")), False
+
+
+def _ask_chardet(block: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(
+        block, max_bytes=2 * BLOCK_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )
+    # It names none for text that starts as some binary format does, such as with "%PDF".
+    return found["encoding"] or "utf-8"
 
 
 def split_lines(text: str) -> list[str]:

@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from skarg._utils.files import write_atomically
+from skarg._utils.warning import warn
 from skarg.io._shared._finding import InputFile
 from skarg.io._shared._losses import losses
 from skarg.io._shared._text import BOM
@@ -74,10 +75,9 @@ def _warn_of(lost: Counter[str], format: str) -> None:
     """Warn once of everything that was lost; ``lost`` counts documents."""
     if lost:
         names = [f"{name} (in {n} document{'s' * (n > 1)})" for name, n in lost.items()]
-        warnings.warn(
+        warn(
             f"Left out or changed, because {format} cannot hold them: {', '.join(names)}. "
-            "write_jsonl keeps everything.",
-            stacklevel=4,
+            "write_jsonl keeps everything."
         )
 
 

@@ -2,11 +2,11 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from skarg._utils.files import write_atomically
+from skarg._utils.warning import warn
 from skarg.io._shared._finding import input_files
 from skarg.io._shared._limits import MAX_SENTENCE_TOKENS, MAX_TREE_DEPTH
 from skarg.io._shared._text import BOM, decode, split_lines
@@ -76,7 +76,7 @@ def read_trees(
         lines = split_lines(decode(file.content, file.name, encoding))
         for line, tree in parse_trees(lines, file.name, traces, function_tags):
             if not tree:
-                warnings.warn(f"{file.name}, line {line}: skipped a tree of traces.", stacklevel=2)
+                warn(f"{file.name}, line {line}: skipped a tree of traces.")
             else:
                 trees.append(tree)
     return trees
@@ -108,10 +108,9 @@ def write_trees(
     spaced: list[str] = []
     text = "".join(_print(tree, i, indent, spaced) + "\n" for i, tree in enumerate(trees))
     if spaced:
-        warnings.warn(
+        warn(
             f"Bracketed trees cannot hold spaces, so {len(spaced)} word(s) or label(s) changed, "
-            f"such as {spaced[0]!r} to {escape_word(spaced[0])!r}.",
-            stacklevel=2,
+            f"such as {spaced[0]!r} to {escape_word(spaced[0])!r}."
         )
     write_atomically(single_file(path), text.encode())
 

@@ -2,11 +2,11 @@
 
 import os
 import re
-import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from skarg._utils.warning import warn
 from skarg.io._shared._annotators import Version, choose
 from skarg.io._shared._finding import InputFile, input_files
 from skarg.io._shared._labels import LABEL, UNNAMED_LINK, label_attribute
@@ -129,7 +129,7 @@ def parse_webanno(
     left_out = [layer for layer in layers if wanted is None and layer not in chosen]
     if names := [a.name for a in left_out if any(row.cells[a.first] != "_" for row in rows)]:
         short = [name.rpartition(".")[2] for name in names]
-        warnings.warn(f"Left out the WebAnno layers {short}; layers= chooses.", stacklevel=5)
+        warn(f"Left out the WebAnno layers {short}; layers= chooses.")
     components = []
     for span in spans:
         label = span.values.pop(span.layer.label, span.layer.name.rpartition(".")[2])
@@ -166,7 +166,7 @@ def _chosen(layers: list[_Layer], wanted: Collection[str] | None) -> list[_Layer
     # A file declares only the layers that it uses, so one with none of them may be right.
     if wanted and layers and not chosen:
         names = [layer.name for layer in layers]
-        warnings.warn(f"A file has none of the layers {list(wanted)}, only {names}.", stacklevel=6)
+        warn(f"A file has none of the layers {list(wanted)}, only {names}.")
     spans = {"BT_" + layer.name for layer in chosen}
     return [a for a in chosen if a.kind == "SP" or wanted or a.features[-1] in spans]
 
