@@ -50,8 +50,10 @@ def find_originals(
                 break
         else:
             for bucket in buckets:
-                if len(bucket) < _LETTERS_PER_KEY:
-                    bucket.append((row, pairs))
+                bucket.append((row, pairs))
+                # Keep the commonest texts, and the latest, which are as long as those to come.
+                if len(bucket) > _LETTERS_PER_KEY:
+                    del bucket[_LETTERS_PER_KEY // 2]
     return [
         first[key] if key[0].count(" ") + 1 >= _WORDS_OF_A_COPY else row
         for row, key in enumerate(keys)

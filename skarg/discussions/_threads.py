@@ -23,10 +23,13 @@ _SUPPORTS = re.compile(
     re.IGNORECASE,
 )
 _SURE = 0.65
+_WHOLE = re.compile(r"^(-?[0-9]+)\.0$")
 
 
 def find_parents(ids: list[str], replies_to: list[str]) -> tuple[list[int], list[int]]:
     """Return the position of each post's parent or -1, and the posts whose parent is missing."""
+    # pandas writes the id 7 as 7.0 in a column that has gaps.
+    ids, replies_to = ([_WHOLE.sub(r"\1", id) for id in each] for each in (ids, replies_to))
     rows, wanted = {id: row for row, id in enumerate(ids) if id}, set(replies_to) - {""}
     if twice := [id for id, n in Counter(ids).items() if n > 1 and id in wanted]:
         raise ValueError(

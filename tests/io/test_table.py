@@ -308,6 +308,8 @@ def test_the_column_with_the_most_words_is_suggested_whole(read):
     question = "What do you think of the plan to close the swimming pool"
     with pytest.raises(ValueError, match=f"probably text='{question}'"):
         read(f"Survey\nname,{question},age\nAnn Lee,I swim there daily.,40\n")
+    with pytest.raises(ValueError, match=r"the text column\. If"):
+        read("name,age\nAnn Lee,40\n")
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows_but_a_text_is_not_repeated(read):
@@ -426,6 +428,8 @@ def test_formulas_stay_text(tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
     assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(t, "s") for t in texts]
     assert (sheet["B1"].data_type, sheet["B2"].value) == ("s", -1)
+    write_table(pd.DataFrame({"text": ["#N/A"]}), tmp_path / "a.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2"].data_type == "s"
 
 
 def test_a_workbooks_columns_are_as_wide_as_their_texts_up_to_a_limit(tmp_path):

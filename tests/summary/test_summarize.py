@@ -148,6 +148,19 @@ def test_edited_letters_are_found_among_other_texts():
     assert found == [*range(500), *letters]
 
 
+def test_a_letter_is_found_though_many_other_texts_use_its_phrases():
+    letter = [f"phrase{i}" for i in range(60)]
+    others = [letter[n % 3 * 10 :][:40] + [f"{n}x{i}" for i in range(15)] for n in range(90)]
+    texts = [" ".join(words) for words in (*others, [*letter, "Ann"], [*letter, "Bob"])]
+    assert find_originals(texts, [0.9] * 92, [-1] * 92) == [*range(91), 90]
+
+
+def test_replies_in_a_file_that_pandas_wrote(tmp_path):
+    frame = pd.DataFrame({"id": [1, 2], "parent_id": [None, 1], "text": ["Fine.", "I agree."]})
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    assert summarize(tmp_path / "in.csv", "Trams").comments["parent"].tolist() == [-1, 0]
+
+
 def test_short_answers_opposite_sides_and_quoting_replies_are_no_copies(comments):
     letter = comments["Text"][5]
     texts = ["I agree.", "I agree.", letter, f"{letter} Not so.", f"{letter} Says who?"]

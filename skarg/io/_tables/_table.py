@@ -170,12 +170,13 @@ def _header_index(top: list[Row], options: TableOptions, source: str, unit: str)
 
 def _wordiest_column(head: Row, top: list[Row], options: TableOptions) -> str:
     """Suggest the column with the most words, in a form that can be copied."""
-    words = Counter[str]()
-    for row in top[top.index(head) + 1 :]:
+    words, below = Counter[str](), top[top.index(head) + 1 :]
+    for row in below:
         for name, cell in zip(head.cells, row.cells, strict=False):
             words[" ".join(name.split())] += len(cell.split())
     name = max(words, key=words.__getitem__, default="")
-    return f", probably {options.spell('text', repr(name))}" if 0 < len(name) <= 300 else ""
+    holds_prose = words[name] > 2 * len(below) and 0 < len(name) <= 300
+    return f", probably {options.spell('text', repr(name))}" if holds_prose else ""
 
 
 def _survey_lines(head: Row, below: list[Row]) -> list[int]:

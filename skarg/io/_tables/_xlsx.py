@@ -48,7 +48,6 @@ def table_of_workbook(file: IO[bytes], options: TableOptions, source: str) -> Ta
 def format_xlsx(sheets: Mapping[str, tuple[Sequence[str], Sequence[Sequence[object]]]]) -> bytes:
     """Return a workbook of these names and rows, in which every string is stored as text."""
     from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
 
     tables = {}
@@ -70,17 +69,21 @@ def format_xlsx(sheets: Mapping[str, tuple[Sequence[str], Sequence[Sequence[obje
             width = min(max(len(str(value)) for value in column) + 2, _WIDEST_COLUMN)
             sheet.column_dimensions[get_column_letter(number)].width = width
         for row in table:
-            cells = [WriteOnlyCell(sheet, value) for value in row]
-            for cell, value in zip(cells, row, strict=True):
-                if isinstance(value, str):
-                    cell.data_type = "s"
-                    # Excel would otherwise run the cell once it is edited.
-                    if value.lstrip().startswith(("=", "+", "-", "@")):
-                        cell.quotePrefix = True
-            sheet.append(cells)
+            sheet.append([_kept_as_text(value, sheet) for value in row])
     buffer = BytesIO()
     book.save(buffer)
     return buffer.getvalue()
+
+
+def _kept_as_text(value: object, sheet: Any) -> object:
+    """Mark a string that would pass for a formula or an error, now or once it is edited."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("=", "+", "-", "@", "#")):
+        return value
+    from openpyxl.cell import WriteOnlyCell
+
+    cell = WriteOnlyCell(sheet, value)
+    cell.data_type, cell.quotePrefix = "s", True
+    return cell
 
 
 def for_sheet(cell: Any) -> Any:
