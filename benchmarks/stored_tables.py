@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from skarg._utils.files import write_atomically
@@ -52,5 +53,6 @@ def side_by_side(name, measured):
     if name in PUBLISHED_LABELS:
         paper = read("published").set_index("estimator")
         # The paper's figures are by test set for AbstRCT, and by table for the other corpora.
-        columns["paper"] = [paper.get(test, paper.get(name)).get(row) for test, row in new.index]
-    return pd.DataFrame(columns, index=new.index).astype(float).round(1)
+        by_test = {test: paper[test if test in paper else name] for test, _ in new.index}
+        columns["paper"] = [by_test[test].get(system, np.nan) for test, system in new.index]
+    return pd.DataFrame(columns, index=new.index).round(1)

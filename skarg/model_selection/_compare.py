@@ -76,7 +76,7 @@ def compare(
     -------
     table : DataFrame
         A row for each ``estimator``, ``test`` (a test set's name, or "cv") and ``label`` (a class,
-        a column's number, "link" and "no link", or "macro" for their mean).
+        a column's name or number, "link" and "no link", or "macro" for their mean).
 
         - ``f1``, ``f1_std``: the mean and standard deviation over the ``n_runs`` splits and seeds.
         - ``fit_seconds``: the mean time of a fit.
@@ -111,13 +111,15 @@ def compare(
     baseline = next(iter(estimators)) if baseline is None else baseline
     check_choice("baseline", baseline, estimators)
     seeds = _checked_seeds(seeds)
+    columns = None
     if kind_of(y) == "classes":
         classes, codes = encode_targets(y, n_rows(X), "compare")
         y = classes[codes]
     else:
+        columns = list(y.columns) if isinstance(y, pd.DataFrame) else None
         y = read_structured(y, n_rows(X), "y")
-    train = Part(X, y, None if groups is None else group_codes(groups, len(y)))
-    tests = _test_parts(test_sets, cv, y)
+    train = Part(X, y, None if groups is None else group_codes(groups, len(y)), columns)
+    tests = _test_parts(test_sets, cv, train)
     splits = [(None, None)] if tests else _splits(cv, train)
     store = Checkpoint(checkpoint, train, tests)
 
@@ -170,10 +172,10 @@ def _splits(cv: Any, train: Part) -> list[Any]:
         elif not stratified:
             cv = KFold(cv or 5)
     splitter = check_cv(cv, train.y if stratified else None, classifier=True)
-    return [tuple(map(np.asarray, rows)) for rows in splitter.split(*train)]
+    return [tuple(map(np.asarray, rows)) for rows in splitter.split(train.X, train.y, train.groups)]
 
 
-def _test_parts(test_sets: Any, cv: Any, train_y: Any) -> dict[str, Part]:
+def _test_parts(test_sets: Any, cv: Any, train: Part) -> dict[str, Part]:
     if test_sets is None:
         return {}
     if cv is not None:
@@ -185,18 +187,23 @@ def _test_parts(test_sets: Any, cv: Any, train_y: Any) -> dict[str, Part]:
         if not isinstance(given, tuple | list) or len(given) not in (2, 3):
             raise ValueError(f"test_sets[{name!r}] must be (X, y) or (X, y, groups).")
         X, y, groups = given[0], given[1], given[2] if len(given) == 3 else None
-        y = _test_targets(y, n_rows(X), train_y, f"test_sets[{name!r}]")
-        parts[name] = Part(X, y, None if groups is None else group_codes(groups, len(y)))
+        y = _test_targets(y, n_rows(X), train, f"test_sets[{name!r}]")
+        codes = None if groups is None else group_codes(groups, len(y))
+        parts[name] = Part(X, y, codes, train.columns)
     return parts
 
 
-def _test_targets(y: Any, n_samples: int, train_y: Any, place: str) -> Any:
-    if kind_of(train_y) != "classes":
-        if kind_of(y) == kind_of(train_y):
+def _test_targets(y: Any, n_samples: int, train: Part, place: str) -> Any:
+    if train.columns is not None and isinstance(y, pd.DataFrame):
+        if set(y.columns) != set(train.columns):
+            raise ValueError(f"{place} has the columns {list(y.columns)}, but y {train.columns}.")
+        y = y[train.columns]
+    if (kind := kind_of(train.y)) != "classes":
+        if kind_of(y) == kind:
             y = read_structured(y, n_samples, place)
-            if y.shape[1:] == train_y.shape[1:]:
+            if y.shape[1:] == train.y.shape[1:]:
                 return y
-        raise ValueError(f"{place} must have {kind_of(train_y)} like those of y.")
+        raise ValueError(f"{place} must have {kind} like those of y.")
     if kind_of(y) != "classes":
         raise ValueError(f"{place} must have one class for each sample, as y has.")
     y = np.ravel(y)
@@ -205,7 +212,7 @@ def _test_targets(y: Any, n_samples: int, train_y: Any, place: str) -> Any:
             f"{place} has {n_samples} samples and {pd.notna(y).sum()} labels. It needs samples, "
             "and a label for each."
         )
-    if not set(classes := np.unique(train_y).tolist()) & set(y.tolist()):
+    if not set(classes := np.unique(train.y).tolist()) & set(y.tolist()):
         raise ValueError(f"{place} has none of the labels of y, {classes}.")
     return y
 

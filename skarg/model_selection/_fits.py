@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn import clone
 from sklearn.utils import _safe_indexing
@@ -23,18 +24,19 @@ Rows = NDArray[np.intp] | None
 
 
 class Part(NamedTuple):
-    """Samples with their labels and, perhaps, the numbers of their groups."""
+    """Samples with their labels and, perhaps, their groups' numbers and a matrix's ``columns``."""
 
     X: Any
     y: NDArray[Any]
     groups: NDArray[np.intp] | None
+    columns: list[Any] | None = None
 
     def take(self, rows: Rows) -> "Part":
         """Return ``rows``; None is all."""
         if rows is None:
             return self
         groups = None if self.groups is None else self.groups[rows]
-        return Part(_safe_indexing(self.X, rows), self.y[rows], groups)
+        return Part(_safe_indexing(self.X, rows), self.y[rows], groups, self.columns)
 
 
 class Fit(NamedTuple):
@@ -99,9 +101,10 @@ def fit_and_predict(
 ) -> Result:
     """Run one fit, and write its result to ``file`` at once."""
     model, train = clone(fit.estimator), data.take(fit.train)
+    y = train.y if train.columns is None else pd.DataFrame(train.y, columns=train.columns)
     try:
         start = time.perf_counter()
-        fit_with_groups(model, train.X, train.y, groups=train.groups)
+        fit_with_groups(model, train.X, y, groups=train.groups)
         seconds = time.perf_counter() - start
         del train
         parts = tests.values() or [data.take(fit.test)]

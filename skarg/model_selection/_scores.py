@@ -56,7 +56,7 @@ def summarize(runs: list[Run], test: Part, baseline: str) -> pd.DataFrame:
         low, high = np.percentile(gains, [2.5, 97.5], axis=1)
         columns = {
             "estimator": name,
-            "label": pd.Series([*labels, "macro"], dtype=object),
+            "label": pd.Series([*(test.columns or labels), "macro"], dtype=object),
             "f1": _mean(own),
             "f1_std": pd.DataFrame(own).std(),
             "n_runs": len(own),

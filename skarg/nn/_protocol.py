@@ -69,6 +69,11 @@ def name_constraints(given: Any, taken: Collection[str] = ()) -> dict[str, Const
             raise TypeError(
                 f"{place} must take (p, edge_index, batch), as skarg.nn.Constraint says: {error}."
             ) from None
+        if list(signature.parameters)[1:2] == ["batch"]:  # As overlap and intensity have it.
+            raise TypeError(
+                f"{place} takes batch second, but is called with (p, edge_index, batch). Wrap it "
+                "in a function that takes those three."
+            )
         name = key if isinstance(given, Mapping) else _name(constraint)
         if not isinstance(name, str) or name in taken or name in named or _RESERVED.fullmatch(name):
             raise ValueError(

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from skarg._utils.checks import check_choice, check_number
 from skarg._utils.devices import has_device
@@ -95,10 +96,7 @@ class NeuralEstimator(Saved):
         """The skorch net, which holds no data, optimiser state or callbacks."""
         from skorch.history import History
 
-        if not self.__sklearn_is_fitted__():
-            raise AttributeError(
-                f"{type(self).__name__} has no attribute 'net_' before it is fitted."
-            )
+        check_is_fitted(self)  # Its error is an AttributeError too, so hasattr works.
         fitted = self._fitted_
         if fitted.net is None:
             fitted.net = self._wrap(fitted.network, str(_device_of(fitted.network)))
@@ -373,6 +371,7 @@ class ConstrainedEstimator(NeuralEstimator):
     @property
     def multipliers_(self) -> list[dict[str, float]]:
         """The multipliers of the restored epoch, as a dict for each constrained layer."""
+        check_is_fitted(self)
         return [layer.as_dict() for layer in self._network_.multipliers]
 
     def _ascent(self) -> Ascent | None:

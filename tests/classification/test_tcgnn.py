@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from nltk import Tree
 from scipy.special import softmax
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -152,6 +153,13 @@ def test_graphs_from_another_encoder_are_refused(toy_trees):
 def test_a_wrong_parameter_is_named(toy_trees, name, value):
     with pytest.raises(ValueError, match=name):
         small(**{name: value}).fit(*toy_trees[:2])
+
+
+@pytest.mark.parametrize("name", ["network_share_", "multipliers_", "history_", "net_"])
+def test_a_fitted_attribute_says_that_there_is_no_fit(name):
+    assert not hasattr(small(), name)
+    with pytest.raises(NotFittedError):
+        getattr(small(), name)
 
 
 def test_an_epoch_draws_epoch_size_samples_and_ascends_by_the_same_rate(toy_trees):

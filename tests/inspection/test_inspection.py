@@ -54,7 +54,8 @@ def test_a_missing_label_is_named_and_not_ranked(network, y):
 
 def test_a_hard_model_is_its_fragments(toy_trees):
     trees, labels, _ = toy_trees
-    model = TCGNNClassifier("stk", assignment="hard", hidden_size=16, batch_size=8, random_state=0)
+    settings = {"hidden_size": 16, "batch_size": 8, "max_epochs": 12, "learning_rate": 0.01}
+    model = TCGNNClassifier("stk", additive=False, assignment="hard", random_state=0, **settings)
     pipeline = make_pipeline(TreeGraphTransformer(), model).fit(trees, labels)
     table = fragment_faithfulness(pipeline, trees)
     assert table["agrees"].all()

@@ -1,5 +1,6 @@
 import numpy as np
 import optuna
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -133,6 +134,16 @@ def test_label_matrices_are_scored_by_column():
     table = compare({"near": model}, X[:99], matrix[:99], test_sets={"t": (X[99:], matrix[99:])})
     expected = f1_score(matrix[99:], model.fit(X[:99], matrix[:99]).predict(X[99:]), average=None)
     np.testing.assert_allclose(table["f1"], [*expected, expected.mean()])
+
+
+def test_the_columns_of_a_table_of_labels_keep_their_names(toy_trees):
+    trees, labels, _ = toy_trees
+    table = pd.DataFrame({"claim": labels == "claim", "premise": labels == "premise"})
+    models = {"svm": skarg.TreeKernelSVC(class_weight={"claim": 2})}
+    found = compare(models, trees, table, test_sets={"t": (trees, table[["premise", "claim"]])})
+    assert found.set_index("label")["f1"].to_dict() == {"claim": 1, "premise": 1, "macro": 1}
+    with pytest.raises(ValueError, match=r"has the columns \['CLAIM', 'PREMISE'\]"):
+        compare(models, trees, table, test_sets={"t": (trees, table.rename(columns=str.upper))})
 
 
 def test_fitted_searches_come_back_and_from_a_checkpoint_too(tmp_path, monkeypatch):

@@ -53,6 +53,7 @@ def test_functions_and_objects_join_the_kernels_constraints():
         ([Without], r"\[0\] is a class"),
         ([mass, "overlap"], r"\[1\] must take \(p, edge_index, batch\)"),
         ([lambda p: p], "must take"),
+        ([nn.overlap_violation], "takes batch second"),
         ([mass, mass], r"\[1\] is named 'mass'"),
         ({"overlap": mass}, "is named 'overlap'"),
         ({"loss": mass}, "is named 'loss'"),

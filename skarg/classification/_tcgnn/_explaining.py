@@ -6,6 +6,7 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from skarg._utils.checks import check_number
 from skarg.classification._shared._classifier import TreeClassifier
@@ -32,6 +33,7 @@ class ExplainingClassifier(TreeClassifier):
     @property
     def network_share_(self) -> float:
         """The share of the logits that comes from the network's clusters."""
+        check_is_fitted(self)
         if self._additive_ is not None:
             return float(self._additive_["share"])
         return 1 - self._ngrams_["weight"] if self._ngrams_ else 1.0
