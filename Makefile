@@ -29,10 +29,17 @@ $(READY)-%: $(READY)
 hooks: $(READY)-hooks
 	$(BIN)/pre-commit install
 
+# The examples write into the folder that they run in.
+demo: EXAMPLE = cd build/demo && "$(abspath $(BIN))/python" ../../examples
 demo: $(READY)
-	$(BIN)/python examples/compare_tcgnn_tksvm.py
-	$(BIN)/python examples/predict_links.py
-	$(BIN)/python examples/draw_pictures.py
+	@mkdir -p build/demo
+	@printf '\n1. The arguments of examples/data/letter.txt\n'
+	@$(EXAMPLE)/map_a_letter.py
+	@printf '\n2. Who is for and who is against in examples/data/comments.csv, and why\n'
+	@$(EXAMPLE)/summarize_comments.py
+	@printf '\n3. A TC-GNN with a search over alpha and delta, against a tree-kernel SVM\n'
+	@$(EXAMPLE)/compare_tcgnn_tksvm.py
+	@printf '\nOpen map.html, summary.html and alpha_delta.png in build/demo.\n'
 
 lint: $(READY)
 	$(BIN)/ruff check .

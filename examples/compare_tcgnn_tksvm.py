@@ -12,7 +12,8 @@ from skarg.plotting import SearchHeatmapDisplay
 train, test = load_sample("train"), load_sample("test")  # load_essays takes the same arguments.
 tuning = {"scoring": "f1_macro", "cv": GroupShuffleSplit(1, test_size=0.2, random_state=0)}
 svm = GridSearchCV(TreeKernelSVC(), {"kernel": ["stk", "sstk", "ptk"], "C": [1, 10]}, **tuning)
-gnn = GridSearchCV(TCGNNClassifier(), {"alpha": [0.1, 0.3, 0.5], "delta": [0.3, 0.6]}, **tuning)
+quick = TCGNNClassifier(max_epochs=10)  # Leave max_epochs out when the scores matter.
+gnn = GridSearchCV(quick, {"alpha": [0.1, 0.3, 0.5], "delta": [0.3, 0.6]}, **tuning)
 models = {
     "TK-SVM": make_pipeline(TreeGraphTransformer(), svm),  # The first is the baseline.
     "TC-GNN": make_pipeline(TreeGraphTransformer(), gnn),

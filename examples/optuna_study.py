@@ -1,6 +1,4 @@
-"""An Optuna study over the kernel, α and δ, which prunes weak trials between epochs."""
-
-import argparse
+"""Search the kernel, α and δ with Optuna, and prune (stop) weak trials between epochs."""
 
 import optuna
 from sklearn.model_selection import GroupKFold, cross_val_score
@@ -9,44 +7,31 @@ from skarg import TCGNNClassifier, TreeGraphTransformer
 from skarg.datasets import load_sample
 from skarg.model_selection import PruningCallback
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--trials", type=int, default=12)
-parser.add_argument("--max-epochs", type=int, default=15)
-options = parser.parse_args()
-
 sample = load_sample("train")
-graphs = TreeGraphTransformer().transform(sample.data)
-splits = list(GroupKFold(2).split(graphs, groups=sample.groups))
+X, y, groups = TreeGraphTransformer().transform(sample.data), sample.target, sample.groups
+folds = list(GroupKFold(2).split(X, groups=groups))
 
 
 def objective(trial):
     model = TCGNNClassifier(
         kernel=trial.suggest_categorical("kernel", ["stk", "sstk", "ptk"]),
-        alpha=trial.suggest_float("alpha", 0.05, 0.9),
-        delta=trial.suggest_float("delta", 0.1, 0.9),
+        alpha=trial.suggest_float("alpha", 0.05, 0.7),
+        delta=trial.suggest_float("delta", 0.2, 0.9),
         learning_rate=trial.suggest_float("learning_rate", 1e-4, 1e-2, log=True),
-        max_epochs=options.max_epochs,
+        additive=False,  # The paper's model: the network alone, whose epochs the pruner sees.
         callbacks=[PruningCallback(trial)],
         random_state=0,
     )
-    return cross_val_score(
-        model,
-        graphs,
-        sample.target,
-        cv=splits,
-        scoring="f1_macro",
-        params={"groups": sample.groups},
-        error_score="raise",  # Otherwise a pruned trial would pass for a failed fit.
-    ).mean()
+    # Without error_score="raise", a pruned trial would pass for a failed fit.
+    settings = {"scoring": "f1_macro", "params": {"groups": groups}, "error_score": "raise"}
+    return cross_val_score(model, X, y, cv=folds, **settings).mean()
 
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
-study = optuna.create_study(
-    direction="maximize",
-    sampler=optuna.samplers.TPESampler(seed=0),
-    pruner=optuna.pruners.MedianPruner(n_startup_trials=1, n_warmup_steps=1),
-)
-study.optimize(objective, n_trials=options.trials)
+sampler = optuna.samplers.TPESampler(seed=0)
+pruner = optuna.pruners.MedianPruner(n_startup_trials=2)
+study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
+study.optimize(objective, n_trials=6)
 
 for trial in study.trials:
     print(f"Trial {trial.number}: {trial.state.name} after {len(trial.intermediate_values)} epochs")

@@ -1,24 +1,44 @@
-"""Worker processes that share an Optuna study. Run it again after a kill, and it carries on."""
+"""Share one Optuna study between processes or machines, through a database.
+
+Run it again after a crash, and it carries on: finished trials stay, and a lost one is repeated.
+"""
 
 import argparse
-import multiprocessing
-import os
 import time
 import warnings
 
 import optuna
 import sqlalchemy
+from joblib import Parallel, delayed
 from optuna.trial import TrialState
 from sklearn.model_selection import GroupKFold, cross_val_score
 
-import skarg
+from skarg import TreeGraphTransformer, TreeKernelSVC
 from skarg.datasets import load_sample
 
-warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-optuna.logging.set_verbosity(optuna.logging.WARNING)
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--storage", default="sqlite:///skarg-study.db", help="a database's URL")
+parser.add_argument("--workers", type=int, default=2, help="processes on this machine")
+parser.add_argument("--trials", type=int, default=20, help="for all workers and runs together")
+parser.add_argument("--grace", type=int, default=60, help="seconds until a silent trial fails")
+options = parser.parse_args()
+
+sample = load_sample("train")
+X, y = TreeGraphTransformer(encoder=None).transform(sample.data), sample.target
+folds = list(GroupKFold(3).split(X, groups=sample.groups))
 
 
-def open_study(options):
+def objective(trial):
+    model = TreeKernelSVC(
+        kernel=trial.suggest_categorical("kernel", ["stk", "sstk", "ptk"]),
+        decay=trial.suggest_float("decay", 0.1, 0.8),
+        C=trial.suggest_float("C", 0.1, 100, log=True),
+    )
+    return cross_val_score(model, X, y, cv=folds, scoring="f1_macro", error_score="raise").mean()
+
+
+def open_study():
+    warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
     storage = optuna.storages.RDBStorage(
         options.storage,
         # A trial whose worker stays silent for the grace period is failed, and queued again.
@@ -37,69 +57,22 @@ def open_study(options):
     )
 
 
-def count(study, *states):
-    return len(study.get_trials(deepcopy=False, states=states))
+def count(study, state):
+    return len(study.get_trials(deepcopy=False, states=[state]))
 
 
-def work(options, graphs, labels, groups):
-    """Run trials until enough have finished and none waits for a retry."""
-
-    def objective(trial):
-        model = skarg.TreeKernelSVC(
-            kernel=trial.suggest_categorical("kernel", ["stk", "sstk", "ptk"]),
-            decay=trial.suggest_float("decay", 0.1, 1.0),
-            C=trial.suggest_float("C", 0.1, 100, log=True),
-        )
-        return cross_val_score(
-            model,
-            graphs,
-            labels,
-            cv=list(GroupKFold(3).split(graphs, groups=groups)),
-            scoring="f1_macro",
-            params={"groups": groups},
-            error_score="raise",
-        ).mean()
-
-    study = open_study(options)
-    finished = (TrialState.COMPLETE, TrialState.PRUNED)
-    while count(study, *finished) < options.trials or count(study, TrialState.WAITING):
+def work():
+    study = open_study()
+    while count(study, TrialState.COMPLETE) < options.trials or count(study, TrialState.WAITING):
         study.optimize(objective, n_trials=1)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--storage", default="sqlite:///skarg-study.db", help="a database's URL")
-    parser.add_argument("--workers", type=int, default=2, help="processes on this machine")
-    parser.add_argument("--trials", type=int, default=20, help="for all workers and runs together")
-    parser.add_argument("--grace", type=int, default=60, help="seconds until a silent trial fails")
-    options = parser.parse_args()
-
-    study = open_study(options)  # Creates the tables before the workers can race to.
-    sample = load_sample("train")
-    graphs = skarg.TreeGraphTransformer(encoder=None).transform(sample.data)
-    arguments = (options, graphs, sample.target, sample.groups)
-
-    # Each worker gets its share of the cores. This process is one of the workers.
-    os.environ.setdefault("OMP_NUM_THREADS", str(max(os.cpu_count() // options.workers, 1)))
-    spawn = multiprocessing.get_context("spawn")
-    others = [spawn.Process(target=work, args=arguments) for _ in range(options.workers - 1)]
-    for process in others:
-        process.start()
-    work(*arguments)
-    for process in others:
-        process.join()
-
-    if count(study, TrialState.RUNNING):
-        # Only time tells a killed worker's trial from one that runs on another machine.
-        time.sleep(options.grace + 1)
-        optuna.storages.fail_stale_trials(study)
-        work(*arguments)
-
-    for trial in study.trials:
-        print(f"Trial {trial.number}: {trial.state.name}")
-    print(f"Best: macro F1 {study.best_value:.2f} with {study.best_params}")
-
-
-# Worker processes import this file, and must not start workers of their own.
-if __name__ == "__main__":
-    main()
+study = open_study()  # Creates the tables before the workers can race to.
+Parallel(options.workers)(delayed(work)() for _ in range(options.workers))
+if count(study, TrialState.RUNNING):
+    # Only time tells a killed worker's trial from one that runs on another machine.
+    time.sleep(options.grace + 1)
+    optuna.storages.fail_stale_trials(study)
+    work()
+print(f"Best of {count(study, TrialState.COMPLETE)} trials: {study.best_params}")
+print(f"Macro F1: {study.best_value:.2f}")

@@ -1,6 +1,8 @@
-"""Tell from a function's syntax tree which package of Python's standard library it belongs to."""
+"""Classify graphs that are not sentences: the syntax trees of functions in Python's own library.
 
-import argparse
+The models learn which package a function is from, and the TC-GNN shows what marks each package.
+"""
+
 import ast
 import sysconfig
 from pathlib import Path
@@ -10,19 +12,18 @@ from sklearn.model_selection import train_test_split
 from skarg import Graphs, TCGNNClassifier, TreeKernelSVC
 from skarg.inspection import rank_fragments
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("packages", nargs="*", default=["asyncio", "email", "logging"])
 functions, packages = [], []
-for package in parser.parse_args().packages:
+for package in ("html", "tomllib", "wsgiref"):
     for file in sorted(Path(sysconfig.get_path("stdlib"), package).glob("*.py")):
         for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            if isinstance(node, ast.FunctionDef):
                 functions.append(node)
                 packages.append(package)
 
-graphs = Graphs.from_python(functions)
+graphs = Graphs.from_python(functions)  # Graphs.from_networkx takes any trees or DAGs.
 X, X_test, y, y_test = train_test_split(graphs, packages, stratify=packages, random_state=0)
-for model in (TreeKernelSVC("ptk"), TCGNNClassifier(random_state=0)):
+svm, tcgnn = TreeKernelSVC("ptk"), TCGNNClassifier(random_state=0)
+for model in (svm, tcgnn):
     print(f"{type(model).__name__}: accuracy {model.fit(X, y).score(X_test, y_test):.2f}")
-ranking = rank_fragments(model, X_test, top=4)
-print(ranking[["label", "n_samples", "fragment"]].to_string(index=False))
+for row in rank_fragments(tcgnn, graphs, top=3).itertuples():
+    print(f"{row.label}, in {row.n_samples} functions: {row.fragment}")
