@@ -127,6 +127,7 @@ def run_console(code):
 
 
 @pytest.mark.filterwarnings("ignore:.*brat.*probabilit")
+@pytest.mark.filterwarnings("ignore:.*doccano cannot hold", "ignore:.*the label is empty")
 @pytest.mark.usefixtures("users_folder", "short_and_offline")
 @pytest.mark.parametrize("page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=name_of)
 def test_every_code_block_runs(page):
