@@ -21,11 +21,7 @@ from skarg.io._shared._finding import (
     listed as listed,
 )
 from skarg.io._shared._json import json_values as json_values
-from skarg.io._shared._labels import (
-    label_key as label_key,
-    node_type as node_type,
-    text_labels as text_labels,
-)
+from skarg.io._shared._labels import label_key as label_key, node_type as node_type
 from skarg.io._shared._text import (
     decode as decode,
     line_blocks as line_blocks,

@@ -24,6 +24,7 @@ _SKLEARN = tuple(
         *("random_projection", "semi_supervised", "svm", "tree"),
     )
 )
+_HALVING = "sklearn.model_selection._search_successive_halving"
 # Name in the file: where the class is today. A class that is moved or renamed gets a line here.
 _PLACES = {
     "optuna.OptunaSearchCV": "optuna_integration.sklearn:OptunaSearchCV",
@@ -35,14 +36,12 @@ _PLACES = {
     "sklearn.isotonic.IsotonicRegression": "sklearn.isotonic:IsotonicRegression",
     "sklearn.metrics.CurveScorer": "sklearn.metrics._scorer:_CurveScorer",
     "sklearn.multiclass.ConstantPredictor": "sklearn.multiclass:_ConstantPredictor",
-    **{
-        f"sklearn.model_selection.{name}": f"sklearn.model_selection:{name}"
-        for name in ("RepeatedKFold", "RepeatedStratifiedKFold")
-    },
-    **{
-        f"sklearn.model_selection.{name}": f"sklearn.model_selection._search_successive_halving:{name}"  # noqa: E501
-        for name in ("HalvingGridSearchCV", "HalvingRandomSearchCV")
-    },
+    "sklearn.model_selection.HalvingGridSearchCV": f"{_HALVING}:HalvingGridSearchCV",
+    "sklearn.model_selection.HalvingRandomSearchCV": f"{_HALVING}:HalvingRandomSearchCV",
+    "sklearn.model_selection.RepeatedKFold": "sklearn.model_selection:RepeatedKFold",
+    "sklearn.model_selection.RepeatedStratifiedKFold": (
+        "sklearn.model_selection:RepeatedStratifiedKFold"
+    ),
 }
 _METRIC_ENDINGS = ("_score", "_loss", "_error", "_corrcoef")
 _FEATURE_SCORES = ("chi2", "f_classif", "mutual_info_classif")

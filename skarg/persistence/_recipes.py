@@ -3,12 +3,14 @@
 import sys
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Memory
 from scipy import sparse, stats
 from sklearn.metrics import check_scoring, make_scorer
 from sklearn.model_selection import check_cv
@@ -17,6 +19,8 @@ from sklearn.utils import Bunch
 import skarg.persistence._trees as _trees
 from skarg import metrics
 from skarg.persistence._errors import Unknown
+
+_TRIAL = ("values", "params", "distributions", "intermediate_values", "user_attrs", "system_attrs")
 
 
 def take_apart(value: Any) -> tuple[str, dict[str, Any]] | None:
@@ -32,6 +36,8 @@ def take_apart(value: Any) -> tuple[str, dict[str, Any]] | None:
         return kind.__name__.lower(), {"items": dict(value)}
     if kind is defaultdict and value.default_factory is None:
         return "defaultdict", {"items": dict(value)}
+    if isinstance(value, np.dtype) and value.kind in "biufOU":
+        return "dtype", {"name": value.str}
     if kind is np.ma.MaskedArray:
         mask = np.ma.getmaskarray(value)
         # What lies under the mask is uninitialised memory.
@@ -39,6 +45,8 @@ def take_apart(value: Any) -> tuple[str, dict[str, Any]] | None:
         return "masked_array", {"data": data, "mask": mask}
     if kind is np.random.RandomState and value.get_state(False)["bit_generator"] == "MT19937":
         return "random_state", {"state": value.get_state()}
+    if kind is Memory:
+        return "memory", {"location": value.location, "verbose": value._verbose}
     if kind is pd.Index:
         return "index", {"values": value.to_numpy()}
     if kind is pd.Series:
@@ -118,36 +126,24 @@ def _take_scipy(value: Any) -> tuple[str, dict[str, Any]] | None:
     return None
 
 
-def _take_joblib(value: Any) -> tuple[str, dict[str, Any]] | None:
-    if type(value).__name__ == "Memory":
-        return "memory", {"location": value.location, "verbose": value._verbose}
-    return None
-
-
 def _take_optuna(value: Any) -> tuple[str, dict[str, Any]] | None:
     optuna = sys.modules["optuna"]
     if isinstance(value, optuna.distributions.BaseDistribution):
         return "optuna_distribution", {"text": optuna.distributions.distribution_to_json(value)}
     if isinstance(value, optuna.Study):
-        fields: tuple[str, ...] = ("values", "params", "distributions", "intermediate_values")
-        fields += ("user_attrs", "system_attrs")
-        trials = [
-            {name: getattr(trial, name) for name in fields}
-            | {"state": trial.state.name}
-            | {
-                "times": [
-                    t and t.isoformat() for t in (trial.datetime_start, trial.datetime_complete)
-                ]
-            }
-            for trial in value.trials
-        ]
         return "optuna_study", {
             "name": value.study_name,
             "directions": [direction.name.lower() for direction in value.directions],
             "user_attrs": value.user_attrs,
-            "trials": trials,
+            "trials": [_take_trial(trial) for trial in value.trials],
         }
     return None
+
+
+def _take_trial(trial: Any) -> dict[str, Any]:
+    times = [time and time.isoformat() for time in (trial.datetime_start, trial.datetime_complete)]
+    fields = {name: getattr(trial, name) for name in _TRIAL}
+    return fields | {"state": trial.state.name, "times": times}
 
 
 def _scorer(metric: Any, options: dict[str, Any], requests: Any, **settings: Any) -> Any:
@@ -178,8 +174,6 @@ def _scipy_distribution(name: str, args: Any, kwds: Any) -> Any:
 
 
 def _memory(location: Any, verbose: int) -> Any:
-    from joblib import Memory
-
     # Its constructor would create the folder, and loading writes nothing.
     return Memory(None, verbose=verbose) if location is None else str(location)
 
@@ -191,8 +185,6 @@ def _optuna_distribution(text: str) -> Any:
 
 
 def _optuna_study(name: str, directions: Any, user_attrs: Any, trials: Any) -> Any:
-    from datetime import datetime
-
     import optuna
 
     verbosity = optuna.logging.get_verbosity()
@@ -222,7 +214,6 @@ def _pyg_convolution(name: str) -> Any:
 
 
 _TAKERS: dict[str, Callable[[Any], tuple[str, dict[str, Any]] | None]] = {
-    "joblib": _take_joblib,
     "optuna": _take_optuna,
     "scipy": _take_scipy,
     "skarg": _take_skarg,
@@ -233,6 +224,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "component_scorer": metrics.component_scorer,
     "csr_array": _csr_array,
     "defaultdict": lambda items: defaultdict(None, items),
+    "dtype": lambda name: np.dtype(name),
     "frame": lambda columns, index: pd.DataFrame(columns, index),
     "frozenset": lambda items: frozenset(items),
     "histogram_tree": _trees.make_histogram_tree,

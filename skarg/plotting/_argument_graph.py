@@ -12,7 +12,7 @@ from skarg._utils.composites import last_step
 from skarg.plotting._canvas import Canvas, Point
 from skarg.plotting._routes import Routes
 from skarg.plotting._style import GREY, colour, one_line, require_matplotlib
-from skarg.structures import Document, Graph, Graphs, as_link_matrices, check_text
+from skarg.structures import MAX_ARGUMENTS, Document, Graph, Graphs, as_link_matrices, check_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,7 +38,7 @@ class ArgumentGraphDisplay:
     Parameters
     ----------
     arguments : Document or sequence of str
-        One document, or the texts of its arguments.
+        One document, or the texts of its arguments. There may be up to 3,000 of them.
     predicted : matrix of shape (n_arguments, n_arguments), or Document, optional
         The links to draw, in a dense or sparse matrix where ``[i, j]`` is 1 when argument ``i``
         supports or attacks ``j``. By default they are the links of ``arguments``, such as a
@@ -248,6 +248,11 @@ def _texts(arguments: Any) -> list[str]:
         texts = [check_text(text, f"Argument {place}") for place, text in enumerate(arguments)]
     if not texts:
         raise ValueError("There are no arguments to draw.")
+    if len(texts) > MAX_ARGUMENTS:
+        raise ValueError(
+            f"There are {len(texts):,} arguments; a picture holds at most {MAX_ARGUMENTS:,}. "
+            "Draw a part of the document, or show it all with write_html."
+        )
     return texts
 
 

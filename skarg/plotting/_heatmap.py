@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _GREEK = {"alpha": "α (alpha)", "delta": "δ (delta)"}
 _MAX_TICK_LENGTH = 30
+_MAX_INCHES = 50  # A bitmap of 300 by 300 cells at full size would take over a gigabyte.
 
 
 class SearchHeatmapDisplay:
@@ -190,7 +191,8 @@ class SearchHeatmapDisplay:
         colours = colormaps.get_cmap(cmap)
         if ax is None:
             margin = 2 + 0.08 * max(map(len, rows.labels))
-            size = margin + max(0.7 * columns.size, 2.2), 1 + max(0.5 * rows.size, 2.2)
+            width, height = margin + max(0.7 * columns.size, 2.2), 1 + max(0.5 * rows.size, 2.2)
+            size = min(width, _MAX_INCHES), min(height, _MAX_INCHES)
             ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
         self.im_ = ax.imshow(
             self.scores_,

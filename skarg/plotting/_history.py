@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from skarg._utils.composites import last_step
 from skarg.plotting._style import AS_TYPED, GREY, colour, one_line, require_matplotlib
 
-_MULTIPLIER = re.compile(r"lambda_(?P<key>(?P<name>.+?)(?:_(?P<layer>[1-9]\d*))?)")
+_IN_LATER_LAYER = re.compile(r"(?P<name>.+)_(?P<layer>[1-9]\d*)")
 # A constraint keeps its colour from one model's picture to the next.
 _SERIES = {"contiguity": 0, "overlap": 1, "intensity": 2, "stk": 3, "sstk": 3, "out_degree": 0}
 _MARKERS = "os^Dv"
@@ -154,8 +154,13 @@ def _constraints(rows: list[Mapping[str, Any]]) -> dict[int, dict[str, str]]:
             "history must hold a dict for each epoch, as an estimator's history_ does."
         )
     layers: dict[int, dict[str, str]] = {}
-    for match in filter(None, map(_MULTIPLIER.fullmatch, rows[0])):
-        layers.setdefault(int(match["layer"] or 1), {})[match["name"]] = match["key"]
+    keys = [column.removeprefix("lambda_") for column in rows[0] if column.startswith("lambda_")]
+    for key in keys:
+        # A user's own name may end in a number too, but then the first layer lacks its stem.
+        if (match := _IN_LATER_LAYER.fullmatch(key)) and match["name"] in keys:
+            layers.setdefault(int(match["layer"]), {})[match["name"]] = key
+        else:
+            layers.setdefault(1, {})[key] = key
     if not layers:
         raise ValueError(
             "The model was trained under no constraint, so there is nothing to draw. "

@@ -19,28 +19,20 @@ class Trunk(NamedTuple):
     kind: str
     target: int
     sources: tuple[int, ...]
-
-    @property
-    def first(self) -> int:
-        """The topmost box that it touches."""
-        return min(self.target, *self.sources)
-
-    @property
-    def last(self) -> int:
-        """The lowest box that it touches."""
-        return max(self.target, *self.sources)
+    first: int  # the topmost box that it touches
+    last: int
 
 
 class Routes:
     """Gives each trunk a lane, the short ones innermost, and its own port on each of its boxes."""
 
     def __init__(self, links: Mapping[str, NDArray[np.bool_]], n_boxes: int) -> None:
-        self.trunks = [
-            Trunk(kind, target, tuple(np.flatnonzero(column).tolist()))
-            for kind, matrix in links.items()
-            for target, column in enumerate(matrix.T)
-            if column.any()
-        ]
+        self.trunks = []
+        for kind, matrix in links.items():
+            for target in np.flatnonzero(matrix.any(axis=0)).tolist():
+                sources = tuple(np.flatnonzero(matrix[:, target]).tolist())
+                first, last = min(target, sources[0]), max(target, sources[-1])
+                self.trunks.append(Trunk(kind, target, sources, first, last))
         self.trunks.sort(key=lambda trunk: trunk.last - trunk.first)
         self._lanes: dict[Trunk, int] = {}
         lanes: list[list[Trunk]] = [[] for _ in self.trunks]

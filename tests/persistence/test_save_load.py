@@ -18,6 +18,7 @@ from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
@@ -121,7 +122,8 @@ def test_an_optuna_search_keeps_its_trials(toy_trees, again):
 def test_scikit_learns_text_models(last, again):
     frame = pd.DataFrame({"text": ["we must act", "rents rose"] * 3, "n": 1.0, "kind": "a"})
     words = make_union(make_pipeline(TfidfVectorizer(), SelectKBest(chi2, k=2)))
-    numbers = FunctionTransformer(np.log1p), make_column_selector(dtype_include=np.float64)
+    filled = make_pipeline(SimpleImputer(), FunctionTransformer(np.log1p))
+    numbers = filled, make_column_selector(dtype_include=np.float64)
     columns = [("words", words, "text"), ("n", *numbers), ("kind", OneHotEncoder(), ["kind"])]
     model = make_pipeline(ColumnTransformer(columns), last).fit(frame, [0, 1] * 3)
     assert (again(model).decision_function(frame) == model.decision_function(frame)).all()
@@ -148,7 +150,7 @@ def test_plain_values_keep_their_types(again):
         *(np.array(2.0), np.zeros((0, 3), np.float16), np.arange(6).reshape(2, 3).T),
         *(np.array([["a", "bc"]]), np.array([[1], [2, 3]], object), np.arange(9)[::-2]),
         *(link_scorer("recall"), sparse.csr_array([[0, 1.5]]), np.float32, {"dict": 1}),
-        *(component_scorer(match="exact"), relation_scorer()),
+        *(component_scorer(match="exact"), relation_scorer(), np.dtype("U3"), np.dtype(object)),
     ]
     loaded = again(model).held_
     assert repr(loaded) == repr(model.held_)

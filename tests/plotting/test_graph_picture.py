@@ -101,6 +101,7 @@ def test_a_classifier_is_refused(tree_model):
     [
         ({"arguments": "We should act."}, TypeError, "list of strings"),
         ({"arguments": []}, ValueError, "no arguments"),
+        ({"arguments": ["a"] * 3001}, ValueError, "at most 3,000"),
         ({"gold": [[0]]}, ValueError, r"In gold.*expected \(3, 3\)"),
         ({"predicted": np.multiply(GOLD, 0.7)}, ValueError, "must be 0 or 1"),
         ({"labels": ["claim"]}, ValueError, "each of the 3 arguments"),

@@ -144,6 +144,11 @@ def test_values_of_any_type_are_drawn_as_typed(awkward, svg_texts):
     assert svg_texts(display.figure_).count(awkward) == 5
 
 
+def test_many_values_do_not_make_a_giant_figure():
+    display = SearchHeatmapDisplay(range(80), [0] * 80, range(80)).plot()
+    assert display.figure_.get_figwidth() == 50
+
+
 def test_bad_input():
     with pytest.raises(NotFittedError):
         SearchHeatmapDisplay.from_search(GridSearchCV(Sum(), GRID))

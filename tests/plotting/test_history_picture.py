@@ -46,6 +46,11 @@ def test_one_subplot_is_divided_and_an_array_is_used_as_it_is():
         display.plot(pyplot.subplots(3)[1])
 
 
+def test_a_number_in_a_name_is_not_taken_for_a_layer():
+    display = ConstraintHistoryDisplay([HISTORY[0] | {"lambda_at_most_3": 1}]).plot()
+    assert (display.axes_.shape, legend(display)) == ((2, 1), ["overlap", "at_most_3"])
+
+
 def test_names_are_drawn_as_typed(awkward, svg_texts):
     display = ConstraintHistoryDisplay([{f"train_{awkward}": 0, f"lambda_{awkward}": 0}]).plot()
     assert awkward in svg_texts(display.figure_)

@@ -34,7 +34,10 @@ def utf16_positions(text: str) -> Sequence[int]:
     """Return the position in ``text`` of each UTF-16 offset, or -1 inside a character."""
     if utf16_length(text) == len(text):
         return range(len(text) + 1)
-    return [*(p for i, c in enumerate(text) for p in (i, -1)[: 1 + (c > "\uffff")]), len(text)]
+    positions: list[int] = []
+    for position, character in enumerate(text):
+        positions += (position, -1) if character > "\uffff" else (position,)
+    return [*positions, len(text)]
 
 
 def token_spans(text: str, cuts: Iterable[int]) -> Spans:
@@ -95,8 +98,11 @@ def _match(text: str, spans: Spans, quote: str | None) -> int:
     found = " ".join(text[start:end] for start, end in spans)
     if found in (quote, quote.rstrip("\t")) or _SPACE.sub(" ", found) == _SPACE.sub(" ", quote):
         return _EXACTLY
-    same = len({tuple(_SPACE.sub(" ", normalize("NFC", s)).split()) for s in (found, quote)}) == 1
-    return _LOOSELY if same else _NO
+    return _LOOSELY if _words(found) == _words(quote) else _NO
+
+
+def _words(text: str) -> list[str]:
+    return _SPACE.sub(" ", normalize("NFC", text)).split()
 
 
 def _countings(text: str) -> Iterator[NDArray[np.int64]]:

@@ -103,6 +103,11 @@ class _Layer:
         """The features that hold values, and not references."""
         return [name for name in self.features if name and not re.search(r"^(ROLE|BT)_|\.", name)]
 
+    def likely_label(self) -> str:
+        """Return the feature whose name suggests a label, or else the first, if there is one."""
+        endings = ("label", "value", "type", "")
+        return next((f for end in endings for f in self.plain if f.lower().endswith(end)), "")
+
 
 @dataclass
 class _Annotation:
@@ -156,10 +161,7 @@ def _chosen(layers: list[_Layer], wanted: Collection[str] | None) -> list[_Layer
     for layer in (layer for layer in layers if layer.kind != "CH"):
         name = layer.name if layer.name in features else layer.name.rpartition(".")[2]
         if name in features or (wanted is None and not _LINGUISTIC.match(layer.name)):
-            named = [
-                f for e in ("label", "value", "type") for f in layer.plain if f.lower().endswith(e)
-            ]
-            layer.label = features.get(name) or next(iter(named + layer.plain), "")
+            layer.label = features.get(name) or layer.likely_label()
             if layer.label and layer.label not in layer.plain:
                 raise ValueError(f"{name} has no feature {layer.label!r}, only {layer.plain}.")
             chosen.append(layer)
