@@ -1,7 +1,9 @@
 """Component and relation F1 from raw text, and the linker's scores on the annotated spans."""
 
 import argparse
+import os
 import resource
+import tempfile
 import time
 
 import pandas as pd
@@ -35,13 +37,17 @@ def benchmark(corpus, options):
 
 
 def long_documents():
-    """Link 3,000 arguments, and mine 100,000 words, as one document each."""
+    """Link 3,000 arguments, and mine 100,000 words, as one document each.
+
+    The cache starts empty. Mining fills it with the vectors of the text that holds the arguments.
+    """
     miner, text, parts = ArgumentMiner.pretrained(), "", []
     for essay in splits("essays")[0]:
         parts += [Component(c.start + len(text), c.end + len(text), "") for c in essay.components]
         text += essay.text + "\n\n"
     document = Document(text[: parts[2999].end], parts[:3000])
     text = " ".join(text.split(" ")[:100_000])
+    miner.predict(["Loading is not timed. So we should do it first."])
     for name, work in {
         "mining 100,000 words": lambda: miner.predict([text]),
         "linking 3,000 arguments that are encoded": lambda: miner.linker_.predict([document]),
@@ -61,7 +67,9 @@ def main():
     parser.add_argument("--long", action="store_true", help="time long documents instead")
     options = parser.parse_args()
     if options.long:
-        long_documents()
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ["SKARG_CACHE"] = cache
+            long_documents()
         return
     for corpus in options.corpora:
         benchmark(corpus, options)

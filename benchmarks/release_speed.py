@@ -2,6 +2,9 @@
 
 Each run is a process of its own with one thread and an empty cache, and the two versions take
 turns. The least time counts, since other work on the machine only ever adds to it.
+
+A row whose name ends in "default" uses each version's own default miner. The others use
+skarg-cdcp-1, which both have.
 """
 
 import argparse
@@ -85,14 +88,18 @@ def write_inputs(folder, n_words, n_sentences):
 def main():
     model = ["--model", str(HERE / "skarg" / "mining" / "models" / f"{MINER}.skarg")]
     mine = TIMED.format(f"skarg.ArgumentMiner.pretrained({MINER!r}).predict")
+    mine_default = TIMED.format("skarg.ArgumentMiner.pretrained().predict")
     parse = TIMED.format("skarg.ConstituencyParser(verbose=False).transform")
-    command = ["-c", COMMAND, "warm.txt", "texts.jsonl", *model, "--out"]
+    command = ["-c", COMMAND, "warm.txt", "texts.jsonl", "--out"]
     rows = {
         "start": (["-m", "skarg", "mine", "one.txt", *model], {}),
         "start-default": (["-m", "skarg", "mine", "one.txt"], {}),
         "mine": (["-c", mine, "texts.json"], {}),
-        "jsonl": ([*command, "out.jsonl"], {}),
-        "html": ([*command, "out.html"], {}),
+        "mine-default": (["-c", mine_default, "texts.json"], {}),
+        "jsonl": ([*command, "out.jsonl", *model], {}),
+        "html": ([*command, "out.html", *model], {}),
+        "jsonl-default": ([*command, "out.jsonl"], {}),
+        "html-default": ([*command, "out.html"], {}),
         "parse": (["-c", parse, "sentences.json"], {}),
         "parse-avx2": (["-c", parse, "sentences.json"], WITHOUT_VNNI),
         "missing": (["-m", "skarg", "mine", "missing.txt"], {}, 1),
@@ -122,9 +129,12 @@ def main():
                 f"{new / old:.2f} of the time, {old / new:.2f}× (by turn: {ratios})",
                 flush=True,
             )
-    if {"html", "jsonl"} <= times.keys():
-        old, new = (a / b - 1 for a, b in zip(times["html"], times["jsonl"], strict=True))
-        print(f"Explanations and HTML add {old:+.0%}, now {new:+.0%}")
+            if name.startswith("mine"):
+                print(f"{name}: {n_words / old:.0f} words a CPU second, now {n_words / new:.0f}")
+    for html, jsonl in (("html", "jsonl"), ("html-default", "jsonl-default")):
+        if {html, jsonl} <= times.keys():
+            old, new = (a / b - 1 for a, b in zip(times[html], times[jsonl], strict=True))
+            print(f"{html}: explanations and HTML add {old:+.0%}, now {new:+.0%}")
 
 
 if __name__ == "__main__":

@@ -40,35 +40,54 @@ _Read = tuple[Analysis, list[dict[str, Any]]]
 class ArgumentGraphTransformer(StatelessTransformer, Saved):
     """Turn sets of arguments into graphs of their embeddings.
 
-    All of it comes from the input alone: a ``Document``'s links and labels are never read. The
-    edges serve those :class:`GCNLinkPredictor` models whose ``propagation`` is not "predicted".
-    A document may have up to 3,000 arguments.
+    This makes the input of :class:`~skarg.GCNLinkPredictor`. Each document becomes a graph with a
+    node for each argument. A node holds the argument's embedding, a vector that stands for its
+    meaning. All of it comes from the text alone, and a Document's links and labels are never read.
+    The transformer learns nothing, so a corpus can be transformed once, outside cross-validation.
 
     Parameters
     ----------
     encoder : str or path-like, default="sentence-transformers/all-MiniLM-L6-v2"
-        A sentence-transformers or Hugging Face model, by name or folder. It is loaded on first
-        use and is not pickled. "skarg-en-1" is the bundled encoder, which needs no download.
+        A sentence-transformers or Hugging Face model, by name or folder. It is downloaded and
+        loaded on first use, and is not pickled. "skarg-en-1" is the bundled encoder, which needs no
+        download. An argument that is too long for the model is embedded in pieces. Only a model's
+        default prompt is put before a text, so the "query: " of the E5 models is not.
     edges : sequence of str, default=("order", "paragraph")
-        "order" joins each argument to the one before and the one after; "paragraph" to those in
-        its paragraph, up to 16 places away; "similar" to its nearest by cosine; "all" to all
-        others. A paragraph is a line of text or a hard-wrapped block; a plain list is one.
+        Which arguments are joined, for a predictor whose ``propagation`` is not "predicted".
+        "order" joins each argument to the one before and the one after. "paragraph" joins it to
+        those in its paragraph, up to 16 places away; a plain list counts as one paragraph.
+        "similar" joins it to the nearest in meaning, by cosine, and "all" to all others.
     n_neighbors : int, default=3
-        How many arguments "similar" picks.
+        How many arguments "similar" picks for each.
     vectors : {"both", "alone", "context"}, default="both"
-        "alone" embeds each argument by itself. "context" reads the running text once, and describes
-        an argument by its own words there, the words that lead up to it, and the word after it.
-        "both" does both for a ``Document``, and embeds the strings of a list alone. Only "alone"
-        and "both" read the wording of an implicit component, and skip a discontinuous one's gaps.
+        How an argument is read. "alone" embeds it by itself. "context" reads the running text once,
+        and describes an argument by its own words there, by the words that lead up to it, such as
+        "because", and by the word after it. "both" does both for a Document, which takes twice as
+        long, and embeds the strings of a list alone. Only "alone" and "both" read the wording of an
+        implicit component, and skip the gaps of a discontinuous one.
     revision : str, optional
-        The commit, tag or branch of an encoder on the Hugging Face hub. A commit pins it for good.
+        The commit, tag or branch of an encoder on the Hugging Face hub. A commit pins the weights
+        for good. By default the main branch is used.
     device : str, default="auto"
-        Where the encoder runs; "auto" is CUDA where there is one.
+        The torch device on which the encoder runs. "auto" is a CUDA GPU where there is one.
     cache : bool or path-like, default=True
-        Keep each text's vector on disk: in the given folder, or else in ``SKARG_CACHE`` or the
-        user's cache folder.
+        Whether to keep the vectors on disk, so that a text costs its time only once.
+        A path names the folder. True takes the folder that the environment variable
+        ``SKARG_CACHE`` names, or else the user's cache folder.
     verbose : bool, default=True
-        Show a progress bar when the work takes more than two seconds.
+        Whether to show a progress bar when the work takes more than two seconds.
+
+    See Also
+    --------
+    skarg.GCNLinkPredictor : Predicts the links in these graphs.
+    TreeGraphTransformer : Makes graphs of single sentences, for the classifiers.
+
+    Examples
+    --------
+    >>> arguments = ["We should act now.", "Delay raises the cost."]
+    >>> graphs = ArgumentGraphTransformer("skarg-en-1").transform([arguments])
+    >>> len(graphs), graphs.features.shape
+    (1, (2, 384))
     """
 
     def __init__(
@@ -93,7 +112,19 @@ class ArgumentGraphTransformer(StatelessTransformer, Saved):
         self.verbose = verbose
 
     def transform(self, X: Any) -> Graphs:
-        """Transform lists of strings, in their order, or ``Document`` objects."""
+        """Make a graph of each document's arguments.
+
+        Parameters
+        ----------
+        X : list of Document, or list of list of str
+            Each sample is a list of arguments in their order, or a Document, which adds the
+            paragraphs and the words around its components. A sample may have up to 3,000 arguments.
+
+        Returns
+        -------
+        Graphs
+            One graph for each sample.
+        """
         kinds = [self.edges] if isinstance(self.edges, str) else list(self.edges or ())
         for kind in kinds:
             check_choice("Each of edges", kind, ("order", "paragraph", "similar", "all"))

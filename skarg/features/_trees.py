@@ -32,36 +32,51 @@ _ROWS_AT_ONCE = 5000
 class TreeGraphTransformer(StatelessTransformer, Saved):
     """Turn sentences into constituency trees whose words carry pretrained vectors.
 
-    It learns nothing, so a corpus can be transformed once, outside cross-validation.
+    This makes the input of the sentence classifiers. A constituency tree shows how a sentence's
+    words group into phrases, such as noun phrases and clauses. The transformer learns nothing, so a
+    corpus can be transformed once, outside cross-validation.
 
     Parameters
     ----------
     parser : str, path-like, transformer or callable, default="skarg-en-1"
-        A model for :class:`ConstituencyParser`; or a function from one sentence to its tree; or an
-        object whose ``transform`` maps a list of sentences to their trees. A tree is an
-        ``nltk.Tree`` or anything that prints in brackets. Only the built-in parser's trees are
-        cached. Rows of ``X`` that are trees already are not parsed.
+        What finds the trees. A name or a file is a model for :class:`~skarg.ConstituencyParser`.
+        You can also pass a function from one sentence to its tree, or an object whose ``transform``
+        maps a list of sentences to their trees. A tree is an ``nltk.Tree`` or anything that prints
+        in brackets. Only the built-in parser's trees are cached. Rows of ``X`` that are trees
+        already are not parsed.
     encoder : str, path-like or None, default="skarg-en-1"
-        The source of the words' vectors: the bundled parser's encoder, which needs no download; a
-        Hugging Face encoder by name or folder; a text file in GloVe's format; or None.
+        The source of the words' vectors. The default is the bundled parser's encoder, which needs
+        no download. You can also pass a Hugging Face encoder's name or folder, or a text file in
+        GloVe's format. With None the words get no vectors.
     context : sequence of str, default=()
-        Columns of a DataFrame ``X`` (numbers, categories or text) that describe each sentence as a
-        whole. No other column besides ``text`` is read. With an encoder, a column of text also
-        gives its similarity to the sentence.
+        Columns of a DataFrame ``X`` that describe each sentence as a whole, such as its topic or
+        its place in the document. They may hold numbers, categories or text, with gaps. No other
+        column besides ``text`` is used. With an encoder, a column of text also gives its similarity
+        to the sentence, which helps on topics that training never saw.
     in_context : bool, default=False
-        Let the encoder read each row between the columns ``preceding_words`` and
-        ``following_words`` of a DataFrame ``X``, and keep the vectors of the row's own words. A
-        Hugging Face encoder also reads ``previous_sentence`` and ``next_sentence``. Up to 100 words
-        are read on each side. The tree is still that of the row alone.
+        Whether the encoder reads each row between the columns ``preceding_words`` and
+        ``following_words`` of a DataFrame ``X``, so that its vectors can reflect a "because" before
+        it. An encoder other than "skarg-en-1" also reads ``previous_sentence`` and
+        ``next_sentence``. Up to 100 words are read on each side. The tree is still that of the row
+        alone.
     revision : str, optional
-        The commit, tag or branch of an encoder on the Hugging Face hub. A commit pins it for good.
+        The commit, tag or branch of an encoder on the Hugging Face hub. A commit pins the weights
+        for good. By default the main branch is used.
     device : str, default="auto"
-        Where the parser and the encoder run; "auto" is CUDA where there is one.
+        The torch device for the parser and the encoder. "auto" is a CUDA GPU where there is one.
     cache : bool or path-like, default=True
-        Keep trees and vectors on disk: in the given folder, or else in ``SKARG_CACHE`` or the
-        user's cache folder.
+        Whether to keep trees and vectors on disk, so that a text costs its time only once.
+        A path names the folder. True takes the folder that the environment variable
+        ``SKARG_CACHE`` names, or else the user's cache folder.
     verbose : bool, default=True
-        Show progress bars when the work takes more than two seconds.
+        Whether to show progress bars when the work takes more than two seconds.
+
+    See Also
+    --------
+    skarg.TCGNNClassifier : Labels these graphs, and explains its labels by tree fragments.
+    skarg.TreeKernelSVC : Labels them by the fragments that they share with training trees.
+    skarg.ConstituencyParser : Gives the trees alone.
+    ArgumentGraphTransformer : Makes graphs of whole documents, for predicting links.
 
     Examples
     --------
@@ -91,9 +106,18 @@ class TreeGraphTransformer(StatelessTransformer, Saved):
         self.verbose = verbose
 
     def transform(self, X: Any) -> Graphs:
-        """Transform strings, token lists, ``nltk.Tree`` objects, or a DataFrame's ``text``.
+        """Parse sentences, and give their words vectors.
 
-        A string that spells out a tree in brackets is read as that tree.
+        Parameters
+        ----------
+        X : list or DataFrame
+            Each sample is a string, a list of tokens or an ``nltk.Tree``. A string that spells out
+            a tree in brackets is read as that tree. A DataFrame has them in its column ``text``.
+
+        Returns
+        -------
+        Graphs
+            One tree for each sample.
         """
         rows = as_rows(X, "sentences or trees")
         if not is_reading():

@@ -15,17 +15,30 @@ Gains = NDArray[np.float64]
 def decode_links(
     probabilities: ArrayLike, *, threshold: float = 0.5, structure: str = "free"
 ) -> NDArray[np.int64]:
-    """Return the 0/1 matrix of the given structure that maximises ``Σ (probability − threshold)``.
+    """Choose the best set of links that has a given structure.
+
+    The best set is the one with the largest sum of ``probability - threshold`` over its links.
 
     Parameters
     ----------
     probabilities : array-like of shape (n, n)
-        The diagonal is ignored.
-    threshold : float
-    structure : {"free", "acyclic", "forest"}
-        A forest has no cycle and at most one link out of each argument; it is always exact.
-        "acyclic" is NP-hard: it is exact where cycles tie at most 16 arguments together, and a
-        local search beyond.
+        ``[i, j]`` is the probability that argument ``i`` supports or attacks argument ``j``. The
+        diagonal is ignored.
+    threshold : float, default=0.5
+        Only pairs above this probability can be links.
+    structure : {"free", "acyclic", "forest"}, default="free"
+        "free" takes every pair above the threshold. "acyclic" allows no cycle; the result is exact
+        where cycles tie at most 16 arguments together, and comes from a local search beyond that.
+        "forest" also allows only one link out of each argument, and is always exact.
+
+    Returns
+    -------
+    ndarray of shape (n, n)
+        A matrix with 1 for each chosen link, and 0 elsewhere.
+
+    See Also
+    --------
+    GCNLinkPredictor : Estimates the probabilities, and calls this function in ``predict``.
 
     Examples
     --------

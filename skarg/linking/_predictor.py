@@ -47,101 +47,153 @@ _DOCUMENTS_FOR_STATISTICS = 500
 class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
     """Predict which arguments support or attack which, with their labels and attributes.
 
-    A recurrent layer reads the arguments in order, and a first pass scores every pair. Messages
-    then pass over those predicted links, and a second pass decides. Known links are targets, never
-    input. The model of Ding and Ito, *Graph Convolutional Networks for Link Prediction in Argument
-    Structure Extraction*, is ``propagation="laplacian", n_layers=2, decoder="inner_product",
-    cues=False, negative_ratio=1, n_members=1, label_weight=0, constraints=None``.
+    A sample is a document whose arguments are known, and the prediction is a matrix of the links
+    among them. A recurrent layer reads the arguments in order, and a first pass scores every pair.
+    A graph convolutional network (GCN) [2]_ then passes messages over those predicted links, and a
+    second pass decides. Known links are only ever targets, and never reach the input.
+
+    Predict from the form of input that you trained on. A model that was fitted on Documents leans
+    on paragraphs and surrounding words, which a plain list of arguments lacks.
+
+    The model of Ding and Ito [1]_ is ``propagation="laplacian", n_layers=2,
+    decoder="inner_product", cues=False, negative_ratio=1, n_members=1, label_weight=0,
+    constraints=None``, on the embeddings of BERT large.
 
     Parameters
     ----------
     random_state : int or RandomState, optional
         Seeds the first weights, the validation sets and the order of training.
     structure : {"free", "acyclic", "forest", "auto"}, default="free"
-        What :meth:`predict` may return; see :func:`skarg.linking.decode_links`. "auto" is the
-        strictest that the constraints of the fit imply. It can be changed after ``fit``.
+        The shape that predicted links must have. "free" takes every pair above the threshold,
+        "acyclic" allows no cycle, and "forest" also allows only one link out of an argument. "auto"
+        is the strictest that the constraints of the fit imply. It can be changed after ``fit``.
     pairs : {"all", "paragraph"}, default="all"
-        The candidates. Other pairs get the probability 0.
+        Whether any two arguments may be linked, or only two of one paragraph. Other pairs get the
+        probability 0.
     threshold : {"f1", "balanced_accuracy"} or float, default="f1"
-        The score for which validation data sets the threshold, or the threshold itself. It can be
-        changed after ``fit``.
+        The probability that a link needs, or the score by which the validation documents choose it.
+        The best threshold for F1 is usually below one half. Pass 0.5 or more for links that are
+        more likely right than wrong. It can be changed after ``fit``.
     window : int or None, default=100
         A document with more arguments is read in overlapping windows of this many, so that time
-        grows in line with its length. A link then reaches at least a quarter of a window.
+        grows in line with its length. A link can then span at least a quarter of a window. With
+        None every document is read whole.
     constraints : "auto", sequence or None, default="auto"
-        The Lagrangian constraints of training: "out_degree" (at most one link out of an argument),
-        "cycles" (none), "label_pairs" (only labels that link in the training data), or your own
-        :class:`skarg.nn.Constraint`. "auto" takes those of the three that the training data keeps.
+        The rules that training steers towards. Each has a weight in the loss, its multiplier, which
+        grows while the rule is broken. "out_degree" allows one link out of an argument, and
+        "cycles" forbids cycles. "label_pairs" allows links only between labels that are linked in
+        the training data. A list may also hold your own :class:`skarg.nn.Constraint`. "auto" takes
+        those of the three that the training data keeps, allowing for slips in 1% of the linked
+        arguments. Only ``structure`` and ``allowed_links`` bind the predictions.
     allowed_links : sequence of (str, str), optional
-        The source's and the target's label of every link that may be. Training keeps to them, and
-        other pairs of predicted labels get the probability 0.
+        The source's and the target's label of every kind of link that may occur, such as
+        ``[("premise", "claim")]``. Training keeps to them, and pairs with other predicted labels
+        get the probability 0. By default all are allowed.
     one_outgoing : bool, default=False
-        Add "out_degree" to the constraints.
+        Whether to add "out_degree" to the constraints, whatever the training data holds.
     propagation : {"predicted", "relational", "gcn", "laplacian"}, default="predicted"
-        "predicted" passes messages over the predicted links. The others pass them along the edges
-        of :class:`ArgumentGraphTransformer`: with weights for each type of edge, as the usual GCN,
-        or by the normalised Laplacian.
+        Where messages pass. "predicted" passes them over the links of the first pass. The others
+        pass them along the edges that the transformer made. "relational" has weights for each type
+        of edge, "gcn" is the usual GCN, and "laplacian" multiplies by the normalised Laplacian.
     n_layers : int, default=1
-        Graph layers; with 0, no message passes.
+        How many times messages pass. With 0 none do.
     decoder : {"directed", "inner_product"}, default="directed"
-        The inner product is symmetric.
+        How a pair is scored. "directed" is a small network that tells the source from the target.
+        "inner_product" multiplies the two arguments' vectors, and so scores both directions alike.
     cues : bool, default=True
-        Use the context, positions, words, similarities and the recurrent layer beside the
-        embeddings.
+        Whether to use more than the arguments' embeddings: their places, the words in and around
+        them, their similarities, and the recurrent layer.
     negative_ratio : float, optional
-        Train each epoch on about this many non-links for each link, instead of on all.
+        Each epoch trains on about this many unlinked pairs for each link. By default it takes all.
     label_weight : float, default=1.5
         The weight of labels, attributes and link types in the loss, when ``y`` holds Documents.
         With 0 they are not learned.
     n_members : int, default=3
-        Networks to average. Each has its own validation set, so together they learn from nearly
-        all documents.
+        How many networks are trained and averaged. Each has its own validation set, so together
+        they learn from nearly all documents. Training time grows in line with it.
     ridge : float, default=1.0
-        Scales the penalty on the weights that read embeddings and cues; used only with ``cues``.
+        Scales the penalty on the weights that read embeddings and cues, which keeps the network
+        from memorising topics. It is used only with ``cues``.
     hidden_size : int, default=64
-        The size of an argument's state.
+        The length of the vector that the network keeps for an argument.
     dropout : float, default=0.3
-        The share of a state that each training step hides.
+        The share of that vector that each training step hides, against overfitting.
     dual_rate : float, default=1.0
-        The step of dual ascent, per epoch.
+        How fast a constraint's multiplier changes in an epoch.
     tolerance : float, default=0.05
-        The violation above which the multiplier grows.
+        The violation of a constraint above which its multiplier grows.
     learning_rate : float, default=0.005
-        The step size of AdamW.
+        The step size of the optimiser, AdamW.
     weight_decay : float, default=0.05
-        The weight decay of AdamW.
+        How strongly AdamW pulls the weights towards zero.
     batch_size : int, default=8
-        Documents in a batch.
+        How many documents each training step reads.
     max_epochs : int or "auto", default="auto"
-        "auto" is enough for 700 steps, but from 8 to 60.
+        The most passes over the documents. "auto" is enough for 700 steps, but from 8 to 60.
     validation_fraction : float, default=0.1
-        The share held out, by whole documents or groups, to pick the epoch, calibrate and set the
-        threshold. With 0 the last epoch is kept, and the threshold comes from the training data.
+        The share of the documents that is held out to pick the epoch, calibrate the probabilities
+        and set the threshold. With 0 the last epoch is kept, and the training data sets the
+        threshold.
     patience : int or None, default=10
-        Stop after this many epochs without a better one.
+        Training stops after this many epochs without a better one. With None all epochs run.
     warm_start : bool, default=False
-        Go on from the last fit. New labels or link types take the place of the old ones.
+        Whether ``fit`` goes on from the last fit. If the documents bring new labels or link types,
+        theirs take the place of the old ones.
     callbacks : list of skorch callbacks, optional
-        They are called in the training of each member.
+        Objects that are called during each network's training, such as
+        ``skorch.callbacks.Checkpoint``.
     device : str, default="auto"
-        A torch device; "auto" is CUDA where there is one.
+        The torch device to train and predict on. "auto" is a CUDA GPU where there is one.
     verbose : bool, default=False
-        Show a progress bar.
+        Whether to show a progress bar.
 
     Attributes
     ----------
     threshold_ : float
-    node_classes_, link_classes_ : ndarray of str
-        Empty unless ``y`` held Documents.
+        The probability above which a pair is a link.
+    node_classes_ : ndarray of str
+        The labels of arguments. It is empty unless ``y`` held Documents.
+    link_classes_ : ndarray of str
+        The types of links. It is empty unless ``y`` held Documents.
     attribute_classes_ : dict of list
-        The values of each attribute of the components that was learned: those that are strings
-        or booleans and have at most 12 values, each used three times on average.
+        The values of each attribute of the components that was learned. An attribute is learned if
+        it has at most 12 values, all strings or booleans, each used three times on average.
     multipliers_ : list of dict
-        One dict, with λ for each constraint. Like the next two, it is the first member's.
+        One dict, with the first network's multiplier for each constraint.
     history_ : skorch.history.History
-        ``valid_score`` is average precision over the candidates.
+        A row for each epoch of the first network. Its ``valid_score`` is the average precision
+        over the pairs that may be linked.
     best_epoch_ : int
+        The epoch whose weights the first network kept.
     net_ : skorch.NeuralNet
+        The trained networks in their skorch wrapper.
+
+    See Also
+    --------
+    skarg.ArgumentGraphTransformer : Makes this estimator's input.
+    skarg.ArgumentMiner : Starts from raw text, in which the arguments are not yet marked.
+    skarg.linking.decode_links : Turns probabilities into links of a given structure.
+    skarg.metrics.link_scorer : Scores for searches and cross-validation.
+
+    References
+    ----------
+    .. [1] S. Ding and T. Ito, "Graph Convolutional Networks for Link Prediction in Argument
+       Structure Extraction".
+    .. [2] T. N. Kipf and M. Welling, "Semi-supervised classification with graph convolutional
+       networks", arXiv:1609.02907, 2016.
+
+    Examples
+    --------
+    >>> from skarg import ArgumentGraphTransformer
+    >>> from skarg.datasets import load_sample
+    >>> documents = load_sample("train").documents[:10]
+    >>> transformer = ArgumentGraphTransformer("skarg-en-1")
+    >>> model = GCNLinkPredictor(random_state=0, n_members=1, max_epochs=2)
+    >>> model.fit(transformer.transform(documents), documents).node_classes_.tolist()
+    ['claim', 'premise']
+    >>> new = transformer.transform([["We should act now.", "Delay raises the cost."]])
+    >>> model.predict_proba(new)[0].shape
+    (2, 2)
     """
 
     _saved: ClassVar = {
@@ -232,12 +284,21 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         Parameters
         ----------
         X : Graphs
+            The documents, as :class:`~skarg.ArgumentGraphTransformer` gives them.
         y : list of matrices or of Document
-            ``y[d][i, j] == 1`` when argument ``i`` of document ``d`` supports or attacks ``j``;
-            dense or sparse. Documents also teach labels, attributes and link types.
+            The links of each document. In a matrix, dense or sparse, ``[i, j]`` is 1 when argument
+            ``i`` supports or attacks argument ``j``. Annotated Documents also teach labels,
+            attributes and link types.
         sample_weight : array-like of shape (n_documents,), optional
+            Each document's weight in the loss. By default all weigh the same.
         groups : array-like of shape (n_documents,), optional
-            No group is split between training and validation.
+            A topic or an author for each document. No group is split between training and
+            validation. By default each document is a group of its own.
+
+        Returns
+        -------
+        self : GCNLinkPredictor
+            The fitted predictor.
         """
         rng, graphs = self._start_fit(), self._training_graphs(X)
         known = self._scheme() if self._continues() else None
@@ -288,37 +349,126 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         return self._thresholds_.get(self.threshold, self.threshold)  # type: ignore[arg-type]
 
     def predict_proba(self, X: Any) -> NDArray[np.object_]:
-        """Return an n × n matrix a document: the probability that ``i`` links to ``j``."""
+        """Estimate how likely each link is.
+
+        Parameters
+        ----------
+        X : Graphs
+            The documents, as :class:`~skarg.ArgumentGraphTransformer` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
+            For a document of n arguments, an n × n matrix in which ``[i, j]`` is the probability
+            that argument ``i`` supports or attacks argument ``j``.
+        """
         return object_array([each.probabilities for each in self._predictions(X)])
 
     def predict(self, X: Any) -> NDArray[np.object_]:
-        """Return an n × n matrix of zeros and ones a document."""
+        """Predict the links, by ``threshold_`` and ``structure``.
+
+        Parameters
+        ----------
+        X : Graphs
+            The documents, as :class:`~skarg.ArgumentGraphTransformer` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
+            For a document of n arguments, an n × n matrix in which ``[i, j]`` is 1 if argument
+            ``i`` supports or attacks argument ``j``, and 0 otherwise.
+        """
         return object_array([self._decode(each) for each in self._predictions(X)])
 
     def predict_node_labels(self, X: Any) -> NDArray[np.object_]:
-        """Return an array of argument labels a document."""
+        """Predict each argument's label.
+
+        This needs a model that was fitted with annotated Documents as ``y``.
+
+        Parameters
+        ----------
+        X : Graphs
+            The documents, as :class:`~skarg.ArgumentGraphTransformer` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
+            For each document, an array with one of ``node_classes_`` for each argument.
+        """
         self._check_has_labels()
         codes = (each.label_probabilities.argmax(axis=1) for each in self._predictions(X))
         return object_array([self.node_classes_[each] for each in codes])
 
     def predict_node_attributes(self, X: Any) -> list[list[dict[str, Any]]]:
-        """Return, for each document, a dict of each argument's attributes, such as its stance."""
+        """Predict each argument's attributes, such as its stance.
+
+        This needs a model that was fitted with annotated Documents as ``y``.
+
+        Parameters
+        ----------
+        X : Graphs
+            The documents, as :class:`~skarg.ArgumentGraphTransformer` gives them.
+
+        Returns
+        -------
+        list of list of dict
+            For each document and argument, values from ``attribute_classes_`` by their names.
+        """
         self._check_has_labels()
         return [each.attributes for each in self._predictions(X)]
 
     def predict_link_types(self, X: Any) -> NDArray[np.object_]:
-        """Return an n × n matrix a document: each predicted link's type, and "" elsewhere."""
+        """Predict the links with their types.
+
+        This needs a model that was fitted with annotated Documents as ``y``.
+
+        Parameters
+        ----------
+        X : Graphs
+            The documents, as :class:`~skarg.ArgumentGraphTransformer` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
+            For each document, the matrix of :meth:`predict` with one of ``link_classes_`` for each
+            link, and "" elsewhere.
+        """
         self._check_has_labels()
         return object_array([self._typed_links(each) for each in self._predictions(X)])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the F1 of the link class, pooled over the documents' ordered pairs."""
+        """Return the F1 of the predicted links.
+
+        Parameters
+        ----------
+        X : Graphs
+            The documents, as :class:`~skarg.ArgumentGraphTransformer` gives them.
+        y : list of matrices or of Document
+            The true links, as in :meth:`fit`.
+        sample_weight : array-like of shape (n_documents,), optional
+            The weight of each document's pairs. By default all weigh the same.
+
+        Returns
+        -------
+        float
+            The F1, pooled over all ordered pairs of the documents, from 0 to 1.
+        """
         return link_f1(y, self.predict(X), sample_weight=sample_weight)
 
     def constraint_violations(self, X: Any) -> dict[str, float]:
-        """Return each constraint's mean violation over ``X``, by the keys of ``multipliers_[0]``.
+        """Measure how far the predicted probabilities break the constraints.
 
-        A violation is the probability of links that the rule leaves no room for, per argument.
+        A violation is the probability of links that a rule leaves no room for, per argument.
+
+        Parameters
+        ----------
+        X : Graphs
+            The documents, as :class:`~skarg.ArgumentGraphTransformer` gives them.
+
+        Returns
+        -------
+        dict of float
+            Each constraint's mean violation, under the names in ``multipliers_[0]``.
         """
         graphs, architecture = self._check_graphs(X), self._architecture_
         if not len(graphs):

@@ -73,6 +73,11 @@ def spans_of(document: Document) -> list[Span]:
     return [(part.start, part.end) for part in document.components]
 
 
+def unlabelled(text: str, spans: Sequence[Span]) -> Document:
+    """Return a document whose components are the ``spans``, with blank labels."""
+    return Document(text, [Component(*span, "") for span in spans])
+
+
 def worded(text: str, spans: Sequence[Span]) -> list[Span | None]:
     """Return each span without the whitespace at its ends, or None if it holds no word."""
     plain = analyze(text).to_plain(spans)

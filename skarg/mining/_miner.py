@@ -21,7 +21,7 @@ from skarg._utils.holdout import group_codes
 from skarg._utils.ragged import object_array
 from skarg.linking import GCNLinkPredictor
 from skarg.metrics import component_f1, relation_f1
-from skarg.mining._annotations import annotations, training_documents, wrap_texts
+from skarg.mining._annotations import annotations, training_documents, unlabelled, wrap_texts
 from skarg.mining._candidates import propose
 from skarg.mining._fitting import Trainer, can_label, moved_to_proposals
 from skarg.mining._labelling import Chunk, Explanations, Labeller
@@ -38,7 +38,6 @@ from skarg.mining._stages import (
 from skarg.persistence import Saved, load
 from skarg.structures import (
     MAX_ARGUMENTS,
-    Component,
     Document,
     Fragment,
     check_documents,
@@ -53,63 +52,88 @@ _CHARACTERS_AT_ONCE = 200_000
 class ArgumentMiner(Saved):
     """Find the components of raw texts, label them, and link them.
 
-    By default an encoder reads a document once. The segmenter finds spans in its states, and the
-    linker gives them labels, attributes and links together. With a ``classifier``, or a segmenter
-    that learns nothing, the miner has three stages instead, and the classifier gives the labels.
+    A component is a stretch of text that plays a part in an argument, such as a claim or a premise.
+    A link says that one component supports or attacks another. :meth:`pretrained` gives a miner for
+    English that is ready to use, and :meth:`fit` trains one on your own annotated documents.
 
-    A part that is left at None still has its nested parameters, such as
-    ``classifier__clf__kernel``; changing one puts the default estimator in its place, which for the
-    classifier means three stages. No default needs a download.
+    By default an encoder, a pretrained network that gives each word a vector, reads a document
+    once. The segmenter finds the components in those vectors, and the linker gives them labels,
+    attributes and links together. If you pass a ``classifier`` or a segmenter that learns nothing,
+    or if there are no links to learn, the miner has three stages instead, and a classifier gives
+    the labels. No default needs a download.
+
+    A part that is left at None still has its nested parameters, such as ``segmenter__dropout``.
+    Setting one puts the default estimator in that part's place. So setting one of the classifier's,
+    such as ``classifier__clf__kernel``, asks for three stages.
 
     Parameters
     ----------
     segmenter : estimator, optional
-        Its ``fit`` takes Documents, and its ``predict`` gives a list of (start, end) for each text.
-        The default is :class:`skarg.mining.TokenSegmenter`. If it learns nothing, as with
-        :class:`skarg.mining.SentenceSegmenter` or any estimator whose ``requires_fit`` tag is
-        False, the other parts are trained on its spans, and the classifier learns to reject some
-        as "none".
+        The part that finds the components. Its ``fit`` takes Documents, and its ``predict`` gives
+        a list of (start, end) for each text. The default is :class:`~skarg.mining.TokenSegmenter`.
+        If it learns nothing, as with :class:`~skarg.mining.SentenceSegmenter` or any estimator
+        whose ``requires_fit`` tag is False, the other parts are trained on its spans. The
+        classifier then learns to reject some of them as "none".
     classifier : estimator or "drop", optional
-        It gets a DataFrame with each span's ``text`` and context columns, or only the texts if it
-        starts with a text vectorizer. The default is a pipeline of "graphs", a
-        :class:`TreeGraphTransformer` with context, and "clf", a :class:`TCGNNClassifier`. A bare
-        skarg classifier gets that transformer. Where the linker gives the labels, a small one is
-        trained only to :meth:`explain` them; "drop" leaves out that and the English parser.
+        The part that labels the components in three stages. It gets a DataFrame with each span's
+        ``text`` and context columns, or only the texts if it starts with a text vectorizer. The
+        default is a pipeline of "graphs", a :class:`~skarg.TreeGraphTransformer` with context, and
+        "clf", a :class:`~skarg.TCGNNClassifier`. A bare skarg classifier gets that transformer.
+        Where the linker gives the labels, a small classifier is trained only to :meth:`explain`
+        them. "drop" leaves that out, and with it the need for the English parser.
     linker : estimator or "drop", optional
-        It gets Documents, and predicts a link matrix for each. The default is a pipeline of
-        "graphs", ``ArgumentGraphTransformer("skarg-en-1", vectors="context")``, and "links",
-        ``GCNLinkPredictor(structure="auto")``. A bare ``GCNLinkPredictor`` gets that transformer.
-        With "drop", only components are found.
+        The part that finds the links. It gets Documents, and predicts a link matrix for each. The
+        default is a pipeline of "graphs", which is
+        ``ArgumentGraphTransformer("skarg-en-1", vectors="context")``, and "links", which is
+        ``GCNLinkPredictor(structure="auto")``. A bare :class:`~skarg.GCNLinkPredictor` gets that
+        transformer. With "drop", only components are found.
     encoder : str or path-like, optional
-        The encoder of the segmenter and the linker, in place of their own: a bundled one, or a
-        Hugging Face name or folder, such as that of a multilingual model.
+        The encoder of the segmenter and the linker. It is a bundled one, "skarg-en-1" or
+        "skarg-general-1", or a Hugging Face name or folder. By default each part keeps its own.
+        For another language, name a multilingual encoder and pass ``classifier="drop"``.
     fine_tune : int, default=0
-        How many of the encoder's top layers learn from the documents too; see
-        :class:`skarg.mining.TunedEncoder`.
+        How many of the encoder's top layers learn from the documents too, which makes training
+        several times slower. See :class:`~skarg.mining.TunedEncoder`.
     link_threshold : float, optional
-        The probability that a link needs. Raise it for fewer and surer links, also after ``fit``.
-        By default it is the linker's own, which gave the best F1 on validation documents.
+        The probability that a link needs. Raise it for fewer and surer links; that works after
+        ``fit`` too. By default it is the linker's own, which gave the best F1 on the validation
+        documents, and is usually below one half.
     link_window : int, default=100
         A document with more components is linked in parts of at most this many, cut between
         paragraphs where possible. No link joins two parts.
     warm_start : bool, default=False
-        Go on from what the segmenter and the linker have learned, with their encoder as it is.
-        Documents that use only the miner's labels leave it all of them; others replace them. The
-        classifier of three stages starts afresh.
+        Whether ``fit`` goes on from what the segmenter and the linker have learned. If the new
+        documents use only the miner's labels, it keeps all of those, and otherwise it takes the
+        new labels in their place. The encoder stays as it is, whatever ``encoder`` and
+        ``fine_tune`` say. The classifier of three stages starts afresh.
     random_state : int or RandomState, optional
-        Seeds every part whose own ``random_state`` is None.
+        Seeds every part whose own ``random_state`` is None. Pass a number to repeat a fit.
     verbose : bool, default=False
-        Show a progress bar for each network's training.
+        Whether to show a progress bar for each network's training.
 
     Attributes
     ----------
-    segmenter_, classifier_, linker_ : estimator
-        The fitted copies. The classifier is None if there was only one label to learn, and the
-        linker if there was no link. Where the linker labels, the classifier only explains.
-    classes_, link_classes_ : ndarray of str
-        The labels of components and of links.
+    segmenter_ : estimator
+        The fitted copy of the segmenter.
+    classifier_ : estimator or None
+        The fitted classifier, which only explains if the linker gives the labels. It is None if it
+        was dropped, or if there was only one label to learn.
+    linker_ : estimator or None
+        The fitted linker. It is None if it was dropped, or if there was no link to learn.
+    classes_ : ndarray of str
+        The labels of components.
+    link_classes_ : ndarray of str
+        The labels of links, such as "supports".
     link_threshold_ : float or None
-        The threshold in use; None if the linker has none.
+        The probability that a link needs, or None if the linker has no threshold.
+
+    See Also
+    --------
+    skarg.mining.TokenSegmenter : The default segmenter.
+    skarg.GCNLinkPredictor : The default linker, which also serves for components that are known.
+    skarg.TCGNNClassifier : Labels sentences, and explains its labels by tree fragments.
+    skarg.metrics.component_f1 : Scores the mined components.
+    skarg.metrics.relation_f1 : Scores the mined links.
 
     Examples
     --------
@@ -170,8 +194,14 @@ class ArgumentMiner(Saved):
         Parameters
         ----------
         name : {"skarg-general-1", "skarg-cdcp-1"}, default="skarg-general-1"
-            The second learned from comments on debt collection alone, and has no roles or attacks.
-            The weights under a name never change.
+            Which miner to load. The second learned from comments on debt collection alone, and has
+            no roles or attacks. The weights under a name never change.
+
+        Returns
+        -------
+        ArgumentMiner
+            A fitted miner. To adapt it to your own documents, set ``warm_start=True`` and call
+            :meth:`fit`.
         """
         check_choice("name", name, _BUNDLED)
         with as_file(files("skarg.mining") / "models" / f"{name}.skarg") as path:
@@ -187,7 +217,18 @@ class ArgumentMiner(Saved):
         return own if self.link_threshold is None else self.link_threshold
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the parameters; the nested ones include those of the default parts."""
+        """Return the parameters.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Whether to include the parts' parameters. A part that is None lists its default's.
+
+        Returns
+        -------
+        dict
+            Each parameter's value by its name.
+        """
         params = super().get_params(deep)
         for name in PARTS:
             if deep and params[name] is None:
@@ -204,7 +245,8 @@ class ArgumentMiner(Saved):
 
         Returns
         -------
-        self
+        self : ArgumentMiner
+            This miner.
         """
         nested = [name for name in PARTS if any(key.startswith(f"{name}__") for key in params)]
         unset = [name for name in nested if params.get(name, getattr(self, name)) is None]
@@ -218,14 +260,25 @@ class ArgumentMiner(Saved):
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Train all parts on annotated documents.
 
+        The miner learns the components' spans, labels and attributes, and the links with their
+        labels. A discontinuous component is learned from its first character to its last. An
+        implicit one cannot be found in a text, so it is left out with a warning. Where components
+        overlap, the default segmenter learns the longer one, also with a warning.
+
         Parameters
         ----------
-        X : list of Document
-            Or their texts, with the Documents as ``y``.
+        X : list of Document or of str
+            The annotated documents, or their texts if ``y`` holds the documents.
         y : list of Document, optional
+            The annotated documents, if ``X`` holds plain texts.
         groups : array-like of shape (n_documents,), optional
-            Topics or authors; no part splits one between training and validation. By default each
-            document is its own group.
+            A topic or an author for each document. No group is split between training and
+            validation. By default each document is a group of its own.
+
+        Returns
+        -------
+        self : ArgumentMiner
+            The fitted miner.
         """
         segmenter, classifier, linker, seed = self._start_fit()
         documents = training_documents(X, y)
@@ -251,15 +304,15 @@ class ArgumentMiner(Saved):
         self, X: Any, *, return_fragments: Literal[True]
     ) -> tuple[list[Document], list[list[list[Fragment]]]]: ...
     def predict(self, X: Any, *, return_fragments: bool = False) -> Any:
-        """Mine texts.
+        """Find the components of texts, with their labels and links.
 
         Parameters
         ----------
         X : list of str or of Document
-            A text may be blank. A Document keeps its id and attributes; its annotations are not
-            read.
+            The texts, which may be blank. A Document keeps its id and attributes, and its
+            annotations are not read.
         return_fragments : bool, default=False
-            Also return what :meth:`explain` would, without parsing the components again.
+            Whether to return what :meth:`explain` would as well, without reading the texts again.
 
         Returns
         -------
@@ -267,7 +320,7 @@ class ArgumentMiner(Saved):
             Each has its text unchanged. A component's ``probability`` is that of its label, and a
             link's is that of there being a link; they are None if the part gives none.
         fragments : list of list of list of Fragment
-            Only with ``return_fragments``.
+            What :meth:`explain` gives, and only with ``return_fragments=True``.
         """
         check_is_fitted(self)
         self._check_parameters()
@@ -293,13 +346,15 @@ class ArgumentMiner(Saved):
     def explain(self, documents: Sequence[Document]) -> list[list[list[Fragment]]]:
         """Return the tree fragments behind each component's label.
 
-        Where the linker gives the labels, these are the fragments that speak for a component's
-        label in a classifier that learned from the same documents.
+        A fragment is a connected piece of a component's parse tree. In three stages, the fragments
+        are the classifier's own reasons. Where the linker gives the labels, they come from a small
+        classifier that learned from the same documents. They are then evidence for a label, and no
+        trace of how it was chosen.
 
         Parameters
         ----------
         documents : list of Document
-            Usually what :meth:`predict` returned.
+            Documents with labelled components, usually those that :meth:`predict` returned.
 
         Returns
         -------
@@ -319,6 +374,19 @@ class ArgumentMiner(Saved):
         """Return the mean of component F1 and relation F1, by overlap, on annotated documents.
 
         A miner without a linker is scored by component F1 alone.
+
+        Parameters
+        ----------
+        X : list of Document or of str
+            The annotated documents, or their texts if ``y`` holds the documents.
+        y : list of Document, optional
+            The annotated documents, if ``X`` holds plain texts.
+
+        Returns
+        -------
+        float
+            The mean of :func:`~skarg.metrics.component_f1` and :func:`~skarg.metrics.relation_f1`,
+            from 0 to 1.
         """
         gold = annotations(X, y)
         predicted = self.predict(gold)
@@ -435,8 +503,7 @@ class ArgumentMiner(Saved):
         texts = [document.text for document in given.values()]
         spans, fragments = propose(self.segmenter_, texts), Explanations()
         if self._joint_:
-            parts = ([Component(*span, "") for span in own] for own in spans)
-            found = list(map(Document, texts, parts))
+            found = list(map(unlabelled, texts, spans))
         else:
             found, fragments = self._labeller().label(given, spans, explain)
         if self.linker_ is not None:

@@ -12,7 +12,12 @@ class SentenceSegmenter(Stateless, Saved):
     """Propose every sentence of an English text.
 
     It works by rule and learns nothing, so an :class:`~skarg.ArgumentMiner` teaches its classifier
-    to reject the sentences that are no arguments.
+    to reject the sentences that are no arguments. In training, a sentence takes the label of the
+    component that fills most of it. Links within one sentence cannot be found.
+
+    See Also
+    --------
+    TokenSegmenter : Learns where components begin and end within sentences.
 
     Examples
     --------
@@ -21,5 +26,16 @@ class SentenceSegmenter(Stateless, Saved):
     """
 
     def predict(self, X: Any) -> list[list[tuple[int, int]]]:
-        """Return the start and end of each sentence, as a list for each text or ``Document``."""
+        """Find the sentences of texts.
+
+        Parameters
+        ----------
+        X : list of str or of Document
+            The texts, which may be blank. A Document's annotations are not read.
+
+        Returns
+        -------
+        list of list of (int, int)
+            For each text, the character offsets of each sentence's start and end.
+        """
         return [split_sentences(document.text) for document in wrap_texts(X)]

@@ -44,9 +44,10 @@ def fresh_part(name: str, given: Any, seed: int | None) -> Any:
     if given is not None and (
         isinstance(given, type) or not all(hasattr(given, m) for m in ("fit", "predict"))
     ):
+        choices = "None" if name == "segmenter" else "None, 'drop'"
         raise ValueError(
-            f"{name} must be None or an estimator with fit and predict, such as "
-            f"{default_part(name)!r:.40}; got {given!r}."
+            f"{name} must be {choices} or an estimator with fit and predict, such as "
+            f"{type(pipeline_end(default_part(name))).__name__}(); got {given!r}."
         )
     part = default_part(name) if given is None else _with_transformer(clone(given))
     seed_all(part, seed, keep_given=True)

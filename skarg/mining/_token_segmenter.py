@@ -16,12 +16,18 @@ from skarg._utils.cache import CacheSetting
 from skarg._utils.ragged import gather_ranges, length_batches
 from skarg._utils.vocabulary import learn_vocabulary, look_up
 from skarg.metrics import component_f1
-from skarg.mining._annotations import annotations, training_documents, wrap_texts
+from skarg.mining._annotations import (
+    annotations,
+    spans_of,
+    training_documents,
+    unlabelled,
+    wrap_texts,
+)
 from skarg.mining._crf import BEGIN, N_TAGS, best_tags, tagged_runs
 from skarg.mining._tagger import Tagger, Tagging
 from skarg.mining._tokens import TokenCollator, gold_tags, token_graphs
 from skarg.parsing import DEFAULT_MODEL
-from skarg.structures import Component, Document, Graphs
+from skarg.structures import Graphs
 from skarg.training import GraphEstimator, Samples, feature_sample
 
 _CHARACTERS_AT_ONCE = 500_000
@@ -30,53 +36,76 @@ _MAX_WORDS = 2000
 
 
 class TokenSegmenter(GraphEstimator):
-    """Find argument components, token by token, with a BiLSTM-CRF.
+    """Find where argument components begin and end, word by word.
 
-    It reads pretrained word vectors, the places of words, sentences and paragraphs, and the
-    sentences around. A component may be part of a sentence or run over several, but it ends with
-    its paragraph and overlaps no other.
+    A component may be part of a sentence or run over several, but it ends with its paragraph and
+    overlaps no other. The segmenter reads pretrained word vectors and the places of words,
+    sentences and paragraphs. One recurrent network (a bidirectional LSTM) runs over the words of
+    each sentence, and another over the sentences. A conditional random field then picks the best
+    sequence of the tags "outside", "begins a component" and "inside a component".
 
     Parameters
     ----------
     encoder : str or path-like, default="skarg-en-1"
-        The source of the words' vectors, as in :class:`~skarg.TreeGraphTransformer`.
+        The source of the words' vectors. It is a bundled encoder, a Hugging Face encoder's name or
+        folder, a text file in GloVe's format, or a fitted :class:`TunedEncoder`.
     revision : str, optional
-        The commit, tag or branch of an encoder on the Hugging Face hub.
+        The commit, tag or branch of an encoder on the Hugging Face hub. A commit pins the weights
+        for good. By default the main branch is used.
     hidden_size : int, default=64
-        The size of a word's state.
+        The length of the vector that the network keeps for a word.
     dropout : float, default=0.3
-        The share of a state that each training step hides.
+        The share of that vector that each training step hides, against overfitting.
     learning_rate : float, default=0.005
-        The step size of AdamW.
+        The step size of the optimiser, AdamW.
     weight_decay : float, default=0.05
-        The weight decay of AdamW.
+        How strongly AdamW pulls the weights towards zero.
     batch_size : int, default=4
-        Documents in a batch.
+        How many documents each training step reads.
     max_epochs : int or "auto", default="auto"
-        "auto" is enough for 1,000 steps, but from 6 to 50.
+        The most passes over the documents. "auto" is enough for 1,000 steps, but from 6 to 50.
     validation_fraction : float, default=0.1
-        The share held out, by whole documents or groups, to pick the best epoch.
+        The share of the documents that is held out to pick the best epoch. With 0 the last epoch
+        is kept.
     patience : int or None, default=4
-        Stop after this many epochs without a better one, but not before 200 steps.
+        Training stops after this many epochs without a better one, but not before 200 steps. With
+        None all epochs run.
     warm_start : bool, default=False
-        Go on from the last fit, whatever its labels were.
+        Whether ``fit`` goes on from the last fit, whatever its labels were.
     callbacks : list of skorch callbacks, optional
-        They are called during training.
+        Objects that are called during training, such as ``skorch.callbacks.Checkpoint``.
     device : str, default="auto"
-        A torch device; "auto" is CUDA where there is one.
+        The torch device to train and predict on. "auto" is a CUDA GPU where there is one.
     cache : bool or path-like, default=True
-        Keep the words' vectors on disk, as :class:`~skarg.TreeGraphTransformer` does.
+        Whether to keep the words' vectors on disk, so that a text costs its time only once.
+        A path names the folder. True takes the folder that the environment variable
+        ``SKARG_CACHE`` names, or else the user's cache folder.
     random_state : int or RandomState, optional
         Seeds the first weights, the validation set and the order of training.
     verbose : bool, default=False
-        Show progress bars.
+        Whether to show progress bars.
 
     Attributes
     ----------
     history_ : skorch.history.History
-        ``valid_score`` is the F1 of exact spans.
+        A row for each epoch. Its ``valid_score`` is the F1 of exact spans.
     best_epoch_ : int
+        The epoch whose weights were kept.
     net_ : skorch.NeuralNet
+        The trained network in its skorch wrapper.
+
+    See Also
+    --------
+    SentenceSegmenter : Proposes whole sentences, and needs no training.
+    skarg.ArgumentMiner : Labels and links the components as well.
+
+    Examples
+    --------
+    >>> from skarg import ArgumentMiner
+    >>> segmenter = ArgumentMiner.pretrained().segmenter_
+    >>> text = "We should ban cars, because they pollute the air."
+    >>> [text[start:end] for start, end in segmenter.predict([text])[0]]
+    ['We should ban cars', 'they pollute the air']
     """
 
     _saved: ClassVar = {"unit": "_unit_"}  # What the encoder reads at once.
@@ -126,11 +155,18 @@ class TokenSegmenter(GraphEstimator):
 
         Parameters
         ----------
-        X : list of Document
-            Or their texts, with the Documents as ``y``.
+        X : list of Document or of str
+            The annotated documents, or their texts if ``y`` holds the documents.
         y : list of Document, optional
+            The annotated documents, if ``X`` holds plain texts.
         groups : array-like of shape (n_documents,), optional
-            No group is split between training and validation.
+            A topic or an author for each document. No group is split between training and
+            validation. By default each document is a group of its own.
+
+        Returns
+        -------
+        self : TokenSegmenter
+            The fitted segmenter.
         """
         documents = training_documents(X, y)
         rng, graphs = self._start_fit(), self._training_graphs(documents)
@@ -168,7 +204,18 @@ class TokenSegmenter(GraphEstimator):
         return self
 
     def predict(self, X: Any) -> list[list[tuple[int, int]]]:
-        """Return the start and end of each component, as a list for each text or ``Document``."""
+        """Find the components of texts.
+
+        Parameters
+        ----------
+        X : list of str or of Document
+            The texts, which may be blank. A Document's annotations are not read.
+
+        Returns
+        -------
+        list of list of (int, int)
+            For each text, the character offsets of each component's start and end.
+        """
         check_is_fitted(self)
         documents = wrap_texts(X)
         found: list[list[tuple[int, int]]] = [[] for _ in documents]
@@ -179,16 +226,24 @@ class TokenSegmenter(GraphEstimator):
         return found
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Return the F1 of the components' exact spans, whatever their labels."""
+        """Return the F1 of the components' exact spans, whatever their labels.
+
+        Parameters
+        ----------
+        X : list of Document or of str
+            The annotated documents, or their texts if ``y`` holds the documents.
+        y : list of Document, optional
+            The annotated documents, if ``X`` holds plain texts.
+
+        Returns
+        -------
+        float
+            The F1, pooled over the documents, from 0 to 1.
+        """
         documents = annotations(X, y)
-        gold = [[(part.start, part.end) for part in each.components] for each in documents]
-        true, predicted = (
-            [
-                Document(document.text, [Component(*span, "") for span in spans])
-                for document, spans in zip(documents, side, strict=True)
-            ]
-            for side in (gold, self.predict(documents))
-        )
+        texts = [document.text for document in documents]
+        true = list(map(unlabelled, texts, map(spans_of, documents)))
+        predicted = list(map(unlabelled, texts, self.predict(texts)))
         return component_f1(true, predicted, match="exact")
 
     def _find_spans(self, graphs: Graphs) -> Iterator[tuple[int, list[tuple[int, int]]]]:

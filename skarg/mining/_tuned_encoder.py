@@ -1,7 +1,7 @@
 """Fine-tuning an encoder on annotated documents."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, ClassVar, Self
@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skarg._encoders import DEFAULT_MODEL, WINDOWS, Encoder, RetunedEncoder, find_encoder, passages
-from skarg._text import analyze
+from skarg._text import Analysis, analyze
 from skarg._utils.cache import CacheSetting
 from skarg._utils.checks import check_number
 from skarg.linking import learn_scheme, node_codes
@@ -18,6 +18,7 @@ from skarg.mining._annotations import training_documents
 from skarg.mining._crf import N_TAGS
 from skarg.mining._links import windows
 from skarg.mining._tuning import Tuning, TuningNetwork, collate, example
+from skarg.structures import Document
 from skarg.training import NeuralEstimator, Samples, seeded
 
 _MAX_COMPONENTS = 100
@@ -27,40 +28,69 @@ _HEAD_RATE = 0.002
 class TunedEncoder(NeuralEstimator):
     """An encoder whose top layers learn spans, labels and links from annotated documents.
 
-    ``ArgumentMiner(fine_tune=...)`` makes one. Once fitted it can be the ``encoder`` of a miner, a
-    segmenter or a transformer (for arguments, with ``vectors="context"``), and cloning keeps it
-    fitted. The models that read it should be validated on documents that it has not seen.
+    An encoder is a pretrained network that gives each word a vector. skarg usually leaves it as it
+    is, and ``ArgumentMiner(fine_tune=...)`` makes this estimator to train it further. Once fitted,
+    it can be the ``encoder`` of a miner, a :class:`TokenSegmenter` or a transformer, and cloning
+    keeps it fitted. :class:`~skarg.ArgumentGraphTransformer` takes it with ``vectors="context"``.
+    The models that read it should be validated on documents that it has not seen.
 
     Parameters
     ----------
     encoder : str or path-like, default="skarg-en-1"
-        A bundled encoder, or a Hugging Face encoder's name or folder.
+        The encoder to start from. It is a bundled one, or a Hugging Face encoder's name or folder.
     n_layers : int, default=2
-        How many of its top layers learn. The states below them are computed once.
+        How many of its top layers learn. The layers below them run only once for each text.
     revision : str, optional
-        The commit, tag or branch of an encoder on the Hugging Face hub.
+        The commit, tag or branch of an encoder on the Hugging Face hub. A commit pins the weights
+        for good. By default the main branch is used.
     learning_rate : float, default=0.0002
-        The step size of AdamW for the encoder's layers. Halve it for an encoder of base size.
+        The step size of the optimiser, AdamW, for the encoder's layers. Halve it for an encoder of
+        the size of BERT base.
     weight_decay : float, default=0.01
-        The weight decay of AdamW.
+        How strongly AdamW pulls the weights towards zero.
     batch_size : int, default=4
-        Documents in a batch.
+        How many documents each training step reads.
     max_epochs : int, default=4
-        Passes over the documents.
+        The most passes over the documents.
     validation_fraction : float, default=0.0
-        The share held out to pick the best epoch. With 0 the last one is kept.
+        The share of the documents that is held out to pick the best epoch. With 0 the last epoch
+        is kept.
     patience : int or None, default=None
-        Stop after this many epochs without a better one.
+        Training stops after this many epochs without a better one. With None all epochs run.
     callbacks : list of skorch callbacks, optional
-        Such as a ``Checkpoint``.
+        Objects that are called during training, such as ``skorch.callbacks.Checkpoint``.
     device : str, default="auto"
-        A torch device; "auto" is CUDA where there is one.
+        The torch device to train and predict on. "auto" is a CUDA GPU where there is one.
     cache : bool or path-like, default=True
-        Keep the frozen states on disk.
+        Whether to keep the lower layers' output on disk, so that a text costs its time only once.
+        A path names the folder. True takes the folder that the environment variable
+        ``SKARG_CACHE`` names, or else the user's cache folder.
     random_state : int or RandomState, optional
-        Seeds the heads, the dropout and the order of training.
+        Seeds the new weights, the dropout and the order of training.
     verbose : bool, default=False
-        Show progress bars.
+        Whether to show progress bars.
+
+    Attributes
+    ----------
+    history_ : skorch.history.History
+        A row for each epoch. Its ``valid_score`` is minus the loss on the held-out documents.
+    best_epoch_ : int
+        The epoch whose weights were kept.
+    net_ : skorch.NeuralNet
+        The trained layers, under small heads for the tasks, in their skorch wrapper.
+
+    See Also
+    --------
+    skarg.ArgumentMiner : Its parameter ``fine_tune`` trains and uses this encoder in one step.
+
+    Examples
+    --------
+    >>> from skarg import TreeGraphTransformer
+    >>> from skarg.datasets import load_sample
+    >>> documents = load_sample("train").documents[:2]
+    >>> encoder = TunedEncoder(n_layers=1, max_epochs=1, random_state=0).fit(documents)
+    >>> TreeGraphTransformer(encoder=encoder).transform(["We should act."])
+    Graphs(1 trees, 13 nodes, 384 features)
     """
 
     _averaged_epochs = 0.5
@@ -104,19 +134,20 @@ class TunedEncoder(NeuralEstimator):
 
         Parameters
         ----------
-        X : list of Document
-            Or their texts, with the Documents as ``y``.
+        X : list of Document or of str
+            The annotated documents, or their texts if ``y`` holds the documents.
         y : list of Document, optional
-            The annotations, if ``X`` holds texts.
+            The annotated documents, if ``X`` holds plain texts.
+
+        Returns
+        -------
+        self : TunedEncoder
+            The fitted encoder.
         """
         rng = self._start_fit()
         check_number("n_layers", self.n_layers, 1, integer=True)
         base = find_encoder(self.encoder, self.device, self.revision)
-        cut = (
-            ([p for _, p in windows(d, _MAX_COMPONENTS)] or [d]) for d in training_documents(X, y)
-        )
-        read = [(each, analyze(each.text)) for parts in cut for each in parts]
-        documents, analyses = zip(*(pair for pair in read if pair[1].words), strict=True)
+        documents, analyses = zip(*_worded_parts(training_documents(X, y)), strict=True)
         scheme, words = learn_scheme(documents), [passages(a, base.unit) for a in analyses]
         settings: dict[str, Any] = {
             "window": WINDOWS[base.unit],
@@ -164,3 +195,12 @@ class TunedEncoder(NeuralEstimator):
 
     def __sklearn_clone__(self) -> Self:
         return self if self.__sklearn_is_fitted__() else super().__sklearn_clone__()
+
+
+def _worded_parts(documents: list[Document]) -> Iterator[tuple[Document, Analysis]]:
+    """Yield the documents that have words, long ones in parts, each with its analysis."""
+    for document in documents:
+        parts = [part for _, part in windows(document, _MAX_COMPONENTS)]
+        for part in parts or [document]:
+            if (analysis := analyze(part.text)).words:
+                yield part, analysis

@@ -16,14 +16,37 @@ def bracket_scores(
 ) -> dict[str, float]:
     """Score trees over the same words by their labelled brackets, pooled over sentences.
 
-    ``ROOT`` and part-of-speech tags are not brackets. By default the conventions are EVALB's:
-    punctuation (by its gold tag) is removed first, and ``PRT`` equals ``ADVP``. With
-    ``punctuation=True`` neither holds.
+    A bracket is a phrase's label with its first and its last word. It is right if the true tree has
+    the same one. ``ROOT`` and part-of-speech tags are not brackets.
+
+    Parameters
+    ----------
+    y_true : sequence of nltk.Tree
+        The annotated trees.
+    y_pred : sequence of nltk.Tree
+        The parser's trees, in the same order and with the same numbers of words.
+    punctuation : bool, default=False
+        Whether punctuation counts. By default the conventions are those of the usual scorer, EVALB:
+        words whose true tag is punctuation are removed first, and ``PRT`` equals ``ADVP``. With
+        True neither holds.
 
     Returns
     -------
-    dict
-        ``precision``, ``recall``, ``f1`` and ``tagging`` (accuracy), from 0 to 1.
+    dict of float
+        The brackets' ``precision``, ``recall`` and ``f1``, and under ``tagging`` the share of words
+        with the right tag. All run from 0 to 1.
+
+    See Also
+    --------
+    skarg.ConstituencyParser : Gives trees to score.
+
+    Examples
+    --------
+    >>> from nltk import Tree
+    >>> true = Tree.fromstring("(S (NP (PRP We)) (VP (VB act)))")
+    >>> found = Tree.fromstring("(S (PRP We) (VP (VB act)))")
+    >>> bracket_scores([true], [found])["f1"]
+    0.8
     """
     if len(y_true) != len(y_pred) or not y_true:
         raise ValueError(f"Got {len(y_true)} gold and {len(y_pred)} predicted trees.")

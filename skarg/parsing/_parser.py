@@ -25,8 +25,11 @@ MAX_TOKENS = 20_000
 class ConstituencyParser(StatelessTransformer, Saved):
     """Parse English sentences into Penn-style trees, with no download and no set-up.
 
-    Every non-blank string of up to 20,000 tokens gets a tree whose printed form reads back; round
-    brackets in words are spelled ``-LRB-`` and ``-RRB-``. Input of over 120 tokens is cut at
+    A constituency tree shows how a sentence's words group into phrases. Its labels are those of the
+    Penn Treebank, such as ``NP`` for a noun phrase and ``MD`` for a modal verb.
+
+    Every non-blank string of up to 20,000 tokens gets a tree whose printed form can be read back.
+    Round brackets in words are spelled ``-LRB-`` and ``-RRB-``. Input of over 120 tokens is cut at
     punctuation, and its pieces are joined under one ``S``.
 
     Parameters
@@ -34,16 +37,24 @@ class ConstituencyParser(StatelessTransformer, Saved):
     model : str or path-like, default="skarg-en-1"
         A bundled model's name, or a file from :func:`skarg.parsing.train_parser`.
     mode : {"standard", "fast", "float32"}, default="standard"
-        "standard" computes in 8-bit integers, and "fast" also skips the encoder's top layer.
-        "float32" is the network as it was trained, at a third of the speed. In all three, a tree
-        does not depend on the other sentences.
+        How speed is traded for accuracy. "float32" is the network as it was trained. "standard"
+        computes in 8-bit integers, which is several times faster and gives nearly the same trees.
+        "fast" also skips the encoder's top layer. In all three, a tree does not depend on the other
+        sentences.
     device : str, default="auto"
-        A torch device; "auto" is CUDA where there is one. A GPU computes in float32.
+        The torch device. "auto" is a CUDA GPU where there is one. A GPU computes in float32.
     cache : bool or path-like, default=True
-        Keep each text's tree on disk: in the given folder, or else in ``SKARG_CACHE`` or the
-        user's cache folder.
+        Whether to keep the trees on disk, so that a text costs its time only once.
+        A path names the folder. True takes the folder that the environment variable
+        ``SKARG_CACHE`` names, or else the user's cache folder.
     verbose : bool, default=True
-        Show a progress bar when the work takes more than two seconds.
+        Whether to show a progress bar when the work takes more than two seconds.
+
+    See Also
+    --------
+    skarg.TreeGraphTransformer : Parses, and packs the trees for the classifiers.
+    skarg.parsing.train_parser : Trains a model on your own treebank.
+    skarg.parsing.bracket_scores : Compares trees with annotated ones.
 
     Examples
     --------
@@ -67,7 +78,19 @@ class ConstituencyParser(StatelessTransformer, Saved):
         self.verbose = verbose
 
     def transform(self, X: Any) -> list["Tree"]:
-        """Parse strings, or lists of tokens, into trees rooted at ``ROOT``."""
+        """Parse sentences.
+
+        Parameters
+        ----------
+        X : list of str or of list of str
+            Each sample is one sentence, as a string or as a list of tokens, which are then kept.
+            A DataFrame has them in its column ``text``.
+
+        Returns
+        -------
+        list of nltk.Tree
+            A tree for each sentence, with the label ``ROOT`` at its top.
+        """
         rows = as_rows(X, "sentences")
         sentences = [words_of(row, position) for position, row in enumerate(rows)]
         return [tree.to_tree() for tree in self._flat_trees(sentences)]

@@ -61,7 +61,7 @@ def train_parser(
 ) -> None:
     """Train a model for :class:`skarg.ConstituencyParser` and write it to ``path``.
 
-    A checkpoint is kept in ``<path>.checkpoint``; the same call resumes from it.
+    Training keeps its progress in ``<path>.checkpoint``, and the same call resumes from there.
 
     Parameters
     ----------
@@ -70,18 +70,25 @@ def train_parser(
         words, whatever its size. Sentences of over 100 words are not trained on.
     path : path-like
         The model file to write.
-    encoder : str
-        An uncased BERT to fine-tune, by Hugging Face name or folder.
+    encoder : str, default="sentence-transformers/all-MiniLM-L6-v2"
+        The network to start from, by Hugging Face name or folder. It must be an uncased BERT.
     revision : str, optional
-        The commit, tag or branch of that model on the Hugging Face hub.
-    n_words : int
-        How many words to train on, repeats included.
-    learning_rate : float
-        The encoder's peak rate.
-    random_state : int
+        The commit, tag or branch of an encoder on the Hugging Face hub. A commit pins the weights
+        for good. By default the main branch is used.
+    n_words : int, default=3_600_000
+        How many words to train on, repeats included. Training time grows in line with it.
+    learning_rate : float, default=0.0003
+        The largest step size for the encoder's layers, which is reached early and then falls.
+    random_state : int, default=0
         Seeds the order of the data, the new weights and dropout.
-    verbose : bool
-        Show a progress bar.
+    verbose : bool, default=True
+        Whether to show a progress bar.
+
+    See Also
+    --------
+    skarg.ConstituencyParser : Takes the file as its ``model``.
+    bracket_scores : Scores a parser's trees.
+    skarg.io.read_trees : Reads a treebank's files.
     """
     groups = [[SpanTree.from_tree(tree) for tree in trees] for trees in treebanks]
     groups = [[tree for tree in group if len(tree.words) <= _MAX_WORDS] for group in groups]

@@ -220,6 +220,8 @@ def test_errors_name_cause_and_place(miner, annotated):
         ArgumentMiner().fit([Document("We act.")])
     with pytest.raises(ValueError, match=r"segmenter must be None or an estimator.*got 'tokens'"):
         ArgumentMiner("tokens").fit(annotated)
+    with pytest.raises(ValueError, match=r"None, 'drop' or .* GCNLinkPredictor\(\); got 'none'"):
+        ArgumentMiner(linker="none").fit(annotated)
     with pytest.raises(ValueError, match="Document 0 has a component labelled 'none'"):
         plain_miner().fit([Document("We act.", [Component(0, 7, "none")])])
     with pytest.raises(ValueError, match=r"For text 0, Fixed gave the span \(0, 99\)"):
