@@ -30,6 +30,20 @@ def test_each_text_is_computed_once_for_each_model(tmp_path):
     assert seen[3:] == ["a"]
 
 
+def test_long_texts_are_computed_a_few_at_a_time():
+    chunks = []
+
+    def compute(chunk):
+        chunks.append(chunk)
+        return [text.encode() for text in chunk]
+
+    texts = [f"{n:100000}" for n in range(9)] + list(map(str, range(600)))
+    found = cached_map(compute, texts, namespace="", cache=False, description="", verbose=False)
+    assert found == [text.encode() for text in texts]
+    assert max(map(len, chunks)) == 512
+    assert max(len("".join(chunk)) for chunk in chunks) < 300_000
+
+
 def test_false_writes_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("SKARG_CACHE", str(tmp_path))
     assert shout(["a"], False) == [b"A"]

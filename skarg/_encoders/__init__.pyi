@@ -34,7 +34,6 @@ from ._subwords import MAX_SUBWORDS as MAX_SUBWORDS, Subwords as Subwords
 from ._tuned import RetunedEncoder as RetunedEncoder
 from ._tuning import (
     LowerStates as LowerStates,
-    PaddedStates as PaddedStates,
     TopLayers as TopLayers,
     pad_states as pad_states,
 )

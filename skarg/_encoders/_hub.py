@@ -24,9 +24,9 @@ def load_transformer(name: str, revision: str | None) -> tuple[Any, Any]:
         # AutoModel would make up a decoder for a T5 that was saved without one.
         is_t5 = config.model_type in ("t5", "mt5", "umt5")
         model = (AutoModelForTextEncoding if is_t5 else AutoModel).from_pretrained(name, **how)
-        return tokenizer, (
-            model.get_encoder() if is_t5 or config.is_encoder_decoder else model
-        ).float()
+        if is_t5 or config.is_encoder_decoder:
+            model = model.get_encoder()
+        return tokenizer, model.float()
 
     return load_pretrained(name, revision, load, marker="config.json")
 

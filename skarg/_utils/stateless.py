@@ -19,7 +19,8 @@ class Stateless(BaseEstimator):
 
         Returns
         -------
-        self
+        self : estimator
+            This estimator, unchanged.
         """
         return self
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import compress, pairwise
 from typing import Any
 
@@ -190,9 +190,10 @@ class ArgumentGraphTransformer(StatelessTransformer, Saved):
     def _beside(self, rows: list[Any], documents: Sequence[_Read]) -> list[Any]:
         """Return the in-context vectors that go beside the embeddings, or None for an argument."""
         wanted = [self.vectors == "both" and isinstance(row, Document) for row in rows]
-        found: list[Any] = []
+        vectors: Iterator[Any] = iter(())
         try:
-            found = self._in_context(list(compress(documents, wanted))) if any(wanted) else []
+            if any(wanted):
+                vectors = iter(self._in_context(list(compress(documents, wanted))))
         except (OSError, ValueError) as error:
             # A sentence-transformers model need not hold a model that gives states for words.
             warnings.warn(
@@ -200,8 +201,11 @@ class ArgumentGraphTransformer(StatelessTransformer, Saved):
                 f"choose that. {error}",
                 stacklevel=3,
             )
-        vectors, pairs = iter(found), zip(wanted, documents, strict=True)
-        return [next(vectors, None) if has else None for has, (_, own) in pairs for _ in own]
+        return [
+            next(vectors, None) if is_wanted else None
+            for is_wanted, (_, arguments) in zip(wanted, documents, strict=True)
+            for _ in arguments
+        ]
 
 
 def _read(row: Any, position: int) -> _Read:

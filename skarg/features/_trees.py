@@ -138,7 +138,8 @@ class TreeGraphTransformer(StatelessTransformer, Saved):
         trees = self._parse(parser, encoder, rows)
         graphs = _packed(trees, rows, is_cleaned=isinstance(parser, ConstituencyParser))
         if encoder is not None:
-            fingerprint["encoder"] = "in-context-" * bool(self.in_context) + encoder.fingerprint
+            prefix = "in-context-" if self.in_context else ""
+            fingerprint["encoder"] = prefix + encoder.fingerprint
             graphs = replace(graphs, features=self._encode(encoder, graphs, around))
             context = with_similarities(context, graphs.texts.tolist())
         return replace(graphs, context=context, fingerprint=fingerprint)

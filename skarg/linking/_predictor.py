@@ -315,11 +315,12 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
         counts = count_candidates(documents, targets, weights, self.pairs)
         sizes = np.array([len(each.links) for each in targets])
         # A lone argument has no pair, but its label still teaches.
-        labelled = sizes * (weights > 0) * len(scheme.labels) > 0
+        labelled = (sizes > 0) & (weights > 0) & bool(scheme.labels)
         splits = [self._split(counts, owners, rng, labelled) for _ in range(self.n_members)]
         used = np.union1d(*splits[0])
         self._shape([documents[i] for i in used], [targets[i] for i in used], counts, scheme)
         collate = self._collator(documents, targets, weights / weights[used].mean())
+        # Hiding paragraph breaks would falsify the paragraphs' edges and candidates.
         hides_breaks = self.cues and (self.pairs, self.propagation) == ("all", "predicted")
         varied = partial(collate, rng=np.random.default_rng(self._seed_) if hides_breaks else None)
         ensemble: Any = self._build_network(rng)

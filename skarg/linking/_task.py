@@ -37,6 +37,7 @@ class Linking(Task):
             output.extras["types"][linked], batch.link_types[linked].long(), reduction="none"
         )
         rarity = node_weights.new_tensor([*self.label_weights, 1.0])[batch.node_labels[:, 0]]
+        label_weights = node_weights * rarity
         passes = [(output.logits, output.extras["nodes"])]
         if "first_logits" in output.extras:
             passes.append((output.extras["first_logits"], output.extras["first_nodes"]))
@@ -45,9 +46,7 @@ class Linking(Task):
             links = binary_cross_entropy_with_logits(
                 logits - shift, targets.float(), weights, reduction="sum"
             )
-            labels = node_losses(nodes, batch.node_labels, network.node_sizes) @ (
-                node_weights * rarity
-            )
+            labels = node_losses(nodes, batch.node_labels, network.node_sizes) @ label_weights
             loss = loss + (links + network.label_weight * labels) / len(passes)
         if "breaks" in output.extras:
             hidden, opens = node_weights * batch.is_unbroken, batch.opens_paragraph.float()

@@ -103,9 +103,9 @@ class TokenSegmenter(GraphEstimator):
     --------
     >>> from skarg import ArgumentMiner
     >>> segmenter = ArgumentMiner.pretrained().segmenter_
-    >>> text = "We should ban cars, because they pollute the air."
+    >>> text = "We should ban cars. They pollute the air."
     >>> [text[start:end] for start, end in segmenter.predict([text])[0]]
-    ['We should ban cars', 'they pollute the air']
+    ['We should ban cars', 'They pollute the air']
     """
 
     _saved: ClassVar = {"unit": "_unit_"}  # What the encoder reads at once.

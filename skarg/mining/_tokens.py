@@ -18,7 +18,7 @@ from skarg.mining._crf import BEGIN, INSIDE, OUTSIDE
 from skarg.structures import Document, Graphs
 from skarg.training import Batch
 
-# Each cue is a count that stops at CUE_VALUES - 1.
+# Each cue is a count that stops at CUE_VALUES - 1. The named columns are among those of _places.
 N_CUES, CUE_VALUES = 10, 6
 _IN_SENTENCE, _IN_PARAGRAPH, _TO_PARAGRAPH_END, _PARAGRAPH, _PARAGRAPH_FROM_END = 0, 3, 4, 5, 6
 _TO_END = 8

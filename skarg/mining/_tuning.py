@@ -110,10 +110,10 @@ class TuningNetwork(Network):
             torch.from_numpy(array).to(words.device) for array in example[2:]
         )
         x, same = range_means(words, ranges).flatten(1), paragraphs[:, None] == paragraphs
+        # First or last in its paragraph, and in the first or the last paragraph.
         edges = [~same.tril(-1).any(dim=1), ~same.triu(1).any(dim=1), same[0], same[-1]]
-        scores = torch.cat([self.nodes(x), self.ends(x)], dim=1) + self.edges(
-            torch.stack(edges, 1).to(x)
-        )
+        from_edges = self.edges(torch.stack(edges, dim=1).to(x))
+        scores = torch.cat([self.nodes(x), self.ends(x)], dim=1) + from_edges
         nodes, source, source_factor, target, target_factor = scores.split(
             [sum(self.node_sizes), *[_WIDTH] * 4], dim=1
         )

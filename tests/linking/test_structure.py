@@ -69,6 +69,12 @@ def test_context_is_the_span_its_marker_and_the_word_after_it():
     assert both.fingerprint == alone.fingerprint
 
 
+def test_context_does_not_depend_on_the_documents_read_with_it(transformer, graphs, documents):
+    for row in (0, 17, 39):
+        alone = transformer.transform([documents[row]])
+        np.testing.assert_array_equal(alone.features, graphs[[row]].features)
+
+
 def test_annotations_never_reach_the_input(fitted, transformer, graphs, documents):
     bare = [
         Document(d.text, [Component(c.start, c.end, "?") for c in d.components])

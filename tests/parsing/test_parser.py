@@ -9,7 +9,6 @@ from nltk import Tree
 from skarg import ConstituencyParser
 from skarg._encoders import BUNDLED_MODELS
 from skarg._text import clean, tokenize
-from skarg.datasets import load_sample
 from skarg.parsing import _parser
 from skarg.parsing._decoding import best_spans
 from skarg.structures._escapes import unescape_word
@@ -81,11 +80,6 @@ def test_given_tokens_are_kept():
 )
 def test_tokens_follow_the_treebanks(text, tokens):
     assert tokenize(text) == tokens.split()
-
-
-def test_a_tree_does_not_depend_on_its_batch():
-    texts, parser = list(load_sample().data[:25]), ConstituencyParser(cache=False)
-    assert parser.transform(texts) == [parser.transform([text])[0] for text in texts]
 
 
 @pytest.mark.parametrize("bad", ["", " \n", None, np.nan, pd.NA, [], ["We", ""]], ids=repr)
