@@ -209,6 +209,7 @@ class GCNLinkPredictor(GraphEstimator, ConstrainedEstimator):
     _kind = "arguments"
     node_classes_: NDArray[np.object_]
     link_classes_: NDArray[np.object_]
+    _vocabulary_: NDArray[np.object_]
     _averaged_epochs = 5
     _auto_epochs = 700, 8, 60
     _networks: ClassVar = {"gcn": LinkEnsemble}
