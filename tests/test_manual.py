@@ -32,11 +32,11 @@ import pytest
 import typer
 from markdown_it import MarkdownIt
 
+from skarg._encoders import _finding
 from skarg.classification._shared._classifier import TreeClassifier
 from skarg.cli import main
 from skarg.cli._app import app
 from skarg.datasets import load_sample
-from skarg.features import _arguments
 from skarg.io import write_brat, write_table
 from skarg.training import NeuralEstimator
 
@@ -64,7 +64,6 @@ def users_folder(tmp_path, monkeypatch):
     )
     write_table(comments, tmp_path / "comments.xlsx")
     write_brat([replace(d, attributes={}) for d in sample.documents], tmp_path / "annotations")
-    (tmp_path / "essay.txt").write_text(sample.documents[0].text, "utf-8")
     for place in (tmp_path, tmp_path / "examples" / "data"):
         shutil.copytree(ROOT / "examples" / "data", place, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
@@ -76,13 +75,13 @@ def users_folder(tmp_path, monkeypatch):
 def short_and_offline(monkeypatch, tiny_bert):
     """Train for one epoch, and stand a tiny encoder in for any that would be downloaded."""
 
-    def local_encoder(find, name, *how):
-        return find(tiny_bert if "/" in str(name) else name, *how)
+    def stand_in(load, name, *how):
+        return load(tiny_bert, *how)
 
     for base in (NeuralEstimator, TreeClassifier):
         monkeypatch.setattr(base, "_n_epochs", lambda *_: 1)
-    for name in ("find_encoder", "find_sentence_encoder"):
-        monkeypatch.setattr(_arguments, name, partial(local_encoder, getattr(_arguments, name)))
+    for name in ("_load_words", "_load_sentences"):
+        monkeypatch.setattr(_finding, name, partial(stand_in, getattr(_finding, name)))
 
 
 def run_session(code, place, names):
