@@ -221,9 +221,9 @@ def mine(
       skarg mine essay.txt --out map.html
       skarg mine comments.xlsx --text Comment --out components.xlsx
 
-    An .html file shows each text beside its map, and a table gets a row for each component. The
-    formats brat, aif and webanno fill a folder. Without --out, a terminal gets an outline, and a
-    pipe gets JSON Lines.
+    An .html file shows each text beside its map, and a table gets a row for each component. Both
+    keep the input's other columns, names and addresses included. The formats brat, aif and webanno
+    fill a folder. Without --out, a terminal gets an outline, and a pipe gets JSON Lines.
     """
     from skarg.cli._mining import mine
 

@@ -71,7 +71,8 @@ def summarize(
 
 
 def _counts(summary: Any) -> str:
-    return ", ".join(f"{n:,} {name}" for name, n in summary.counts.items() if n)
+    names = {"copies": "copy"} if summary.counts["copies"] == 1 else {}
+    return ", ".join(f"{n:,} {names.get(name, name)}" for name, n in summary.counts.items() if n)
 
 
 def _formatted(summary: Any, format: str) -> str:

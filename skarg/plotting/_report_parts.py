@@ -42,7 +42,7 @@ def text_html(document: Document, styles: Mapping[str, str]) -> str:
 def map_html(document: Document, fragments: Explanations, styles: Mapping[str, str]) -> str:
     """Return nested lists of cards."""
     if not document.components:
-        return '<p class="note">This text has no argument components.</p>'
+        return '<p class="note">No argument was found in this text.</p>'
 
     def card(i: int, link: Link | None = None, others: Sequence[Link] = ()) -> str:
         part = document.components[i]

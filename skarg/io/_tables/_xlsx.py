@@ -225,7 +225,6 @@ def _choose_sheet(sheets: list[Any], options: TableOptions) -> str:
     tops = {sheet.title: list(options.top(_rows(sheet, set()))) for sheet in sheets}
     tables = [name for name in names if options.find_header(tops[name]) is not None]
     if len(tables) > 1:
-        raise ValueError(
-            f"the sheets {tables} all hold tables. Choose one with {options.spell('sheet')}"
-        )
+        example = options.spell("sheet", repr(tables[-1]))
+        raise ValueError(f"the sheets {tables} all hold tables. Choose one, as in {example}")
     return tables[0] if tables else max(names, key=lambda name: len(tops[name]))
