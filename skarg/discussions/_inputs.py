@@ -72,7 +72,7 @@ def cells(column: Iterable[Any]) -> list[str]:
     """Return cells as text. A missing one is blank, and 7.0 is 7, as pandas reads ids with gaps."""
     return [
         str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
-        for cell in pd.Series(column, dtype=object).fillna("")
+        for cell in pd.Series(column, dtype=object).to_numpy(na_value="")
     ]
 
 

@@ -170,7 +170,7 @@ class StanceClassifier(ClassifierMixin, Saved):
         check_is_fitted(self)
         check_choice("abstain", self.abstain, (False, True))
         frame, parts = read_frame(X), [np.zeros((0, 3))]
-        codes, _ = pd.factorize(pd.MultiIndex.from_frame(frame[["text", "topic"]]))
+        codes = frame.groupby(["text", "topic"], sort=False).ngroup().to_numpy(int)
         distinct = frame.iloc[np.unique(codes, return_index=True)[1]]
         with progress_bar(len(distinct), "Reading stances", self.verbose) as progress:
             for start in range(0, len(distinct), _CHUNK):
