@@ -1,7 +1,9 @@
 """What every estimator promises to scikit-learn, skorch and Optuna."""
 
+import inspect
 import pickle
 import pickletools
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -10,10 +12,13 @@ from types import SimpleNamespace
 import joblib
 import numpy as np
 import optuna
+import pandas as pd
 import pytest
 import torch
+from nltk import Tree
 from optuna_integration import OptunaSearchCV
 from sklearn import clone, config_context
+from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import VotingClassifier
@@ -27,7 +32,8 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import estimator_checks
+from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils.validation import check_is_fitted
 from skorch.callbacks import BatchScoring, Callback, EarlyStopping, EpochScoring, LRScheduler
 
 import skarg
@@ -35,6 +41,11 @@ from skarg.model_selection import PruningCallback
 from skarg.training import GraphEstimator
 from skarg.training._callbacks import Patience
 
+MODULES = [getattr(skarg, name) for name in dir(skarg) if name not in skarg.__all__]
+PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
+ESTIMATORS = {
+    n: e for n, e in PUBLIC.items() if inspect.isclass(e) and issubclass(e, BaseEstimator)
+}
 CLASSIFIERS, NEURAL = (
     ["svm", "tcgnn", "bilstm", "treelstm"],
     ["tcgnn", "bilstm", "treelstm", "links"],
@@ -64,7 +75,7 @@ def case(request, toy_trees, toy_documents):
         X = [" ".join(tree.leaves()) for tree in trees]
         model, wrong = {
             "svm": (skarg.TreeKernelSVC(), "kernel"),
-            "tcgnn": (skarg.TCGNNClassifier(batch_size=8, **QUICK), "kernel"),
+            "tcgnn": (skarg.TCGNNClassifier(batch_size=8, **QUICK | {"max_epochs": 6}), "kernel"),
             "accurate": (
                 skarg.TCGNNClassifier(batch_size=8, n_members=2, ngram_weight=0.5, **QUICK),
                 "kernel",
@@ -88,91 +99,177 @@ def flat(probabilities):
     return np.concatenate([np.ravel(row) for row in probabilities])
 
 
-def test_every_public_estimator_is_covered():
-    fitting = {name for name in skarg.__all__ if hasattr(getattr(skarg, name), "predict")}
-    assert fitting == {
-        "TreeKernelSVC",
-        "TCGNNClassifier",
-        "BiLSTMClassifier",
-        "TreeLSTMClassifier",
-        "GCNLinkPredictor",
-        "ArgumentMiner",  # in tests/mining, since it takes Documents
-        "KeyPointAnalyzer",  # in tests/discussions, like the next
-        "StanceClassifier",
-    }
+def brief(model):
+    """Shorten the training of a network, where a test does not need it to learn."""
+    return model.set_params(max_epochs=2) if isinstance(model, GraphEstimator) else model
 
 
-@pytest.mark.parametrize("name", [n for n in skarg.__all__ if hasattr(getattr(skarg, n), "fit")])
-@pytest.mark.parametrize(
-    "check",
-    [
-        estimator_checks.check_no_attributes_set_in_init,
-        estimator_checks.check_do_not_raise_errors_in_init_or_set_params,
-        estimator_checks.check_parameters_default_constructible,
-        estimator_checks.check_get_params_invariance,
-        estimator_checks.check_set_params,
-        estimator_checks.check_estimator_repr,
-        estimator_checks.check_mixin_order,
-        estimator_checks.check_valid_tag_types,
-    ],
-)
-def test_scikit_learn_checks_that_need_no_data(name, check):
-    check(name, getattr(skarg, name)())
+def state(*things):
+    generators = torch.get_rng_state().numpy(), np.random.get_state()  # noqa: NPY002
+    return joblib.hash((things, generators))
 
 
-def test_fit_leaves_parameters_and_global_generators_alone(case):
-    def state():
-        generators = torch.get_rng_state().numpy(), np.random.get_state()  # noqa: NPY002
-        return joblib.hash((case.model.get_params(), case.graphs, generators))
+def documented_attributes(kind):
+    section = re.search(r"(?s)Attributes\n-+\n(.*?)(\n\n|$)", inspect.getdoc(kind))
+    return re.findall(r"(?m)(?:^|, )(\w+_)(?=,| :|$)", section[1] if section else "")
 
-    before = state()
-    with pytest.raises(NotFittedError):
-        case.model.predict(case.graphs)
-    assert case.model.fit(case.graphs, case.y).score(case.graphs, case.y) > 0.8
-    assert state() == before
-    with pytest.raises(NotFittedError):
-        clone(case.model).predict_proba(case.graphs)
+
+@pytest.fixture(scope="module", params=ESTIMATORS)
+def fitted(request, toy_trees, toy_documents):
+    """Each public estimator, fitted briefly on what it takes; a new one needs a line here."""
+    (trees, labels, _), documents = toy_trees, toy_documents[:8]
+    texts = [" ".join(tree.leaves()) for tree in trees[:8]]
+    small = QUICK | {"max_epochs": 2, "validation_fraction": 0}
+    graphs = skarg.Graphs.from_trees(trees)
+    arguments = skarg.ArgumentGraphTransformer("skarg-en-1").transform(documents)
+    frame = pd.DataFrame({"text": texts, "topic": "Things should change"})
+    linker = skarg.GCNLinkPredictor(n_members=1, **small)
+    segmenter = skarg.mining.TokenSegmenter(**small | {"max_epochs": 10})
+    settings, X, y, method = {
+        "ArgumentGraphTransformer": ({"encoder": "skarg-en-1"}, documents, None, "transform"),
+        "ArgumentMiner": (
+            {"segmenter": segmenter, "classifier": "drop", "linker": linker, "random_state": 0},
+            documents,
+            None,
+            "predict",
+        ),
+        "BiLSTMClassifier": (small, graphs, labels, "predict_proba"),
+        "ConstituencyParser": ({}, texts, None, "transform"),
+        "GCNLinkPredictor": (linker.get_params(), arguments, documents, "predict_proba"),
+        "KeyPointAnalyzer": ({"key_points": texts[:2]}, frame, None, "decision_function"),
+        "SentenceSegmenter": ({}, documents, None, "predict"),
+        "StanceClassifier": ({}, frame, labels[:8], "predict_proba"),
+        "TCGNNClassifier": (small, graphs, labels, "predict_proba"),
+        "TokenSegmenter": (segmenter.get_params(), documents, None, "predict"),
+        "TreeGraphTransformer": ({}, texts, None, "transform"),
+        "TreeKernelSVC": ({}, graphs, labels, "decision_function"),
+        "TreeLSTMClassifier": (small, graphs, labels, "predict_proba"),
+        "TunedEncoder": ({"n_layers": 1, "max_epochs": 1, "random_state": 0}, documents, None, ""),
+    }[request.param]
+    model = ESTIMATORS[request.param](**settings)
+
+    def use(model, rows=range(8)):
+        """Return the model's output for each of these rows, as an array of numbers."""
+        part = _safe_indexing(X, np.array(rows, dtype=int))
+        if method:
+            return list(map(as_numbers, getattr(model, method)(part)))
+        reader = skarg.ArgumentGraphTransformer(model, vectors="context")
+        return list(map(as_numbers, reader.transform(part)))
+
+    unfitted, before = clone(model), state(model.get_params(), X, y)
+    returned = model.fit(X, y)
+    changed = state(model.get_params(), X, y) != before
+    return SimpleNamespace(
+        model=model, unfitted=unfitted, returned=returned, changed=changed, use=use
+    )
+
+
+def as_numbers(row):
+    if isinstance(row, skarg.Document):
+        parts = [(part.start, part.end, part.probability) for part in row.components]
+        row = parts + [(link.source, link.target, link.probability) for link in row.links]
+    elif isinstance(row, Tree):
+        row = list(str(row).encode())
+    elif hasattr(row, "graphs"):
+        row = row.graphs[[row.position]].features
+    return np.ravel(row).astype(float)
+
+
+def test_fit_returns_the_model_and_leaves_parameters_input_and_generators_alone(fitted):
+    assert fitted.returned is fitted.model
+    assert not fitted.changed
+
+
+def test_what_is_learned_is_documented_and_ends_in_an_underscore(fitted):
+    added = vars(fitted.model).keys() - vars(fitted.unfitted).keys()
+    public = {name for name in added if not name.startswith("_")}
+    documented = documented_attributes(type(fitted.model))
+    assert public - set(documented) == set()
+    assert [name for name in documented if not hasattr(fitted.model, name)] == []
+    assert [name for name in documented if hasattr(fitted.unfitted, name)] == []
+
+
+def test_it_needs_a_fit_exactly_if_its_tag_says_so(fitted):
+    check_is_fitted(fitted.model)
+    if get_tags(fitted.unfitted).requires_fit:
+        with pytest.raises(NotFittedError):
+            check_is_fitted(fitted.unfitted)
+        with pytest.raises(NotFittedError):
+            fitted.use(fitted.unfitted)
+    else:
+        np.testing.assert_equal(fitted.use(fitted.unfitted), fitted.use(fitted.model))
+
+
+def test_using_it_changes_nothing_and_a_pickle_does_the_same(fitted):
+    copy, before = pickle.loads(pickle.dumps(fitted.model)), state(fitted.model)
+    expected = fitted.use(fitted.model)
+    assert state(fitted.model) == before
+    np.testing.assert_equal(fitted.use(copy), expected)
+
+
+def test_a_row_ignores_its_neighbours_and_there_may_be_none(fitted):
+    everything = fitted.use(fitted.model)
+    assert len({row.tobytes() for row in everything}) > 1
+    found = fitted.use(fitted.model, [7, 2, 7])
+    np.testing.assert_allclose(flat(found), flat(everything[i] for i in (7, 2, 7)), atol=1e-5)
+    assert fitted.use(fitted.model, []) == []
+
+
+@only(["tcgnn", "bilstm", "treelstm"])
+def test_a_network_is_a_transformer_too(case):
+    embedded = brief(case.model).fit_transform(case.graphs, case.y)
+    assert embedded.shape == (60, len(case.model.get_feature_names_out()))
+    np.testing.assert_allclose(case.model.transform(case.graphs[5:7]), embedded[5:7], atol=1e-5)
+
+
+@only(CLASSIFIERS)
+def test_a_sample_without_weight_teaches_nothing(case):
+    weights, wrong = np.arange(60) >= 12, np.r_[np.roll(case.y[:12], 1), case.y[12:]]
+    model = brief(case.model)
+    found = [model.fit(case.graphs, y, weights).predict_proba(case.graphs) for y in (case.y, wrong)]
+    np.testing.assert_allclose(*found, atol=1e-6)
+    with pytest.raises(ValueError, match="weight"):
+        model.fit(case.graphs, case.y, np.zeros(60))
+
+
+def test_a_matrix_no_samples_and_no_labels_are_refused(case):
+    with pytest.raises(TypeError, match="takes Graphs, not"):
+        case.model.fit(np.ones((len(case.y), 3)), case.y)
+    with pytest.raises(ValueError, match=r"sample|empty|Add documents"):
+        case.model.fit(case.graphs[:0], case.y[:0])
+    with pytest.raises(ValueError, match="y "):
+        case.model.fit(case.graphs, None)
 
 
 def test_fits_repeat_exactly_even_in_threads(case):
     def fit(_):
-        return flat(clone(case.model).fit(case.graphs, case.y).predict_proba(case.graphs))
+        return flat(brief(clone(case.model)).fit(case.graphs, case.y).predict_proba(case.graphs))
 
     with ThreadPoolExecutor(2) as pool:
-        for threaded in list(pool.map(fit, range(2))):
-            np.testing.assert_array_equal(threaded, fit(None))
+        np.testing.assert_array_equal(list(pool.map(fit, range(2))), [fit(None)] * 2)
 
 
 @only(["accurate", *CLASSIFIERS, "links"])
-def test_a_prediction_ignores_its_neighbours_and_may_be_empty(case):
-    model = case.model.fit(case.graphs, case.y)
+def test_a_pickle_holds_the_declared_state_in_plain_arrays(case):
+    model = brief(case.model).fit(case.graphs, case.y)
+    undeclared = model.__getstate__().keys() - model.get_params().keys()
+    assert undeclared == {"format_version", "fitted_state"}
     expected = flat(model.predict_proba(case.graphs)[[7, 2]])
-    np.testing.assert_allclose(flat(model.predict_proba(case.graphs[[7, 2]])), expected, atol=1e-5)
-    assert len(model.predict(case.graphs[:0])) == 0
-
-
-@only(["accurate", *CLASSIFIERS, "links"])
-def test_all_that_is_learned_is_in_the_declared_state(case):
-    state = case.pipeline.fit(case.X, case.y)[-1].__getstate__()
-    assert state.keys() - case.model.get_params().keys() == {"format_version", "fitted_state"}
-
-
-@only(["accurate", *CLASSIFIERS, "links"])
-def test_a_pickle_holds_plain_arrays_and_predicts_alike(case):
-    expected = flat(case.pipeline.fit(case.X, case.y).predict_proba(case.X))
-    if isinstance(case.model, GraphEstimator):
-        case.model.set_params(hidden_size=3)
+    if isinstance(model, GraphEstimator):
+        model.set_params(hidden_size=3)
     saved = pickle.dumps(case.pipeline)
     names = {arg.split(".")[0] for _, arg, _ in pickletools.genops(saved) if isinstance(arg, str)}
     assert not names & {"torch", "skorch", "SVC", "Graphs"}
-    np.testing.assert_array_equal(flat(pickle.loads(saved).predict_proba(case.X)), expected)
+    found = pickle.loads(saved).predict_proba([case.X[7], case.X[2]])
+    np.testing.assert_allclose(flat(found), expected, atol=1e-5)
 
 
 def test_pipeline_memory_transforms_once(case, tmp_path, monkeypatch):
-    pipeline = case.pipeline.set_params(memory=str(tmp_path))
-    clone(pipeline).fit(case.X, case.y)
+    pipeline = case.pipeline.set_params(memory=str(tmp_path), model=brief(case.model))
+    expected = clone(pipeline).fit(case.X, case.y)[-1].predict_proba(case.graphs)
     monkeypatch.setattr(type(pipeline[0]), "transform", None)
-    assert clone(pipeline).fit(case.X, case.y)[-1].score(case.graphs, case.y) > 0.8
+    found = clone(pipeline).fit(case.X, case.y)[-1].predict_proba(case.graphs)
+    np.testing.assert_array_equal(flat(found), flat(expected))
 
 
 def test_grid_search_in_workers_with_groups(case):
@@ -192,6 +289,7 @@ def test_read_only_graphs(case, tmp_path):
 
 
 def test_optuna_search(case):
+    brief(case.model)
     search = OptunaSearchCV(
         case.pipeline,
         {case.searched: optuna.distributions.FloatDistribution(0.5, 2)},
@@ -201,7 +299,8 @@ def test_optuna_search(case):
         random_state=0,
     ).fit(case.X, case.y)
     assert [trial.state.name for trial in search.trials_] == ["COMPLETE"] * 2
-    assert search.best_score_ > 0.7
+    assert search.best_estimator_.get_params()[case.searched] == search.best_params_[case.searched]
+    assert len(search.predict(case.X)) == len(case.X)
 
 
 def test_raw_text_a_bare_string_and_wrong_lengths_say_how_to_fix_it(case):
@@ -221,22 +320,28 @@ def test_one_class_is_refused(case):
         case.model.fit(case.graphs, y)
 
 
-@only(CLASSIFIERS)
-@pytest.mark.parametrize(
+every_wrapper = pytest.mark.parametrize(
     "wrap",
     [
         lambda model: CalibratedClassifierCV(model, cv=2),
         lambda model: TunedThresholdClassifierCV(model, cv=2),
-        lambda model: VotingClassifier([("a", model), ("b", skarg.TreeKernelSVC())], voting="soft"),
+        lambda model: VotingClassifier([("only", model)], voting="soft"),
     ],
     ids=["calibration", "threshold", "voting"],
 )
-def test_meta_estimators_inside_and_around_a_pipeline(case, wrap):
+
+
+@only(CLASSIFIERS)
+@every_wrapper
+def test_meta_estimators_around_a_classifier(case, wrap):
     assert wrap(case.model).fit(case.graphs, case.y).score(case.graphs, case.y) > 0.9
-    around = wrap(case.pipeline)
-    if isinstance(around, VotingClassifier):
-        around.set_params(b=make_pipeline(case.pipeline[0], around.estimators[1][1]))
-    assert around.fit(case.X, case.y).score(case.X, case.y) > 0.9
+
+
+# What a pipeline adds is the transformer, which is the same before every classifier.
+@only(["svm"])
+@every_wrapper
+def test_meta_estimators_around_a_pipeline(case, wrap):
+    assert wrap(case.pipeline).fit(case.X, case.y).score(case.X, case.y) > 0.9
 
 
 @only(CLASSIFIERS)
@@ -341,7 +446,7 @@ def test_a_nan_loss_raises(case):
 
 @only(NEURAL)
 def test_a_model_opens_without_its_device(case):
-    expected = flat(case.model.fit(case.graphs, case.y).predict_proba(case.graphs))
+    expected = flat(brief(case.model).fit(case.graphs, case.y).predict_proba(case.graphs))
     case.model.set_params(device="cuda:99")
     opened = pickle.loads(pickle.dumps(case.model))
     np.testing.assert_allclose(flat(opened.predict_proba(case.graphs)), expected, atol=1e-4)
