@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -17,14 +18,26 @@ import skarg
 FOLDER = Path(__file__).with_name("formats")
 FILES = sorted(FOLDER.glob("*.skarg"))
 EXPECTED = {file: json.loads(file.with_suffix(".json").read_text("utf-8")) for file in FILES}
-OBSERVERS = {n: runpy.run_path(str(FOLDER / f"{n}.py"))["observe"] for n in ("make", "options")}
+SCRIPTS = {script.stem: runpy.run_path(str(script)) for script in FOLDER.glob("*.py")}
+WRITTEN_BY = {
+    "format-1": "make",
+    "format-1-options": "options",
+    "format-2": "make",
+    "format-2-forests": "options_2",
+    "format-2-options": "options_2",
+}
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
 @cache
+def bundled():
+    first = {"miner skarg-cdcp-1": skarg.ArgumentMiner.pretrained("skarg-cdcp-1")}
+    return first | SCRIPTS["options_2"]["bundled_models"]()
+
+
+@cache
 def opened(file):
-    bundled = {"miner skarg-cdcp-1": skarg.ArgumentMiner.pretrained("skarg-cdcp-1")}
-    return dict(skarg.load(file).steps) | bundled
+    return dict(skarg.load(file).steps) | bundled()
 
 
 @pytest.mark.parametrize(
@@ -33,10 +46,19 @@ def opened(file):
     ids=lambda value: getattr(value, "stem", value),
 )
 def test_an_old_file_predicts_as_it_did(file, name):
-    script = "options" if file.stem.endswith("options") else "make"
-    # Processors round differently.
-    expected = pytest.approx(EXPECTED[file][name], abs=2e-3)
-    assert OBSERVERS[script](name, opened(file)[name]) == expected
+    observe = SCRIPTS[WRITTEN_BY[file.stem]]["observe"]
+    # Processors round differently, and the stance network's 8-bit layers magnify that.
+    tolerance = 0.02 if name.startswith(("stance", "points")) else 0.002
+    assert observe(name, opened(file)[name]) == pytest.approx(EXPECTED[file][name], abs=tolerance)
+
+
+def test_no_released_file_was_changed_or_lost():
+    """A new kept file or bundled model adds a line to ``released.sha256``; no line ever changes."""
+    package = Path(skarg.__file__).parent
+    files = [file for kind in ("skarg", "pickle") for file in FOLDER.glob(f"*.{kind}")]
+    files += [file for file in package.glob("*/models/*") if file.suffix != ".md"]
+    found = {f"{sha256(file.read_bytes()).hexdigest()}  {file.name}" for file in files}
+    assert found == set((FOLDER / "released.sha256").read_text("utf-8").splitlines())
 
 
 def test_every_estimator_is_in_a_kept_file():
@@ -50,7 +72,7 @@ def test_every_estimator_is_in_a_kept_file():
 
 @pytest.mark.slow
 def test_predictions_are_identical_in_a_new_process(tmp_path):
-    models = list(runpy.run_path(str(FOLDER / "make.py"))["fitted_models"]())
+    models = list(SCRIPTS["make"]["fitted_models"]())
     for number, (_, model) in enumerate(models):
         skarg.save(model, tmp_path / f"{number}.skarg")
         if isinstance(model, skarg.persistence.Saved):
@@ -63,4 +85,4 @@ def test_predictions_are_identical_in_a_new_process(tmp_path):
     )
     command = [sys.executable, "-c", script, FOLDER / "make.py", *dict(models)]
     found = json.loads(subprocess.check_output(command, cwd=tmp_path))
-    assert found == [OBSERVERS["make"](name, model) for name, model in models]
+    assert found == [SCRIPTS["make"]["observe"](name, model) for name, model in models]
