@@ -13,6 +13,8 @@ import skarg
 from skarg.cli._app import app
 
 PROMISES = Path(__file__).with_name("public_api.json")
+# What earlier releases promised. Unlike the file above, these are never written again.
+RELEASED = sorted(PROMISES.parent.glob("public_api-*.json"))
 PACKAGES = [n for n in dir(skarg) if n[0] != "_" and inspect.ismodule(getattr(skarg, n))]
 
 # An estimator saved alone is put behind a transformer made with these defaults, and a named model
@@ -22,6 +24,8 @@ FIXED_DEFAULTS = {
     "skarg.ConstituencyParser": ("model", "mode"),
     "skarg.TreeGraphTransformer": ("parser", "encoder", "context"),
 }
+# What callers use although skarg's classes inherit it, or although its name looks private.
+PROTOCOLS = ["fit_predict", "fit_transform", "score", "__getitem__", "__iter__", "__len__"]
 
 
 def parameters(function):
@@ -48,6 +52,8 @@ def choices(thing):
 
 def members(name, kind):
     yield f"{name} attributes", attributes(kind)
+    if protocols := [f"*.{each}" for each in PROTOCOLS if hasattr(kind, each)]:
+        yield f"{name} protocols", protocols
     for base in reversed(kind.__mro__):
         for member in vars(base) if base.__module__.startswith("skarg.") else ():
             if not member.startswith("_") and not re.fullmatch(r"set_\w+_request", member):
@@ -108,16 +114,42 @@ def broken(promised, now, fixed=()):
     return lost + [name for name in required if name not in before]
 
 
-def test_every_promise_is_kept():
-    now, promised = interface(), json.loads(PROMISES.read_text("utf-8"))
-    assert sorted(promised.keys() - now.keys()) == []
-    lost = {n: broken(promised[n], now[n], FIXED_DEFAULTS.get(n, ())) for n in promised}
-    assert {name: names for name, names in lost.items() if names} == {}
+def broken_promises(file):
+    now, promised = interface(), json.loads(file.read_text("utf-8"))
+    lost = {
+        name: broken(listed, now[name], FIXED_DEFAULTS.get(name, ())) if name in now else ["all"]
+        for name, listed in promised.items()
+    }
+    return {name: parts for name, parts in lost.items() if parts}
+
+
+@pytest.mark.parametrize("file", [*RELEASED, PROMISES], ids=lambda file: file.stem)
+def test_every_promise_is_kept(file):
+    assert broken_promises(file) == {}
+
+
+@pytest.mark.parametrize("file", [*RELEASED, PROMISES], ids=lambda file: file.stem)
+def test_a_removal_would_be_noticed(file, monkeypatch):
+    monkeypatch.setattr(skarg.io, "__all__", [n for n in skarg.io.__all__ if n != "read_brat"])
+    monkeypatch.delattr(skarg.TreeKernelSVC, "decision_function")
+    monkeypatch.delattr(skarg.Graphs, "__len__")
+    monkeypatch.setattr(skarg.ArgumentMiner, "explain", lambda self: None)
+    commands = [each for each in app.registered_commands if each.name != "tune"]
+    monkeypatch.setattr(app, "registered_commands", commands)
+    lost = broken_promises(file)
+    assert lost["skarg.io.read_brat"] == lost["skarg.TreeKernelSVC.decision_function"] == ["all"]
+    assert lost["skarg tune"] == ["all"]
+    assert lost["skarg.Graphs protocols"] == [".__len__"]
+    assert lost["skarg.ArgumentMiner.explain"] == ["documents"]
 
 
 def test_nothing_is_public_by_accident():
     promised = json.loads(PROMISES.read_text("utf-8"))
-    unlisted = sorted(name for name in interface().keys() - promised.keys() if " " not in name)
+    unlisted = [
+        (name, by_name(listed).keys() - by_name(promised.get(name, [])).keys())
+        for name, listed in interface().items()
+    ]
+    unlisted = [(name, parts) for name, parts in unlisted if parts or name not in promised]
     assert unlisted == [], "Make these private, or run tests/test_public_api.py to promise them."
 
 
@@ -155,7 +187,7 @@ def test_a_lost_choice_and_a_changed_fixed_default_are_breaks():
 
 
 if __name__ == "__main__":
-    if PROMISES.exists():
-        test_every_promise_is_kept()
+    for file in PROMISES.parent.glob("public_api*.json"):
+        test_every_promise_is_kept(file)
     lines = [f" {json.dumps(name)}: {json.dumps(listed)}" for name, listed in interface().items()]
     PROMISES.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
