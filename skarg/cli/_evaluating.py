@@ -1,12 +1,12 @@
 """``skarg evaluate``."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
+from skarg._utils.warning import warn
 from skarg.cli._labelled import Labelled, read_labelled
 from skarg.cli._messages import count, say
 from skarg.cli._models import context_of, is_miner, load_model, model_input
@@ -37,12 +37,9 @@ def respelled(found: Iterable[str], known: Iterable[Any], source: str) -> dict[s
             f"{source} has the labels {unknown!s:.200}, and the model {classes}: none is the same."
         )
     if unknown:
-        warnings.warn(
-            f"{source}: the model does not know {unknown!s:.200}, which count as its mistakes.",
-            stacklevel=1,
-        )
+        warn(f"{source}: the model does not know {unknown!s:.200}, which count as its mistakes.")
     if changes := [f"{old!r} as {new!r}" for old, new in mapping.items() if old != new]:
-        warnings.warn(f"{source}: read the label {', '.join(changes)}.", stacklevel=1)
+        warn(f"{source}: read the label {', '.join(changes)}.")
     return mapping
 
 
@@ -87,10 +84,9 @@ def _miner_scores(miner: Any, data: Labelled) -> Rows:
     if found & types.keys() or {*links.values()} & {*types.values()}:
         links = respelled(found, miner.link_classes_, data.name)
     elif found and types:
-        warnings.warn(
+        warn(
             f"{data.name} has the links {sorted(found)}, and the model {sorted(types.values())}, "
-            "so no link can be right.",
-            stacklevel=1,
+            "so no link can be right."
         )
     gold = [
         replace(

@@ -1,6 +1,5 @@
 """Labelled data, as rows for a classifier or as documents for a miner."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skarg._utils.warning import warn
 from skarg.cli import _sources
 from skarg.cli._messages import count
 from skarg.cli._settings import Reading
@@ -91,10 +91,9 @@ def read_labelled(name: str, reading: Reading) -> Labelled:
     groups = data.frame[data.columns((reading.groups,), "--groups")[0]]
     codes = pd.factorize(groups)[0]
     if n_blank := int((codes < 0).sum()):
-        warnings.warn(
+        warn(
             f"{name}: the column {reading.groups!r} is empty in {count(n_blank, 'row')}. Each is "
-            "a group of its own.",
-            stacklevel=1,
+            "a group of its own."
         )
         codes[codes < 0] = codes.max() + 1 + np.arange(n_blank)
     return Labelled(name, data.frame, codes, data.documents)
@@ -108,7 +107,7 @@ def _of_files(name: str, reading: Reading) -> Labelled:
         return _of_table(whole_table(name, reading), reading, name)
     documents = [each for each in found if each.attributes.get("annotated") is not False]
     if n_left := len(found) - len(documents):
-        warnings.warn(f"{name}: left out {count(n_left, 'task')} not annotated yet.", stacklevel=1)
+        warn(f"{name}: left out {count(n_left, 'task')} not annotated yet.")
     if documents and (table := _sources.of_whole_texts(documents, name)):
         return _of_table(table, reading, name)
     if reading.label is not None:
@@ -141,9 +140,8 @@ def _of_table(table: Table, reading: Reading, name: str) -> Labelled:
 def _warn_of_repeats(frame: pd.DataFrame, name: str) -> None:
     repeated = frame[frame.duplicated("text", keep=False)].groupby("text")["label"].nunique()
     if len(repeated):
-        warnings.warn(
+        warn(
             f"{name} repeats {count(len(repeated), 'text')}, {(repeated > 1).sum():,} with "
             f"differing labels, such as {repeated.idxmax()!r:.60}. All rows are kept; repeats "
-            "flatter a score by cross-validation.",
-            stacklevel=1,
+            "flatter a score by cross-validation."
         )

@@ -1,6 +1,5 @@
 """``skarg mine``: documents in, argument graphs out."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import skarg
+from skarg._utils.warning import warn
 from skarg.cli._messages import count, printable, say
 from skarg.cli._output import (
     ALL_FORMATS,
@@ -104,7 +104,7 @@ def _documents(names: list[str], reading: Reading, format: str) -> Iterator[tupl
                 id = document.id or "document"
                 place = name if id == Path(name).stem else f"{name}, document {id!r}"
                 if not document.text.strip():
-                    warnings.warn(f"{place} has no text.", stacklevel=1)
+                    warn(f"{place} has no text.")
                 yield place, replace(document, id=unique(id))
 
 

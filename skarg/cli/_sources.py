@@ -2,7 +2,6 @@
 
 import inspect
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skarg import io
+from skarg._utils.warning import warn
 from skarg.cli._settings import Reading
 from skarg.structures import Document
 
@@ -103,9 +103,7 @@ def _holds_prose(path: Path) -> bool:
 def _prose_files(root: Path, reading: Reading) -> Iterator[Document]:
     for file in io.input_files(root, _PROSE):
         if io.ABOUT_THE_CORPUS.search(file.id):
-            warnings.warn(
-                f"{file.name} is taken to be about the texts, and left out.", stacklevel=1
-            )
+            warn(f"{file.name} is taken to be about the texts, and left out.")
         else:
             yield Document(io.decode(file.content, file.name, reading.encoding), id=file.id)
 

@@ -1,7 +1,6 @@
 """``skarg train``."""
 
 import time
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 import skarg
 from skarg._utils.composites import fit_with_groups, training_shown
+from skarg._utils.warning import warn
 from skarg.cli._labelled import Labelled, document_groups, read_labelled
 from skarg.cli._messages import count, naming, say
 from skarg.cli._models import build_classifier, build_linker, build_miner, is_miner, model_input
@@ -92,23 +92,19 @@ def check_labels(data: Labelled) -> None:
             "Is that the right column? Choose it with --label."
         )
     if gaps := [name for name in names.tolist() if label_key(name) in _NO_LABEL]:
-        warnings.warn(
+        warn(
             f"{data.name}: {gaps[0]!r} is learned as a label like any other. If it means that a "
-            "text has no label, leave those cells empty.",
-            stacklevel=1,
+            "text has no label, leave those cells empty."
         )
     if lone := names[sizes == 1].tolist():
         text = data.frame["text"][data.labels == lone[0]].iloc[0]
-        warnings.warn(
-            f"Only one text has each of the labels {lone!s:.200}, such as {text!r:.60}. Typos?",
-            stacklevel=1,
-        )
+        warn(f"Only one text has each of the labels {lone!s:.200}, such as {text!r:.60}. Typos?")
 
 
 def check_context(specs: list[str], reading: Reading) -> None:
     """Say which models do not read ``--context``."""
     if reading.context and (deaf := [s for s in specs if split_spec(s)[0] not in NEURAL]):
-        warnings.warn(f"--context is not read by {' or '.join(deaf)}.", stacklevel=1)
+        warn(f"--context is not read by {' or '.join(deaf)}.")
 
 
 def _fit_and_save(model: Any, data: list[Any], groups: Any, name: str, out: Path) -> None:

@@ -1,6 +1,5 @@
 """Finding the reasons that recur in many texts, and matching each text to one."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, ClassVar, Self
@@ -18,6 +17,7 @@ from skarg._utils.cache import CacheSetting, cached_map
 from skarg._utils.checks import check_choice, check_number
 from skarg._utils.progress import progress_bar
 from skarg._utils.ragged import offsets_of
+from skarg._utils.warning import warn
 from skarg.discussions._frames import as_strings, read_frame
 from skarg.discussions._models import KEY_POINT_MODEL, STANCE_MODEL, reason_encoder, stance_reader
 from skarg.discussions._passages import LEANING
@@ -283,10 +283,9 @@ class KeyPointAnalyzer(ClusterMixin, Saved):
                         yield parts.index.to_numpy(), own, self._match(list(parts), own, centre)
                     progress.update(len(chunk))
         if not compared:
-            warnings.warn(
+            warn(
                 "No key point has the topic and stance of any row, so nothing matches. Write both "
-                f"as the key points do, such as {[self._points_[n][0] for n in _COLUMNS[1:]]}.",
-                stacklevel=4,
+                f"as the key points do, such as {[self._points_[n][0] for n in _COLUMNS[1:]]}."
             )
 
     def _match(self, texts: list[list[str]], own: Array, centre: Array) -> Array:

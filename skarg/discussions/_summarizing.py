@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 
 from skarg._text import analyze, clean, is_foreign, reading_once
 from skarg._utils.progress import progress_bar
+from skarg._utils.warning import warn
 from skarg.discussions._copies import find_originals, wording
 from skarg.discussions._inputs import as_frame, cells, find_columns, read_reasons
 from skarg.discussions._passages import Passage, find_passages, related
@@ -221,10 +221,9 @@ def _read(
     for text in related(doubted, [text for text in read if read[text][0] in SIDES], topic):
         read[text] = ("neither", *read[text][1:])
     if foreign := sum(read[text][0] == "not English" for text in texts):
-        warnings.warn(
+        warn(
             f"{foreign:,} of the comments do not look like English, and are set aside. "
-            "Translate them to have them counted.",
-            stacklevel=3,
+            "Translate them to have them counted."
         )
     return read
 

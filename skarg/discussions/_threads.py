@@ -1,10 +1,11 @@
 """Support and attack between the posts of a thread."""
 
 import re
-import warnings
 from collections import Counter
 
 import numpy as np
+
+from skarg._utils.warning import warn
 
 _DEGREE = r"(?:(?:totally|completely|strongly|fully|respectfully|really|have to|must) )?"
 _ATTACKS = re.compile(
@@ -43,10 +44,9 @@ def find_parents(ids: list[str], replies_to: list[str]) -> tuple[list[int], list
     none = ("", "0", "-1", "-", "na", "n/a", "nan", "none", "null")
     lost = [row for row, id in enumerate(replies_to) if id not in rows and id.lower() not in none]
     if lost:
-        warnings.warn(
+        warn(
             f"{len(lost):,} of the comments reply to an id that no comment has, such as "
-            f"{replies_to[lost[0]]!r}.",
-            stacklevel=3,
+            f"{replies_to[lost[0]]!r}."
         )
     return parents, lost
 

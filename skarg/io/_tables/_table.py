@@ -1,23 +1,18 @@
 """A table as a stream of records, with its names, cells and blank rows as they are in the file."""
 
-import os
 import re
-import sys
-import traceback
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count, islice, takewhile, tee
-from pathlib import Path
+from itertools import chain, count, islice, tee
 from typing import Any
 
+from skarg._utils.warning import warn
 from skarg.io._shared._json import json_values
 from skarg.io._tables._options import HEADER_WINDOW, Row, TableOptions, column_name
 
 MAX_CELLS, MAX_COLUMNS = 50_000_000, 16_384
 Record = tuple[int, dict[str, Any]]
-_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 # What Qualtrics and SurveyMonkey write in the last of their header rows.
 _SURVEY_MARK = re.compile(r'\W*\{\W*ImportId"|Open-Ended Response$')
 
@@ -48,10 +43,7 @@ class Table:
     def warn(self, lines: Sequence[int], problem: str) -> None:
         """Tell the user about ``lines``, if there are any."""
         if lines:
-            # The warning points at the user's own line, however deep the reader is.
-            files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-            depth = len(list(takewhile(lambda file: file.startswith(_PACKAGE), files)))
-            warnings.warn(f"{self.place(lines)}: {problem}", UserWarning, stacklevel=depth + 1)
+            warn(f"{self.place(lines)}: {problem}")
 
 
 def check_size(n_rows: int, n_columns: int, source: str) -> None:
