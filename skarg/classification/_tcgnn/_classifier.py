@@ -56,7 +56,8 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
         A high ``alpha`` with a low ``delta`` cannot be met, and the multipliers then keep growing.
     n_clusters : int or sequence of int, default=4
         How many clusters a tree is pooled into. A falling sequence such as ``(8, 4)`` stacks
-        pooling layers, each with its own multipliers.
+        pooling layers, each with its own multipliers. Graphs of a few nodes have no room for four
+        separate fragments, so lower it if :meth:`constraint_violations` stays high.
     additive : bool, default=True
         Add a linear model of words, word pairs, small tree shapes, word vectors and context to the
         network. False leaves the network alone, with one large fragment for each cluster.
