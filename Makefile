@@ -8,7 +8,7 @@ INSTALL = $(BIN)/pip install --quiet $(COMPILE) --constraint constraints.txt --e
 COMPILE := --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 OLDEST_PYTHON ?= 3.11
-NEWEST_PYTHON ?= 3.15
+NEWEST_PYTHON ?= 3.14
 UV := build/uv/bin/uv
 
 .PHONY: install hooks demo lint quick-tests test docs check-install test-all test-oldest test-newest pins

@@ -38,7 +38,7 @@ jobs:
       matrix:
         include:
           - { python: "3.11", target: test-oldest }
-          - { python: "3.15", target: test-newest }
+          - { python: "3.14", target: test-newest }
     steps:
       - uses: actions/checkout@v5
         with:

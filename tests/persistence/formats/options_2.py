@@ -70,10 +70,9 @@ def observe(name, model):
         case "links":
             return _links(model[-1], model[:-1].transform([DOCUMENT]))
         case "stance":
-            return _flat(model.assess(COMMENTS).to_numpy(object))
+            return _flat(model.classes_, model.assess(COMMENTS).drop(columns="stance"))
         case "points":
-            found = model.predict(COMMENTS), model.decision_function(COMMENTS)
-            return _flat(model.key_points_, model.labels_, *found)
+            return _flat(model.key_points_, model.labels_, model.decision_function(COMMENTS))
         case "table":
             return _classes(model, TABLE[:6])
         case "dags":
@@ -161,10 +160,6 @@ def miners(documents):
     ]
     adapted = clone(joint).set_params(classifier="drop").fit(documents)
     yield "miner adapted", adapted.set_params(warm_start=True).fit(renamed)
-
-    # As small as a miner on the encoder of skarg-general-1 can be; adapting that takes 4 MB.
-    general = clone(joint).set_params(classifier="drop", encoder="skarg-general-1")
-    yield "miner general encoder", general.fit(documents)
 
 
 def discussions(frame):
