@@ -1,10 +1,11 @@
-"""Short exchanges put together from ArgKP and ExplaGraphs, which teach attack from support.
+"""Short exchanges put together from ArgKP and ExplaGraphs, which teach connectives and links.
 
 Their statements are real, and labelled as for or against; only the joining words are ours.
 """
 
 import csv
 import random
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -29,8 +30,23 @@ _BACKING = (
     "This is right, since {}", "Indeed, {}", "For one thing, {}", "The reason is that {}",
     "Yes. {}", "In fact, {}", "Moreover, {}", "Besides, {}",
 )  # fmt: skip
+# A wording that starts with ~ goes on in the sentence before.
+_BECAUSE = (
+    "~ because {}", "~ because {}", "~ because {}", "~, because {}", "~, because {}", "~, since {}",
+    "~ since {}", "~, as {}", "~ as {}", "~: {}", "~, given that {}", "~, simply because {}",
+)  # fmt: skip
+_THEREFORE = (
+    "~, so {}", "~, so {}", "~ so {}", "~, and so {}", "~, and therefore {}", "~; therefore, {}",
+    "~, which is why {}", "Therefore, {}", "So {}", "That is why {}", "For this reason, {}",
+)  # fmt: skip
+_BUT = ("~, but {}", "~, but {}", "~ but {}", "~, yet {}", "~; however, {}", "~, but in fact {}")
+# A statement that joins clauses itself would teach the miner to leave them joined.
+_CONNECTIVE = re.compile(
+    r"\b(because|since|as|so|but|therefore|thus|hence|although|though|however)\b|[.;:!?]\s+\w", re.I
+)
 # Each step is its wordings, its side and its target among the steps.
-_THESIS = (("{}",), "claim", None)
+_THESIS = (("{}",) * 6 + ("I think {}", "I believe that {}"), "claim", None)
+_MAIN_CLAUSE = (("~, {}",), "claim", None)
 _SHAPES = (
     [_THESIS, (_BACKING, "for", 0)],
     [_THESIS, (_REFUTING, "against", 0)],
@@ -43,24 +59,35 @@ _SHAPES = (
         (_REFUTING, "for", 2),
         (_BACKING, "for", 0),
     ],
+    [_THESIS, (_BECAUSE, "for", 0)],
+    [_THESIS, (_BECAUSE, "for", 0), (_CONCEDING, "against", 0), (_BUT, "for", 2)],
+    [(("{}",), "for", 1), (_THEREFORE, "claim", None)],
+    [(("Since {}", "Because {}", "As {}", "Given that {}"), "for", 1), _MAIN_CLAUSE],
+    [(("Although {}", "While {}", "Even though {}"), "against", 1), _MAIN_CLAUSE],
 )
+_SHARES = (3, 4, 3, 3, 3, 4, 2, 2, 1, 1)
+_REPLY_SHARES = (5, 9, 2, 1, 0, 2, 0, 0, 0, 1)
 
 
-def exchanges(corpora: Path, count: int) -> list[Document]:
+def exchanges(corpora: Path, count: int, replies_only: bool = False) -> list[Document]:
     """Return ``count`` documents whose components have links, but no labels."""
     sides: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(claim: str, statement: str, agrees: bool) -> None:
+        if not _CONNECTIVE.search(claim) and not _CONNECTIVE.search(statement):
+            sides[claim]["for" if agrees else "against"].append(statement)
+
     with (corpora / "argkp" / "arguments_train.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            sides[row["topic"]]["for" if row["stance"] == "1" else "against"].append(
-                row["argument"]
-            )
+            add(row["topic"], row["argument"], row["stance"] == "1")
     topics = list(sides)
     for line in (corpora / "explagraphs" / "train.tsv").read_text("utf-8").splitlines():
         belief, argument, stance, *_ = line.split("\t")
-        sides[belief]["for" if stance == "support" else "against"].append(argument)
-    rng, beliefs, documents = random.Random(0), list(sides)[len(topics) :], []
+        add(belief, argument, stance == "support")
+    shares = _REPLY_SHARES if replies_only else _SHARES
+    rng, beliefs, documents = random.Random(int(replies_only)), list(sides)[len(topics) :], []
     while len(documents) < count:
-        shape = rng.choice(_SHAPES)
+        [shape] = rng.choices(_SHAPES, shares)
         claim = rng.choice(beliefs if len(shape) == 2 else topics)
         said = {"claim": [claim]} | sides[claim]
         if all(side in said for _, side, _ in shape):
@@ -73,7 +100,7 @@ def _exchange(shape: list, said: dict[str, list[str]], rng: random.Random) -> Do
     for wordings, side, target in shape:
         lead, words = rng.choice(wordings).removesuffix("{}"), rng.choice(said[side]).strip(" .!")
         first = words[0].upper() if lead.endswith(". ") or not lead else words[0].lower()
-        text += lead
+        text = text.removesuffix(". ") + lead[1:] if lead.startswith("~") else text + lead
         parts.append(Component(len(text), len(text + words), UNLABELLED))
         text += f"{first}{words[1:]}. "
         if target is not None:

@@ -30,6 +30,7 @@ PLAIN_LABELS = {
     "fact": "fact",
     "reference": "fact",
 }
+_RESET = ("batch_size", "learning_rate", "max_epochs", "warm_start")
 _CLAUSE = re.compile(
     r"\s*(?:(?:and|but|or|so|because|since|however|also|therefore|thus)\b,?\s+)*(.*?)[\s.,;:!]*",
     re.IGNORECASE | re.DOTALL,
@@ -101,6 +102,17 @@ def train_miner(seen: list[Document], unseen: list[Document], work: Path) -> Arg
     return miner.fit(seen + unseen, groups=[-1] * len(seen) + list(range(len(unseen))))
 
 
+def teach_replies(
+    miner: ArgumentMiner, seen: list[Document], unseen: list[Document], replies: list[Document]
+) -> None:
+    """Go on with the linker alone, which else takes "That is false, because" for support."""
+    graphs, linker = miner.linker_
+    documents = replies + seen + unseen
+    groups = [-1] * (len(replies) + len(seen)) + list(range(len(unseen)))
+    linker.set_params(warm_start=True, max_epochs=2, batch_size=24, learning_rate=0.002)
+    linker.fit(graphs.transform(documents), documents, groups=groups)
+
+
 def for_release(miner: ArgumentMiner) -> ArgumentMiner:
     """Name the bundled encoder, and put back the settings that suit a user's few documents."""
     for name in ("segmenter", "linker"):
@@ -110,7 +122,7 @@ def for_release(miner: ArgumentMiner) -> ArgumentMiner:
     for part in (miner.segmenter_, miner.linker_, miner.classifier_):
         model = last_step(part)
         usual = type(model)().get_params()
-        model.set_params(**{name: usual[name] for name in ("batch_size", "max_epochs")})
+        model.set_params(**{name: usual[name] for name in _RESET})
         # Weights that fit half precision compress to about half the size.
         for weight in model._network_.parameters():
             weight.data.copy_(weight.data.half())
@@ -130,12 +142,13 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     options = parser.parse_args()
     (seen, unseen), work = corpus(options.sources), options.work
-    joined = exchanges(options.corpora, 1500)
+    joined = exchanges(options.corpora, 2000)
     if not (work / f"{NAME}.npz").exists():
-        train_encoder(seen, joined[:1000], work)
+        train_encoder(seen, joined[:1300], work)
     if not (work / f"{NAME}.skarg").exists():
-        seen += joined[900:]
-        skarg.save(for_release(train_miner(seen, unseen, work)), work / f"{NAME}.skarg")
+        miner = train_miner(seen + joined[1100:], unseen, work)
+        teach_replies(miner, seen, unseen, exchanges(options.corpora, 1500, replies_only=True))
+        skarg.save(for_release(miner), work / f"{NAME}.skarg")
 
 
 if __name__ == "__main__":

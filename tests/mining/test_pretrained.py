@@ -29,6 +29,24 @@ def test_the_general_miner_gives_roles_and_attacks():
     assert [(k.source, k.target, k.label) for k in dispute.links] == [(1, 0, "attacks")]
 
 
+@pytest.mark.parametrize(
+    ("form", "link"),
+    [
+        ("{0} because {1}.", "supports"),
+        ("{1}, so {0}.", "supports"),
+        ("Since {1}, {0}.", "supports"),
+        ("Although {1}, {0}.", "attacks"),
+    ],
+)
+def test_one_sentence_can_hold_a_claim_and_its_reason(form, link):
+    claim, reason = "we should close the bridge", "it carries heavy lorries"
+    [found] = ArgumentMiner.pretrained().predict([form.format(claim, reason).capitalize()])
+    texts = [part.text.lower() for part in found.components]
+    assert [(texts[k.source], k.label, texts[k.target]) for k in found.links] == [
+        (reason, link, claim)
+    ]
+
+
 def test_what_does_not_argue_is_left_unmarked():
     texts = ["Hello.", "Yours faithfully", "Chop the onions and fry them for five minutes."]
     assert [each.components for each in ArgumentMiner.pretrained().predict(texts)] == [[]] * 3
