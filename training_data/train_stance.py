@@ -10,6 +10,7 @@ import random
 import re
 import sys
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ from skarg.discussions._reader import MAX_LENGTH, Reader
 
 START = "cross-encoder/nli-deberta-v3-xsmall"
 REVISION = "a150876415327c80daeff35ca6f68f5ed8cf5c24"
-N_PIECES, N_FROZEN = 22_000, 8
+N_PIECES = 22_000
 AGAINST, FOR, NEUTRAL, OFF_TOPIC, NO_MATCH, MATCH = range(6)
 # Settings and temperatures are chosen on these training topics, which nothing learns from.
 HELD_OUT = r"(?i)home.?school|journalis|compulsory vot|mandatory vot|atheis"
@@ -105,6 +106,10 @@ def convert(path: Path) -> None:
     write(path, {"vocabulary": vocabulary, "n_layers": 12, "n_heads": 6}, arrays)
 
 
+def _written(name: str) -> dict:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))
+
+
 def options(text: str) -> list[str]:
     """Split alternatives."""
     return [part.strip() for part in text.split("|")]
@@ -126,7 +131,7 @@ def reworded(topic: str, rng: random.Random) -> tuple[str, bool]:
 def examples(corpora: Path, held_out: bool, seed: int = 0) -> list[tuple[str, str, int]]:
     """Return texts, each with a topic or key point and a label, for training or for tuning."""
     rng, rows = random.Random(seed), []
-    written = tomllib.loads(Path(__file__).with_name("stance_examples.toml").read_text("utf-8"))
+    written = _written("stance_examples")
     arguments, points, labels = (
         pd.read_csv(corpora / "argkp" / f"{name}_train.csv")
         for name in ("arguments", "key_points", "labels")
@@ -166,12 +171,12 @@ def examples(corpora: Path, held_out: bool, seed: int = 0) -> list[tuple[str, st
             add(text.format(subject), worded(topic), NEUTRAL)
         # Only a text that names its own subject is surely off another topic.
         others = arguments[arguments.topic != topic].sample(60, random_state=len(rows))
-        strays = [
+        named = [
             row.argument
             for row in others.itertuples()
             if written["argkp"][row.topic][0].split()[-1].lower() in row.argument.lower()
         ]
-        for text in strays[:16] + rng.sample(options(written["unrelated"]), 4):
+        for text in named[:16] + rng.sample(options(written["unrelated"]), 4):
             add(text, worded(topic), OFF_TOPIC)
     pairs = labels.merge(arguments).merge(points, on="key_point_id")
     for label, group in pairs.groupby("label"):
@@ -200,11 +205,11 @@ def examples(corpora: Path, held_out: bool, seed: int = 0) -> list[tuple[str, st
                 for wording, turned in rng.sample(wordings, 4):
                     wording, negated = reworded(wording, rng)
                     add(text, (wording, turned != negated), label)
-        strays = [
+        unrelated = [
             *rng.sample(list(arguments.argument), 4),
             *rng.sample(options(written["unrelated"]), 4),
         ]
-        for text in strays:
+        for text in unrelated:
             add(text, rng.choice(wordings), OFF_TOPIC)
     for name in ("american-assembly.bowling-green", "scoop-hivemind.biodiversity"):
         comments = pd.read_csv(corpora / "polis" / name / "comments.csv")["comment-body"].dropna()
@@ -214,7 +219,7 @@ def examples(corpora: Path, held_out: bool, seed: int = 0) -> list[tuple[str, st
     return rows
 
 
-def trainable(reader: Reader) -> nn.ParameterDict:
+def trainable(reader: Reader, n_frozen: int) -> nn.ParameterDict:
     """Put float weights into the reader's top layers, and return them with the head's."""
     weights = nn.ParameterDict()
 
@@ -224,7 +229,7 @@ def trainable(reader: Reader) -> nn.ParameterDict:
         return [weights[each.replace(".", "/")] for each in names]
 
     functional = nn.functional
-    for number, layer in list(enumerate(reader.layers))[N_FROZEN:]:
+    for number, layer in list(enumerate(reader.layers))[n_frozen:]:
         for part, name in LINEAR.items():
             delattr(layer, part)
             after = functional.gelu if part == "widen" else nn.Identity()
@@ -245,10 +250,12 @@ def loss_of(scores: Tensor, labels: Tensor) -> Tensor:
     )
 
 
-def train(start: Path, rows: list[tuple[str, str, int]], path: Path, go_on: bool) -> None:
+def train(
+    start: Path, rows: list[tuple[str, str, int]], path: Path, n_frozen: int, go_on: bool
+) -> None:
     """Tune the top layers for one pass over ``rows``, writing the model now and then."""
     reader = Reader(ModelFile(start))
-    weights, arrays = trainable(reader), dict(np.load(start))
+    weights, arrays = trainable(reader, n_frozen), dict(np.load(start))
     del arrays[ENCODER_FORMAT]
     if go_on:
         for name, weight in torch.load(path.with_suffix(".pt")).items():
@@ -266,8 +273,8 @@ def train(start: Path, rows: list[tuple[str, str, int]], path: Path, go_on: bool
     losses, distances = [], reader.file.weight("distances")
     for step, batch in enumerate(batches, 1):
         lengths = [len(windows[row]) for row in batch]
-        x = reader.states([windows[row] for row in batch], N_FROZEN)
-        for layer in reader.layers[N_FROZEN:]:
+        x = reader.states([windows[row] for row in batch], n_frozen)
+        for layer in reader.layers[n_frozen:]:
             layer.project(distances[MAX_LENGTH - max(lengths) : MAX_LENGTH + max(lengths) - 1])
             x = layer(x, lengths, layer is reader.layers[-1])
         scores = nn.functional.dropout(x, 0.1) @ head[0].view(5, -1).T + head[1]
@@ -285,12 +292,79 @@ def train(start: Path, rows: list[tuple[str, str, int]], path: Path, go_on: bool
             write(path, reader.file.settings, arrays | rounded(named, 0.075))
 
 
-def second_pass(corpora: Path) -> list[tuple[str, str, int]]:
-    """Return new wordings, with more of the rare labels, which the first pass hardly learns."""
-    rng, rows = random.Random(1), examples(corpora, False, 1)
-    shares = [0.24, 0.24, 1, 1, 0.22, 0.22]
-    rows = [row for row in rows if rng.random() < shares[row[2]]]
-    return rows + [row for row in examples(corpora, False, 2) if row[2] == NEUTRAL]
+def consultations(seed: int) -> list[tuple[str, str, int]]:
+    """Return the responses of ``consultations.toml``, alone and joined as people join them."""
+    written = _written("consultations")
+    rng, rows = random.Random(seed), []
+    for debate in written["debate"]:
+        sides = [options(debate[side]) for side in ("against", "for")]
+        verdicts = written["verdicts"].get(debate.get("kind"))
+        undecided = rng.sample(options(written["verdicts"]["any"]["neutral"]), 2)
+        texts = [(text, NEUTRAL) for text in options(debate["neutral"]) + undecided]
+        for label, own in enumerate(sides):
+            texts += [(text, label) for text in own]
+            for _ in range(4):
+                first, second = rng.sample(own, 2)
+                other = rng.choice(sides[1 - label])
+                forms = ["{0} {1}"] * 3 + ["People say: “{2}” But {0}"]
+                texts.append((rng.choice(forms).format(first, second, other), label))
+            if verdicts:
+                for verdict in rng.sample(options(verdicts["for" if label else "against"]), 4):
+                    form = rng.choice(["{0}", "{0} {1}", "{0} {1}", "{1} {0}"])
+                    texts.append((form.format(verdict, rng.choice(own)), label))
+        # Each text meets both ways of putting the topic, so that its tone alone tells nothing.
+        for text, label in texts:
+            for side in ("pro", "con"):
+                wording = rng.choice(options(debate[side]))
+                wording, negated = (
+                    reworded(wording, rng) if rng.random() < 0.4 else (wording, False)
+                )
+                turned = label <= FOR and negated != (side == "con")
+                rows.append((text, wording, 1 - label if turned else label))
+    return rows
+
+
+def strays() -> list[tuple[str, str, int]]:
+    """Return remarks that are off a consultation's topic: small talk, or on another one's."""
+    written, rng, rows = _written("consultations"), random.Random(0), []
+    small_talk = options(written["verdicts"]["any"]["unrelated"])
+    small_talk += options(_written("stance_examples")["unrelated"])
+    for debate in written["debate"]:
+        texts = rng.sample(small_talk, 6) + [" ".join(rng.sample(small_talk, n)) for n in (2, 5)]
+        for other in rng.sample([each for each in written["debate"] if each is not debate], 10):
+            side, reasons = rng.choice([("pro", "for"), ("con", "against")])
+            view, reason = options(other[side])[0], rng.choice(options(other[reasons]))
+            texts.append(rng.choice(["{0}.", "{0}. {1}", "{1} {0}."]).format(view, reason))
+        wordings = options(debate["pro"]) + options(debate["con"])
+        rows += [(text, rng.choice(wordings), OFF_TOPIC) for text in texts]
+    return rows
+
+
+def passes(corpora: Path) -> Iterator[tuple[list[tuple[str, str, int]], int]]:
+    """Yield the rows of each pass, in new wordings, and how many layers it leaves alone."""
+
+    def some(seed: int, sides: float, neither: float, off_topic: float, matches: float) -> list:
+        rng, shares = random.Random(seed), [sides, sides, neither, off_topic, matches, matches]
+        return [row for row in examples(corpora, False, seed) if rng.random() < shares[row[2]]]
+
+    def neutral(rows: list) -> list:
+        return [row for row in rows if row[2] == NEUTRAL]
+
+    yield examples(corpora, False), 8
+    # The first pass hardly learns the rare labels.
+    yield some(1, 0.24, 1, 1, 0.22) + neutral(examples(corpora, False, 2)), 8
+    # A side that is left to be understood needs deeper layers. The rest must not be forgotten.
+    yield some(3, 0.2, 0.4, 0.6, 0.16) + consultations(0), 4
+    yield some(4, 0.2, 1, 1, 0.3) + consultations(1) + neutral(consultations(2)) + strays(), 4
+
+
+def blend(start: Path, earlier: dict[str, Tensor], path: Path) -> None:
+    """Move the weights a quarter of the way back, lest every complaint be read as a plea."""
+    file, arrays, weights = ModelFile(start), dict(np.load(start)), {}
+    del arrays[ENCODER_FORMAT]
+    for name, weight in torch.load(path.with_suffix(".pt")).items():
+        weights[name] = 0.75 * weight + 0.25 * earlier.get(name, file.weight(name))
+    write(path, file.settings, arrays | rounded(weights, 0.075))
 
 
 def calibrate(tuned: Path, rows: list[tuple[str, str, int]], path: Path) -> None:
@@ -310,6 +384,9 @@ if __name__ == "__main__":
     start, tuned = work / "start.npz", work / "tuned.npz"
     torch.manual_seed(0)
     convert(start)
-    train(start, examples(corpora, False), tuned, go_on=False)
-    train(start, second_pass(corpora), tuned, go_on=True)
+    for number, (rows, n_frozen) in enumerate(passes(corpora)):
+        train(start, rows, tuned, n_frozen, go_on=number > 0)
+        if number == 1:
+            before_consultations = torch.load(tuned.with_suffix(".pt"))
+    blend(start, before_consultations, tuned)
     calibrate(tuned, examples(corpora, True), work / "skarg-stance-1.npz")

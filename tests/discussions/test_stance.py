@@ -44,6 +44,14 @@ def test_the_opposite_topic_flips_the_answer(topic, opposite):
     assert model.predict(frame(topic=opposite)).tolist() == SIDES[::-1]
 
 
+def test_a_side_may_be_left_to_be_understood():
+    texts = ["There is no other place for miles where the children can see animals.", "Shut it."]
+    model = StanceClassifier.pretrained(abstain=True)
+    for topic, sides in [("Keep the zoo open", 1), ("Close the zoo", -1)]:
+        X = pd.DataFrame({"text": texts, "topic": topic})
+        assert model.predict(X).tolist() == ["for", "against"][::sides]
+
+
 def test_it_abstains_only_when_asked():
     others = ["I haven't decided about the zoo.", "Income tax is far too high.", "", None, " <br> "]
     X = frame([*TEXTS, *others]).set_axis(range(9, 0, -1))
