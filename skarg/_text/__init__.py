@@ -10,7 +10,7 @@ from skarg._text._analysis import (
     split_sentences,
     unwrap,
 )
-from skarg._text._cleaning import clean, clean_row, tokenize
+from skarg._text._cleaning import clean, clean_row, is_blank, tokenize
 from skarg._text._layout import COLUMNS, context_rows
 from skarg._text._lexicon import is_foreign
 from skarg._text._rewriting import Span, trim
@@ -24,6 +24,7 @@ __all__ = [
     "clean",
     "clean_row",
     "context_rows",
+    "is_blank",
     "is_foreign",
     "is_reading",
     "reading_once",

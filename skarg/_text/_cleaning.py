@@ -44,6 +44,11 @@ def clean(text: str) -> str:
     return clean_row(text).text
 
 
+def is_blank(text: str) -> bool:
+    """Tell whether a text has no letter or digit outside its markup."""
+    return not any(map(str.isalnum, strip_marks(text).text))
+
+
 def tokenize(text: str) -> list[str]:
     """Return the words of ``clean(text)``."""
     return split_words(clean(text))

@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skarg._text import clean
+from skarg._text import clean, is_blank
 from skarg._utils.cache import CacheSetting
 from skarg._utils.checks import check_choice
 from skarg._utils.progress import progress_bar
@@ -180,8 +180,7 @@ class StanceClassifier(ClassifierMixin, Saved):
                     odds[name] = _corrected(features, odds[name], weights)
                 neutral = expit(odds["neutral"])
                 part = np.column_stack([expit(odds["for"]), neutral, neutral * off])
-                is_blank = [not any(map(str.isalnum, clean(text))) for text in chunk.text]
-                part[is_blank] = 0.5, 1, 0
+                part[list(map(is_blank, chunk.text))] = 0.5, 1, 0
                 parts.append(part)
                 progress.update(len(chunk))
         result = pd.DataFrame(

@@ -48,7 +48,7 @@ def test_found_key_points_are_sentences_of_the_data_with_the_commonest_first():
 
 
 def test_given_key_points_keep_their_order_and_a_text_counts_by_its_best_sentence():
-    model = KeyPointAnalyzer(list(REASONS)[::-1]).fit(frame())
+    model = KeyPointAnalyzer(list(REASONS)[::-1], threshold=0.4).fit(frame())
     assert (2 - model.labels_).tolist() == TRUTH
     X = frame(["My aunt plays the piano.", f"I moved here in May. {TEXTS[4]} Thank you."])
     assert model.predict(X).tolist() == [-1, 1]

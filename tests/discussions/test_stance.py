@@ -75,7 +75,7 @@ def test_a_result_depends_on_nothing_but_its_row():
 
 def test_the_end_of_a_long_text_or_topic_counts():
     model, filler = StanceClassifier.pretrained(), "It rained on Tuesday and we stayed in. " * 30
-    long = frame([filler + 20 * f"{text} " for text in TEXTS[1:3]])
+    long = frame([filler + " ".join(side) for side in (TEXTS[:2], TEXTS[2:])])
     assert model.predict(long).tolist() == SIDES[1:3]
     asked = frame(topic=f"{filler} Should we close the zoo?")
     assert model.predict(asked).tolist() == SIDES[::-1]
