@@ -120,7 +120,7 @@ def _is_library_part(value: Any) -> bool:
 
 
 def _refusal(value: Any) -> Unsavable:
-    named = value if isroutine(value) or isinstance(value, type) else type(value)
+    named = value if hasattr(value, "__qualname__") else type(value)
     name = f"{getattr(named, '__module__', None) or 'builtins'}.{named.__qualname__}"
     if any(base.__name__ == "Callback" for base in type(value).__mro__):
         advice = "Callbacks only serve training: set callbacks=None with set_params, then save."

@@ -48,8 +48,6 @@ def opened(file):
     ids=lambda value: getattr(value, "stem", value),
 )
 def test_an_old_file_predicts_as_it_did(file, name):
-    if name == "voting" and SCIKIT_LEARN >= (1, 10):
-        pytest.skip("scikit-learn 1.10 applies an older CalibratedClassifierCV differently.")
     if name.startswith("table") and SCIKIT_LEARN < (1, 9):
         pytest.skip("These are scikit-learn's own models, written by a later version of it.")
     observe = SCRIPTS[WRITTEN_BY[file.stem]]["observe"]

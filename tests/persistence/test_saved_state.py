@@ -19,6 +19,7 @@ from skarg.persistence._state import saved_attributes
 from skarg.training._weights import export_weights, import_weights
 
 FILES = sorted(Path(__file__).with_name("formats").glob("*.skarg"))
+FILES = [file for file in FILES if "forests" not in file.stem]  # Those hold nothing of skarg's.
 MODULES = [skarg, *(getattr(skarg, name) for name in dir(skarg) if name not in skarg.__all__)]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 ESTIMATORS = {
