@@ -312,7 +312,7 @@ def summary(path):
     comments = DOCS.parent / "examples" / "data" / "comments.csv"
     topic = "The town should keep its swimming pool open"
     write_summary(summarize(comments, topic, by="district"), path)
-    return 1000, 900
+    return 1000, 903
 
 
 FIGURES = {
