@@ -304,7 +304,7 @@ def report(path):
     """Write the letter's map, and return the size of window that shows it."""
     documents, fragments = miner().predict([Document(LETTER, id="letter")], return_fragments=True)
     write_html(documents, path, fragments, link_threshold=miner().link_threshold_)
-    return 1200, 672
+    return 1200, 600
 
 
 def summary(path):
