@@ -40,17 +40,6 @@ COMMENT = (
 )
 SENTENCE = "We should keep the pool."
 LONG_SENTENCE = "The town should not close the only pool."
-LETTER = """\
-Dear Councillor,
-
-The branch library should stay open on Saturdays, because working families cannot come on \
-weekdays. I take my own children there every week. Some say that hardly anybody uses it. That is \
-false: visits rose by 12% last year.
-
-Admittedly, closing would ease the budget. But the building has to be heated whether it is open \
-or not.
-
-Yours faithfully"""
 
 
 @cache
@@ -302,9 +291,10 @@ def alpha_delta():
 
 def report(path):
     """Write the letter's map, and return the size of window that shows it."""
-    documents, fragments = miner().predict([Document(LETTER, id="letter")], return_fragments=True)
+    letter = (DOCS.parent / "examples" / "data" / "letter.txt").read_text("utf-8")
+    documents, fragments = miner().predict([Document(letter, id="letter")], return_fragments=True)
     write_html(documents, path, fragments, link_threshold=miner().link_threshold_)
-    return 1200, 600
+    return 1200, 790
 
 
 def summary(path):
