@@ -51,7 +51,7 @@ def test_an_old_file_predicts_as_it_did(file, name):
     if name.startswith("table") and SCIKIT_LEARN < (1, 9):
         pytest.skip("These are scikit-learn's own models, written by a later version of it.")
     observe = SCRIPTS[WRITTEN_BY[file.stem]]["observe"]
-    # Processors and libraries round differently, and deep 8-bit networks magnify that.
+    # Processors round differently. The deepest networks move by up to 0.04 on the oldest libraries.
     tolerance = 0.06 if name.startswith(("stance", "points", "miner skarg-general")) else 0.002
     assert observe(name, opened(file)[name]) == pytest.approx(EXPECTED[file][name], abs=tolerance)
 
