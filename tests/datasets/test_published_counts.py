@@ -104,6 +104,7 @@ def test_read_table_reads_every_ukp_sentence():
     assert total == 25_487
 
 
+@pytest.mark.slow
 @needs("ibm2015")
 def test_ibm2015():
     bunch = datasets.load_ibm2015()
