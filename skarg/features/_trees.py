@@ -42,12 +42,14 @@ class TreeGraphTransformer(StatelessTransformer, Saved):
         What finds the trees. A name or a file is a model for :class:`~skarg.ConstituencyParser`.
         You can also pass a function from one sentence to its tree, or an object whose ``transform``
         maps a list of sentences to their trees. A tree is an ``nltk.Tree`` or anything that prints
-        in brackets. Only the built-in parser's trees are cached. Rows of ``X`` that are trees
-        already are not parsed.
+        in brackets. Rows of ``X`` that are trees already are not parsed. A parser of your own is
+        remembered only by its name, and its trees are not cached, so parse once and pass the trees.
     encoder : str, path-like or None, default="skarg-en-1"
         The source of the words' vectors. The default is the bundled parser's encoder, which needs
         no download. You can also pass a Hugging Face encoder's name or folder, or a text file in
-        GloVe's format. With None the words get no vectors.
+        GloVe's format. There a word gets its own entry, else its lower-case one, else zeros. With
+        None the words get no vectors, though a classifier still learns some for the words that it
+        sees twice.
     context : sequence of str, default=()
         Columns of a DataFrame ``X`` that describe each sentence as a whole, such as its topic or
         its place in the document. They may hold numbers, categories or text, with gaps. No other
@@ -77,6 +79,12 @@ class TreeGraphTransformer(StatelessTransformer, Saved):
     skarg.TreeKernelSVC : Labels them by the fragments that they share with training trees.
     skarg.ConstituencyParser : Gives the trees alone.
     ArgumentGraphTransformer : Makes graphs of whole documents, for predicting links.
+
+    Notes
+    -----
+    Models of the BERT, RoBERTa, T5 and GPT-2 families all serve as encoders. One that needs Python
+    code of its own is refused, because skarg never runs downloaded code. One whose only tokenizer
+    is a SentencePiece file needs ``pip install sentencepiece protobuf``.
 
     Examples
     --------
@@ -113,6 +121,8 @@ class TreeGraphTransformer(StatelessTransformer, Saved):
         X : list or DataFrame
             Each sample is a string, a list of tokens or an ``nltk.Tree``. A string that spells out
             a tree in brackets is read as that tree. A DataFrame has them in its column ``text``.
+            Blank text is an error, and so is a tree with a missing bracket. To have such a string
+            parsed as English, pass its tokens as a list.
 
         Returns
         -------

@@ -37,7 +37,8 @@ def search_space(estimator: Any) -> dict[str, BaseDistribution]:
 
     Give them to ``OptunaSearchCV`` or to ``Study.ask``. A later release may widen a space. With
     groups, give ``OptunaSearchCV`` a list of splits as ``cv``, and ``error_score="raise"``, or
-    every trial can fail unseen.
+    every trial can fail unseen. ``OptunaSearchCV`` cannot prune these estimators; for that, use
+    :class:`PruningCallback`.
 
     Parameters
     ----------

@@ -23,7 +23,8 @@ class Constraint(Protocol):
 
     See Also
     --------
-    skarg.TCGNNClassifier, skarg.GCNLinkPredictor : Take these as ``extra_constraints``.
+    skarg.TCGNNClassifier : Takes these as ``extra_constraints``.
+    skarg.GCNLinkPredictor : Takes these among its ``constraints``.
 
     Examples
     --------

@@ -1,4 +1,9 @@
-"""Pictures, which need matplotlib, and the HTML reports, which do not."""
+"""Pictures, which need matplotlib, and the HTML reports, which do not.
+
+As in scikit-learn, a display's constructor holds the data and its ``plot`` draws it, while the
+``from_...`` methods do both. Text is drawn as typed, with no mathtext. For a script that
+matplotlib's default font lacks, such as Chinese, first set ``rcParams["font.family"]``.
+"""
 
 from skarg.plotting._argument_graph import ArgumentGraphDisplay
 from skarg.plotting._comparison import ComparisonDisplay

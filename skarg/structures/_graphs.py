@@ -177,6 +177,8 @@ class Graphs:
     def to_column(self) -> NDArray[np.object_]:
         """Return the graphs as the column that ``ColumnTransformer`` wants from a transformer.
 
+        To use it there, follow the transformer with ``FunctionTransformer(Graphs.to_column)``.
+
         Returns
         -------
         ndarray of shape (n, 1)

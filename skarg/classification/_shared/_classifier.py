@@ -61,6 +61,8 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
             How much each sample counts in the loss. One of weight 0 is left out.
         groups : array-like of shape (n_samples,), optional
             Each sample's document or topic; none is split between training and validation.
+            A search passes its own ``groups`` on only with metadata routing enabled. Without that,
+            name the pipeline's step, as in ``clf__groups=``.
 
         Returns
         -------

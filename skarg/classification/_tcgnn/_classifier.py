@@ -125,10 +125,12 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
         Stop after this many epochs without a better one, but not before 200 steps. None runs all.
     warm_start : bool, default=False
         Let ``fit`` go on from the fitted weights for up to ``max_epochs`` more, on the same data or
-        on new data. A new class is refused, and so is a change to the network's shape.
+        on new data. A new class is refused, and so is a change to the network's shape. Each network
+        keeps its vocabulary and multipliers, and gets a new optimiser. On new data the linear model
+        learns a correction, new words included, and on the same data it stays as it is.
     callbacks : list of skorch callbacks, optional
-        Run for each network that is trained, to log, checkpoint or schedule it. Set this back to
-        None before :func:`skarg.save`.
+        Run for each network that is trained, to log, checkpoint or schedule it; see the notes. Set
+        this back to None before :func:`skarg.save`.
     device : str, default="auto"
         The torch device to run on. "auto" is CUDA where there is one, and else the CPU.
     random_state : int or RandomState, optional
@@ -160,6 +162,20 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
     skarg.TreeGraphTransformer : Turns sentences into the trees that this takes.
     TreeKernelSVC : Counts the fragments that trees share, without a network.
     skarg.inspection.rank_fragments : The fragments that mark each class.
+
+    Notes
+    -----
+    With ``n_members`` or ``n_init``, callbacks meet the networks one after another. ``PrintLog``
+    prints a table for each, and ``LRScheduler`` starts again for each. The second network's
+    checkpoint files start with ``network2_`` and its TensorBoard tags with ``network2/``, and so
+    on. When a fit is resumed, a network that had not begun starts afresh.
+
+    ``EpochScoring`` and ``BatchScoring`` see the classes as their places in ``classes_``, and need
+    ``use_caching`` left on. With ``load_best=True``, the epoch that ``EarlyStopping`` or
+    ``Checkpoint`` chooses replaces skarg's own choice.
+
+    :func:`skarg.save` stores a ``convolution`` of PyTorch Geometric by its name. For a ``partial``
+    or a class of your own, use pickle.
 
     References
     ----------
