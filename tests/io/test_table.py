@@ -98,6 +98,11 @@ def test_legacy_encodings(read):
     assert read(russian, encoding="cp1251") == {"text": ["Надо действовать"]}
 
 
+def test_a_damaged_utf8_file_names_the_line_at_fault_and_shows_the_harm(read):
+    with pytest.warns(UserWarning, match="line 4 is not UTF-8.*cafÃ©.*mend that line"):
+        read("text\nThe café shuts.\nWe act.\n".encode() + b"It is pass\xe9 now.\n")
+
+
 @pytest.mark.parametrize(
     ("content", "suffix"),
     [

@@ -19,6 +19,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "cp1252"),
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32"),
 )
+_STRAY_BYTE = re.compile(r"[\udc80-\udcff]")
 _NAME_IT = "name its encoding (encoding='cp1251' in Python, --encoding cp1251 in the command)"
 _ADVICE = f"If this is a text file, save it as UTF-8 or {_NAME_IT}."
 
@@ -86,10 +87,12 @@ def _decoded_blocks(file: IO[bytes], name: object, encoding: str | None) -> Iter
         if (at := text.find("\0")) >= 0:
             raise ValueError(f"{place(text[:at])}: found a NUL character. {_ADVICE}")
         if asked and codec == "cp1252" and (odd := re.search(r"[^\0-\x7f]", text)):
+            # In a damaged UTF-8 file, the byte at fault may come long after the first garbled word.
+            valid = _STRAY_BYTE.split(block.decode(errors="surrogateescape"), maxsplit=1)[0]
             sample = text[max(odd.start() - 15, 0) : odd.end() + 15]
             warn(
-                f"{place(text[: odd.start()])} is not UTF-8. Read as Windows-1252, it says "
-                f"{sample!r}. If that is wrong, {_NAME_IT}."
+                f"{place(valid)} is not UTF-8. Read as Windows-1252, the file says {sample!r}. "
+                f"If that is wrong, mend that line of the file, or {_NAME_IT}."
             )
         # A codec that writes a byte order mark takes it off in reading.
         yield BOM + text if asked and "".encode(codec) else text
