@@ -107,6 +107,21 @@ def test_one_warning_names_what_is_lost(tmp_path, write):
     assert [warning.filename for warning in w] == [__file__]
 
 
+@pytest.mark.parametrize(
+    ("read", "content"),
+    [
+        (io.read_conll, "\n"),
+        (io.read_doccano, ""),
+        (io.read_jsonl, ""),
+        (io.read_label_studio, "[]"),
+    ],
+)
+def test_an_empty_export_is_reported(tmp_path, read, content):
+    (tmp_path / "export").write_text(content)
+    with pytest.warns(UserWarning, match="no document in .*export"):
+        assert read(tmp_path / "export") == []
+
+
 @pytest.mark.parametrize("format", ["arggraph", "brat", "conll", "jsonl"])
 def test_labels_that_look_alike_are_reported(tmp_path, format):
     document = Document("a b", [Component(0, 1, "Claim"), Component(2, 3, "claim")])

@@ -33,8 +33,10 @@ def read_all(
     check_choice("on_error", on_error, ("raise", "skip"))
     found: list[_Item] = []
     faults: list[Exception] = []
+    names = []
     with ExitStack() as stack:
         for file in files:
+            names.append(file.name)
             try:
                 found += list(parse(file))
             except (ValueError, FileNotFoundError) as error:
@@ -50,6 +52,8 @@ def read_all(
         kind = ValueError if isinstance(faults[0], ValueError) else FileNotFoundError
         advice = "\nTo read the others, pass on_error='skip', or --skip-faulty." * bool(found)
         raise kind(f"{len(faults)} file(s) cannot be read:{listed}{advice}")
+    elif not found:
+        warn(f"There is no document in {', '.join(names):.300}.")
     return found
 
 
