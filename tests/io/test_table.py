@@ -309,6 +309,14 @@ def test_a_title_is_no_header_when_the_text_is_given_by_position(read, above):
     assert read(",answer\n0,We act.\n", text=1)["text"] == ["We act."]
 
 
+def test_a_header_that_leaves_the_text_unnamed_is_no_title(read):
+    content = ",label\nWe act.,claim\nIt is late.,premise\n"  # As pandas writes an index of texts.
+    assert read(content, text=0) == {
+        "text": ["We act.", "It is late."],
+        "label": ["claim", "premise"],
+    }
+
+
 def test_the_column_with_the_most_words_is_suggested_whole(read):
     question = "What do you think of the plan to close the swimming pool"
     with pytest.raises(ValueError, match=f"probably text='{question}'"):

@@ -115,8 +115,10 @@ class TableOptions:
 
 
 def _count_titles(top: Sequence[Row], text: int) -> int:
-    """Count the lone cells above the first wider row, unless they may belong to column ``text``."""
+    """Count the lone cells above the first wider row, unless they may be a header or texts."""
     n_lone = next((i for i, row in enumerate(top) if row.filled > 1), 0)
     is_set_apart = n_lone == 1 and top[1].line > top[0].line + 1
-    in_column = any(cell.strip() for row in top[:n_lone] for cell in row.cells[text : text + 1])
-    return n_lone if is_set_apart or not in_column else 0
+    starts = [next(i for i, c in enumerate(row.cells) if c.strip()) for row in top[: n_lone + 1]]
+    # A title starts at the table's edge. Further right, a lone cell names its column.
+    are_titles = all(start != text and start <= starts[-1] for start in starts[:-1])
+    return n_lone if is_set_apart or are_titles else 0
