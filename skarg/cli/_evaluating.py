@@ -7,8 +7,9 @@ from typing import Any
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from skarg._utils.warning import warn
+from skarg._utils.wording import count
 from skarg.cli._labelled import Labelled, read_labelled
-from skarg.cli._messages import count, say
+from skarg.cli._messages import say
 from skarg.cli._models import context_of, is_miner, load_model, model_input
 from skarg.cli._output import Rows, Target, write_report
 from skarg.cli._records import applied, chunked, context_column

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from skarg._utils.warning import warn
+from skarg._utils.wording import count
 from skarg.cli import _sources
-from skarg.cli._messages import count
 from skarg.cli._settings import Reading
 from skarg.datasets import from_documents
 from skarg.io import (

@@ -20,11 +20,6 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
-def count(number: int, noun: str) -> str:
-    """Return, for instance, "1 row" or "2 rows"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def describe(error: BaseException | str) -> str:
     """Return an error or a warning as one line."""
     message = str(error) or type(error).__name__

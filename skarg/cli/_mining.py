@@ -9,7 +9,8 @@ from typing import Any
 
 import skarg
 from skarg._utils.warning import warn
-from skarg.cli._messages import count, printable, say
+from skarg._utils.wording import count
+from skarg.cli._messages import printable, say
 from skarg.cli._output import (
     ALL_FORMATS,
     DOCUMENT_FORMATS,

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import skarg
-from skarg.cli._messages import count, printable, say
+from skarg._utils.wording import count
+from skarg.cli._messages import printable, say
 from skarg.cli._mining import mine
 from skarg.cli._output import (
     ALL_FORMATS,

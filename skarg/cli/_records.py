@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from skarg.cli._messages import count, naming, say
+from skarg._utils.wording import count
+from skarg.cli._messages import naming, say
 from skarg.io import Record, Table, clean_cell, to_numbers
 
 _Item = TypeVar("_Item")

@@ -10,9 +10,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skarg import model_selection
+from skarg._utils.wording import count
 from skarg.cli._evaluating import respelled
 from skarg.cli._labelled import Labelled, document_groups, read_labelled
-from skarg.cli._messages import count, say
+from skarg.cli._messages import say
 from skarg.cli._models import build_classifier, build_linker
 from skarg.cli._output import PAPER_FORMATS, Target, for_reader, write_report
 from skarg.cli._settings import NEURAL, Reading, join_spec, split_spec

@@ -9,7 +9,8 @@ import pandas as pd
 import skarg
 from skarg import discussions
 from skarg._utils.files import write_atomically
-from skarg.cli._messages import count, printable, say
+from skarg._utils.wording import count
+from skarg.cli._messages import printable, say
 from skarg.cli._output import Target, for_reader, write_rows
 from skarg.cli._settings import Reading
 from skarg.cli._sources import texts

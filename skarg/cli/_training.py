@@ -9,8 +9,9 @@ import numpy as np
 import skarg
 from skarg._utils.composites import fit_with_groups, training_shown
 from skarg._utils.warning import warn
+from skarg._utils.wording import count
 from skarg.cli._labelled import Labelled, document_groups, read_labelled
-from skarg.cli._messages import count, naming, say
+from skarg.cli._messages import naming, say
 from skarg.cli._models import build_classifier, build_linker, build_miner, is_miner, model_input
 from skarg.cli._settings import NEURAL, Reading, split_spec
 from skarg.io import label_key

@@ -14,11 +14,6 @@ def escape(value: object) -> str:
     return _UNENCODABLE.sub("\ufffd", html.escape(str(value))).replace("\r", "&#13;")
 
 
-def count(number: int, noun: str) -> str:
-    """Return, for instance, "1 link" or "2 links"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def page(assets: str, title: str, body: str, more_css: str = "") -> str:
     """Return a whole page, with the style sheet and the script that are named ``assets``."""
     names = ("_page.css", f"{assets}.css", f"{assets}.js")

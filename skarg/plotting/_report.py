@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from skarg._utils.files import write_atomically
+from skarg._utils.wording import count
 from skarg.io import as_documents, single_file
-from skarg.plotting._page import count, escape, page
+from skarg.plotting._page import escape, page
 from skarg.plotting._report_parts import Explanations, map_html, text_html
 from skarg.plotting._style import colour
 from skarg.structures import Document, Fragment

@@ -7,8 +7,9 @@ from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 from skarg._utils.files import write_atomically
+from skarg._utils.wording import count
 from skarg.io import single_file
-from skarg.plotting._page import count, escape, page
+from skarg.plotting._page import escape, page
 from skarg.plotting._summary_index import NAMES, SIDES, UNSURE, Index, Reason
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
-from skarg.plotting._page import count, escape
+from skarg._utils.wording import count
+from skarg.plotting._page import escape
 
 if TYPE_CHECKING:
     from skarg.discussions import Summary
