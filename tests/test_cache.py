@@ -79,8 +79,9 @@ def test_a_damaged_value_is_computed_again(tmp_path):
 
 def test_an_unusable_folder_only_warns(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.warns(UserWarning, match="SKARG_CACHE"):
+    with pytest.warns(UserWarning, match="SKARG_CACHE") as caught:
         assert shout(["a"], tmp_path / "file" / "cache") == [b"A"]
+    assert caught[0].filename == __file__
 
 
 def test_an_interrupted_run_keeps_its_finished_chunks(tmp_path):

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import sqlite3
-import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -14,6 +13,7 @@ from platformdirs import user_cache_path
 
 from skarg._utils.progress import progress_bar
 from skarg._utils.ragged import length_batches
+from skarg._utils.warning import warn
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -144,7 +144,7 @@ class _Store:
             else:
                 remedy = "Working without it; delete it, or set SKARG_CACHE to a writable folder."
                 self._file = None
-            warnings.warn(f"{problem} {remedy}", stacklevel=2)
+            warn(f"{problem} {remedy}")
             return None
 
 

@@ -1,7 +1,6 @@
 """Checking the labels and weights that estimators get in ``fit``."""
 
 import re
-import warnings
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -13,6 +12,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from skarg._utils.checks import check_number
 from skarg._utils.ragged import object_array
+from skarg._utils.warning import warn
 
 _BINARIZE = (
     "For several labels a sample, pass a matrix of 0 and 1 with a column for each label, as "
@@ -59,11 +59,10 @@ def encode_targets(
             f"{classes.tolist()[0]!r}. Add samples of another class, or stratify the split."
         )
     if printed := [c for c in classes.tolist() if _PRINTED_LIST.fullmatch(str(c))]:
-        warnings.warn(
+        warn(
             f"y has the string {printed[0]!r} in row {labels.tolist().index(printed[0])}, which "
             "looks like a list of labels but counts as one class. Read such strings with "
-            f"ast.literal_eval. {_BINARIZE}",
-            stacklevel=3,
+            f"ast.literal_eval. {_BINARIZE}"
         )
     return classes, codes
 
@@ -129,11 +128,10 @@ def _as_array(y: Any, n_samples: int, owner: str) -> NDArray[Any]:
         if isinstance(label, list | tuple | set | frozenset | np.ndarray):
             raise ValueError(f"{expected}; got {label!r:.60} in row {row}. {_BINARIZE}")
     if labels.ndim == 2 and labels.shape[1] == 1:
-        warnings.warn(
+        warn(
             "A column-vector y was passed when a 1d array was expected. "
             "Change the shape of y to (n_samples,), for example with ravel().",
             DataConversionWarning,
-            stacklevel=4,
         )
         labels = labels[:, 0]
     if labels.ndim not in (1, 2):

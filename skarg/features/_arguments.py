@@ -1,7 +1,6 @@
 """Sets of arguments to graphs of their embeddings."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import compress, pairwise
 from typing import Any
@@ -17,6 +16,7 @@ from skarg._utils.checks import check_choice, check_number
 from skarg._utils.progress import progress_bar
 from skarg._utils.ragged import length_batches, object_array, offsets_of
 from skarg._utils.stateless import StatelessTransformer
+from skarg._utils.warning import warn
 from skarg.nn import range_means
 from skarg.persistence import Saved
 from skarg.structures import (
@@ -196,10 +196,9 @@ class ArgumentGraphTransformer(StatelessTransformer, Saved):
                 vectors = iter(self._in_context(list(compress(documents, wanted))))
         except (OSError, ValueError) as error:
             # A sentence-transformers model need not hold a model that gives states for words.
-            warnings.warn(
+            warn(
                 f"The arguments are embedded alone, without their context. Pass vectors='alone' to "
-                f"choose that. {error}",
-                stacklevel=3,
+                f"choose that. {error}"
             )
         return [
             next(vectors, None) if is_wanted else None

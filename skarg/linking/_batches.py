@@ -1,6 +1,5 @@
 """Argument graphs and their candidate pairs as tensors."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from torch import Tensor
 
 from skarg._utils.ragged import length_batches, offsets_of
 from skarg._utils.vocabulary import learn_vocabulary
+from skarg._utils.warning import warn
 from skarg.linking._cues import OWN_WORD, argument_bags, document_numbers, pair_places
 from skarg.linking._targets import Target
 from skarg.linking._windows import unbroken
@@ -93,10 +93,9 @@ def count_candidates(
             "Add documents so that there are both."
         )
     if n_outside:
-        warnings.warn(
+        warn(
             f"{n_outside} of the {n_outside + n_links} links cross a paragraph's end, so "
-            "pairs='paragraph' can neither learn nor predict them.",
-            stacklevel=3,
+            "pairs='paragraph' can neither learn nor predict them."
         )
     return counts
 

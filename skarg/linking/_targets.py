@@ -1,6 +1,5 @@
 """What a link predictor learns from: links, and perhaps their types, labels and attributes."""
 
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skarg._text import clean
+from skarg._utils.warning import warn
 from skarg.structures import Document, Graphs, as_link_matrices, describe_document
 
 # The label of an argument that teaches links only, such as a span that a segmenter made up.
@@ -125,10 +125,9 @@ def _warn_of_other_texts(documents: Iterable[Document], graphs: Graphs) -> None:
         if graphs.texts[position] == document.text and spans == annotated:
             continue
         if [_letters(part.text) for part in document.components] != list(map(_letters, given)):
-            warnings.warn(
+            warn(
                 f"In y, {describe_document(position, document)} has other arguments than in X. "
-                "Check that X and y are in the same order.",
-                stacklevel=4,
+                "Check that X and y are in the same order."
             )
             return
 

@@ -1,12 +1,12 @@
 """Long documents in overlapping windows, so that the work grows in line with their length."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from skarg._utils.ragged import offsets_of, overlapping_windows
+from skarg._utils.warning import warn
 from skarg.linking._targets import Target
 from skarg.structures import Graphs
 
@@ -32,10 +32,9 @@ def warn_of_long_links(
     for row, read in plan:
         unseen[row][read, read] = False
     if n_lost := sum(map(np.count_nonzero, unseen)):
-        warnings.warn(
+        warn(
             f"{n_lost} links join arguments that share no window of {size}, and are not learned. "
-            "Raise window, or set it to None.",
-            stacklevel=3,
+            "Raise window, or set it to None."
         )
 
 

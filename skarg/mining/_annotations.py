@@ -1,11 +1,11 @@
 """Checking the texts and annotated documents that miners and segmenters are given."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from skarg._text import Span, analyze, trim
+from skarg._utils.warning import warn
 from skarg.structures import Component, Document, Link, as_rows, check_text, describe_document
 
 
@@ -60,10 +60,9 @@ def training_documents(X: Any, y: Any) -> list[Document]:
             "nothing to learn from. Pass annotated Documents."
         )
     if unplaced:
-        warnings.warn(
+        warn(
             f"{len(unplaced)} components are implicit or blank, the first in {unplaced[0]}. They "
-            "cannot be found in a text, so they and their links are not learned.",
-            stacklevel=3,
+            "cannot be found in a text, so they and their links are not learned."
         )
     return documents
 

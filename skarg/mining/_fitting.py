@@ -1,6 +1,5 @@
 """Training a miner's parts, each on what the one before it gives."""
 
-import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from skarg._utils.composites import fit_with_groups, pipeline_end, training_shown
+from skarg._utils.warning import warn
 from skarg.linking import GCNLinkPredictor
 from skarg.mining._annotations import spans_of
 from skarg.mining._candidates import NONE, describe, for_segmenter, project, propose
@@ -97,10 +97,9 @@ class Trainer:
         cut = [self._cut(each) for each in documents]
         types = Counter(link.label for listed in cut for part in listed for link in part.links)
         if lost := sum(len(document.links) for document in documents) - types.total():
-            warnings.warn(
+            warn(
                 f"{lost} links join two parts of a document with more than link_window="
-                f"{self.link_window} components, and are not learned. Raise link_window.",
-                stacklevel=4,
+                f"{self.link_window} components, and are not learned. Raise link_window."
             )
         if not types:
             return types

@@ -1,7 +1,6 @@
 """The estimator that takes raw text to an argument graph."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -19,6 +18,7 @@ from skarg._utils.checks import check_choice, check_number
 from skarg._utils.composites import last_step, pipeline_end
 from skarg._utils.holdout import group_codes
 from skarg._utils.ragged import object_array
+from skarg._utils.warning import warn
 from skarg.linking import GCNLinkPredictor
 from skarg.metrics import component_f1, relation_f1
 from skarg.mining._annotations import annotations, training_documents, unlabelled, wrap_texts
@@ -335,11 +335,10 @@ class ArgumentMiner(Saved):
             documents += found
             fragments += explanations
         if foreign:
-            warnings.warn(
+            warn(
                 f"The text of {describe_document(*foreign[0])} does not look like English, which "
                 f"is all that {self._bundled_} knows, so its result means little. For another "
-                "language, train an ArgumentMiner with a multilingual encoder.",
-                stacklevel=2,
+                "language, train an ArgumentMiner with a multilingual encoder."
             )
         return (documents, fragments) if return_fragments else documents
 
@@ -399,10 +398,9 @@ class ArgumentMiner(Saved):
         continues = self.warm_start and self.__sklearn_is_fitted__()
         if not continues:
             if getattr(self, "_bundled_", None):
-                warnings.warn(
+                warn(
                     f"fit starts afresh, and forgets what {self._bundled_} has learned. "
-                    "To adapt it instead, call set_params(warm_start=True) first.",
-                    stacklevel=3,
+                    "To adapt it instead, call set_params(warm_start=True) first."
                 )
             for name in [name for name in vars(self) if name.endswith("_")]:
                 delattr(self, name)
@@ -460,10 +458,9 @@ class ArgumentMiner(Saved):
         if types:
             self._keep_linker(linker, types)
         else:
-            warnings.warn(
+            warn(
                 "The documents have no links, and labels are learned along with links. So only "
-                "the segmenter learns from them, and labels and links stay as they were.",
-                stacklevel=3,
+                "the segmenter learns from them, and labels and links stay as they were."
             )
         self.classes_ = last_step(self.linker_).node_classes_
 
@@ -481,10 +478,9 @@ class ArgumentMiner(Saved):
             candidates, documents = moved_to_proposals(segmenter, documents)
         types = Counter[str]() if linker is None else trainer.fit_linker(linker, documents)
         if linker is not None and not types:
-            warnings.warn(
+            warn(
                 "The documents have no links to learn from, so the miner learns components only. "
-                "Pass linker='drop' to choose that.",
-                stacklevel=3,
+                "Pass linker='drop' to choose that."
             )
         self.classifier_ = trainer.fit_classifier(classifier, candidates)
         # A warm start on documents without links keeps the linker that it has.

@@ -1,7 +1,6 @@
 """A segmenter that learns where components begin and end within sentences."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -15,6 +14,7 @@ from skarg._encoders import find_encoder
 from skarg._utils.cache import CacheSetting
 from skarg._utils.ragged import gather_ranges, length_batches
 from skarg._utils.vocabulary import learn_vocabulary, look_up
+from skarg._utils.warning import warn
 from skarg.metrics import component_f1
 from skarg.mining._annotations import (
     annotations,
@@ -173,10 +173,9 @@ class TokenSegmenter(GraphEstimator):
         classes = sorted({part.label for document in documents for part in document.components})
         tags, labels, n_overlaid = gold_tags(graphs, documents, classes)
         if n_overlaid:
-            warnings.warn(
+            warn(
                 f"{n_overlaid} components overlap a longer one or lie within a word. A token has "
-                "one tag, so TokenSegmenter does not learn to find them.",
-                stacklevel=2,
+                "one tag, so TokenSegmenter does not learn to find them."
             )
         begun = np.diff(np.append(0, np.cumsum(tags == BEGIN))[graphs.node_offsets])
         train, valid = self._split(np.column_stack([begun, graphs.n_nodes]), groups, rng)

@@ -2,12 +2,13 @@
 
 import inspect
 import re
-import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
+
+from skarg._utils.warning import warn
 
 # The history has the keys train_<name> and valid_<name>, and <name>_2 for a second layer.
 _RESERVED = re.compile(r"(loss|score)(_best)?|batch_(count|size)|.*_\d+|")
@@ -114,10 +115,9 @@ def measure_constraints(
             )
         learning = p.requires_grad and torch.is_grad_enabled()
         if learning and not values.requires_grad and values.any():
-            warnings.warn(
+            warn(
                 f"The constraint {name!r} has no gradient, so training cannot lower it. Compute it "
-                "from p with torch's operations, without comparisons, rounding or NumPy.",
-                stacklevel=1,
+                "from p with torch's operations, without comparisons, rounding or NumPy."
             )
         violations[name] = values.to(p.dtype)
     return violations

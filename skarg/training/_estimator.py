@@ -1,7 +1,6 @@
 """The base of the neural estimators."""
 
 import math
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -17,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from skarg._utils.checks import check_choice, check_number
 from skarg._utils.devices import has_device
 from skarg._utils.holdout import group_codes, holdout_mask
+from skarg._utils.warning import warn
 from skarg.persistence import Saved
 from skarg.training._batches import Loader, Network, Samples, Step
 from skarg.training._devices import resolve_device
@@ -194,10 +194,9 @@ class NeuralEstimator(Saved):
         if self.validation_fraction > 0:
             held = holdout_mask(counts, codes, self.validation_fraction, rng)
             if not held.any():
-                warnings.warn(
+                warn(
                     "There are too few samples or groups to hold out a validation set, so all "
-                    "epochs run on all data. Set validation_fraction=0 to choose that.",
-                    stacklevel=3,
+                    "epochs run on all data. Set validation_fraction=0 to choose that."
                 )
         return np.flatnonzero((used | also_train) & ~held), np.flatnonzero(used & held)
 
@@ -279,10 +278,9 @@ class NeuralEstimator(Saved):
 
     def _resume_validation(self, net: "LagrangianNet", best: "BestEpoch") -> None:
         if not isinstance(self.random_state, Integral):
-            warnings.warn(
+            warn(
                 "Without a number as random_state, the resumed fit holds out other samples and "
-                "learns another vocabulary than the checkpoint's. Give both fits the same one.",
-                stacklevel=2,
+                "learns another vocabulary than the checkpoint's. Give both fits the same one."
             )
         if net.history[-1].get("valid_score_best"):
             best.consider(net)

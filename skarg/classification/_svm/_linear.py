@@ -3,12 +3,12 @@
 scikit-learn's would copy the features at four times their size, and again for each fold.
 """
 
-import warnings
-
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
+
+from skarg._utils.warning import warn
 
 _Floats = NDArray[np.float64]
 
@@ -41,11 +41,10 @@ def fit_linear(
             active = rows
         else:
             return weights, intercept
-    warnings.warn(
+    warn(
         f"The approximate machine did not converge in {_MAX_SWEEPS} passes over its samples. "
         "Lower C or the largest weights.",
         ConvergenceWarning,
-        stacklevel=2,
     )
     return weights, intercept
 

@@ -1,7 +1,8 @@
 """Choosing between the Gram matrix and its approximation, before either is allocated."""
 
-import warnings
 from bisect import bisect_right
+
+from skarg._utils.warning import warn
 
 # Kernel values computed at once for the approximation: 128 MB.
 STRIP_VALUES = 1 << 24
@@ -29,12 +30,10 @@ def plan_landmarks(n_trees: int, n_landmarks: int | None, max_memory: float) -> 
     if n_landmarks is not None:
         raise ValueError(f"{problem} Lower n_landmarks to at most {most}, or raise max_memory.")
     chosen = min(most, _USUAL_LANDMARKS)
-    warnings.warn(
+    warn(
         f"{problem} It uses a Nyström approximation with n_landmarks={chosen} instead (about "
         f"{_approximate_bytes(n_trees, chosen) / 1e9:.3g} GB), which may be less accurate. Set "
-        "n_landmarks to accept that, or raise max_memory for the exact machine.",
-        UserWarning,
-        stacklevel=4,
+        "n_landmarks to accept that, or raise max_memory for the exact machine."
     )
     return chosen
 

@@ -1,6 +1,5 @@
 """The tree-constrained graph neural network as a scikit-learn classifier."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from skarg._utils.checks import check_choice, check_number
 from skarg._utils.targets import given_weights
+from skarg._utils.warning import warn
 from skarg.classification._shared._batches import TreeCollator
 from skarg.classification._shared._classifier import Supervision
 from skarg.classification._tcgnn._additive import fit_additive, halfway
@@ -375,10 +375,9 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
                 check_number(f"constraint_weights[{name!r}]", weight, 0)
             own = ["contiguity", "overlap", "intensity", self.kernel] if self.kernel else []
             if weights.keys().isdisjoint([*own, *extra]):
-                warnings.warn(
+                warn(
                     f"constraint_weights names no constraint of kernel={self.kernel!r}, so none "
-                    "is enforced.",
-                    stacklevel=5,
+                    "is enforced."
                 )
         elif weights is not None:
             check_number("constraint_weights", weights, 0)
