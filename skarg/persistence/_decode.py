@@ -14,6 +14,7 @@ from skarg.persistence._names import is_splitter_class, resolve
 from skarg.persistence._recipes import put_together, restore_requests
 from skarg.persistence._skops import load_part
 from skarg.persistence._trees import check_trees
+from skarg.persistence._versions import carry_over
 
 # These only hand data on to other estimators, so scikit-learn's version warning would be noise.
 _CONTAINERS = ("sklearn.pipeline.", "sklearn.model_selection.", "sklearn.frozen.")
@@ -96,6 +97,8 @@ class Decoder:
             made.__setstate__(state)
         else:
             vars(made).update(state)
+        if name.startswith("sklearn."):
+            made = carry_over(made, self._versions["scikit-learn"])
         check_trees(made)
         restore_requests(made, fields.get("requests", {}))
         self._objects[fields["id"]] = made

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import zipfile
+import zlib
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -112,8 +113,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     Raises
     ------
     ValueError
-        If the file is not a model file, is cut off or damaged, needs a newer skarg, or names a
-        class or function that is not known to be safe.
+        If the file is not a model file, is cut off or damaged, needs a newer skarg or another
+        version of scikit-learn, or names a class or function that is not known to be safe.
 
     See Also
     --------
@@ -141,11 +142,24 @@ def _read(content: bytes, name: str) -> Any:
         refusal = f"{name} holds {error.args[0]}, which skarg does not load."
         if versions["skarg"] != skarg.__version__:
             refusal += f" It was saved by {writer}. {upgrade}"
-        raise ValueError(refusal) from None
+        raise ValueError(refusal + _other_libraries(versions)) from None
     except Exception as error:  # Damage can surface in any of the libraries that rebuild a model.
         cause = " ".join(f"{type(error).__name__}: {error}".split())
+        failed_checksum = isinstance(error, zipfile.BadZipFile | zlib.error)
+        if not failed_checksum and (advice := _other_libraries(versions)):
+            raise ValueError(f"{name} cannot be opened ({cause:.200}).{advice}") from error
         raise ValueError(f"{name} is damaged ({cause:.200}). Copy or save it again.") from error
     return model
+
+
+def _other_libraries(versions: dict[str, Any]) -> str:
+    """Name the libraries that rebuild a model and are not at the version that saved it."""
+    others = [
+        f"{name} {versions[name]!s:.20} (this is {version(name)})"
+        for name in ("scikit-learn", "numpy", "skops")
+        if name in versions and versions[name] != version(name)
+    ]
+    return f" It was saved with {', '.join(others)}; try it with what saved it." if others else ""
 
 
 def _open(content: bytes, name: str) -> tuple[zipfile.ZipFile, dict[str, Any]]:

@@ -28,6 +28,7 @@ _HALVING = "sklearn.model_selection._search_successive_halving"
 # Name in the file: where the class is today. A class that is moved or renamed gets a line here.
 _PLACES = {
     "optuna.OptunaSearchCV": "optuna_integration.sklearn:OptunaSearchCV",
+    "skarg.persistence.RawScoreCalibration": "skarg.persistence._versions:RawScoreCalibration",
     "sklearn.calibration.CalibratedClassifier": "sklearn.calibration:_CalibratedClassifier",
     "sklearn.calibration.SigmoidCalibration": "sklearn.calibration:_SigmoidCalibration",
     "sklearn.calibration.TemperatureScaling": "sklearn.calibration:_TemperatureScaling",
@@ -42,6 +43,8 @@ _PLACES = {
     "sklearn.model_selection.RepeatedStratifiedKFold": (
         "sklearn.model_selection:RepeatedStratifiedKFold"
     ),
+    # What a decision tree runs on the numeric columns beside categorical ones.
+    "sklearn.utils.check_array": "sklearn.utils:check_array",
 }
 _METRIC_ENDINGS = ("_score", "_loss", "_error", "_corrcoef")
 _FEATURE_SCORES = ("chi2", "f_classif", "mutual_info_classif")

@@ -34,10 +34,26 @@ def load_part(part: bytes) -> Any:
     from skops import io as skops
 
     with zipfile.ZipFile(io.BytesIO(part)) as archive:
+        if b'"_loss"' in archive.read("schema.json"):
+            part = _with_losses_moved(archive)
+    with zipfile.ZipFile(io.BytesIO(part)) as archive:
         json.loads(archive.read("schema.json"), object_hook=_check_loader)
     if untrusted := skops.get_untrusted_types(data=part):
         raise Unknown(f"{untrusted[0]!r:.100}")
     return skops.loads(part, trusted=[])
+
+
+def _with_losses_moved(archive: zipfile.ZipFile) -> bytes:
+    """Rename the module of the compiled losses, which scikit-learn 1.7 calls just ``_loss``."""
+    from sklearn._loss._loss import CyLossFunction
+
+    members = {name: archive.read(name) for name in archive.namelist()}
+    old, new = (f'"__module__": "{m}"'.encode() for m in ("_loss", CyLossFunction.__module__))
+    members["schema.json"] = members["schema.json"].replace(old, new)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as moved:
+        for name, content in members.items():
+            moved.writestr(name, content)
+    return buffer.getvalue()
 
 
 def _check_loader(node: dict[str, Any]) -> dict[str, Any]:

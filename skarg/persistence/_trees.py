@@ -18,13 +18,20 @@ def take_tree(tree: Any) -> dict[str, Any]:
     """Return the arguments of :func:`make_tree`."""
     state = tree.__getstate__()
     shape = {"n_features": tree.n_features, "n_classes": tree.n_classes}
+    if hasattr(tree, "_n_categories"):
+        shape["n_categories"] = tree._n_categories
     return shape | {"nodes": _columns(state["nodes"]), "values": state["values"]}
 
 
-def make_tree(n_features: int, n_classes: Any, nodes: Columns, values: Any) -> Any:
-    """Return the ``tree_`` of a decision tree."""
+def make_tree(
+    n_features: int, n_classes: Any, nodes: Columns, values: Any, n_categories: Any = None
+) -> Any:
+    """Return the ``tree_`` of a decision tree; ``n_categories`` came with scikit-learn 1.10."""
     from sklearn.tree._tree import NODE_DTYPE, Tree
 
+    knows_categories = "split_kind" in NODE_DTYPE.names
+    if knows_categories and n_categories is None:
+        nodes, n_categories = _with_numeric_splits(nodes), np.full(n_features, -1)
     records, n_classes = _records(nodes, NODE_DTYPE), np.array(n_classes, dtype=np.intp)
     left, right = records["left_child"], records["right_child"]
     depth = _depth(left, right, splits := left != -1)
@@ -32,7 +39,12 @@ def make_tree(n_features: int, n_classes: Any, nodes: Columns, values: Any) -> A
     _require_below(records["feature"][splits], n_features, "feature")
     fits = values.shape == (len(records), len(n_classes), n_classes.max()) and n_classes.min() > 0
     _require(fits, "its values do not match its nodes")
-    tree = Tree(n_features, n_classes, len(n_classes))
+    arguments = [n_features, n_classes, len(n_classes)]
+    if knows_categories:
+        # A split's set of categories needs no check: it has a bit for every value of a byte.
+        _require(n_categories.shape == (n_features,), "it has other features")
+        arguments.append(n_categories.astype(np.intp))
+    tree = Tree(*arguments)
     state = {"max_depth": depth, "node_count": len(records), "nodes": records, "values": values}
     tree.__setstate__(state)
     return tree
@@ -61,6 +73,9 @@ def check_trees(model: Any) -> None:
     name, state = type(model).__name__, vars(model)
     if "tree_" in state:
         _require(model.tree_.n_features == model.n_features_in_, "it has other features")
+        # The mask sets the width of the encoded data, at times after the width has been checked.
+        if (mask := state.get("is_categorical_")) is not None:
+            _require(mask.shape == (model.n_features_in_,), "it has other features")
     if name.startswith("GradientBoosting") and "estimators_" in state:
         _check_boosting(model)
     if name.startswith("HistGradientBoosting") and "_predictors" in state:
@@ -93,6 +108,13 @@ def _check_histogram_boosting(model: Any) -> None:
         _require_below(splits["feature_idx"], n_features, "feature")
         by_category = splits["feature_idx"][splits["is_categorical"] != 0]
         _require(categorical[by_category].all(), "it takes a number for a category")
+
+
+def _with_numeric_splits(nodes: Columns) -> Columns:
+    from sklearn.tree._utils import SPLIT_LEAF, SPLIT_NUMERIC
+
+    kinds = np.where(nodes["left_child"] == -1, SPLIT_LEAF, SPLIT_NUMERIC)
+    return nodes | {"split_kind": kinds, "left_cat_bitset": np.zeros((len(kinds), 8), np.uint32)}
 
 
 def _columns(records: NDArray[Any]) -> Columns:

@@ -234,6 +234,50 @@ def test_newer_files(path):
         skarg.load(path)
 
 
+def test_another_librarys_version_is_named_and_not_called_damage(path):
+    skarg.save(LogisticRegression(), path)
+    rewrite(path, lambda model: model["state"].update(x={"made": ["range", {"novel": 1}]}))
+    with pytest.raises(ValueError, match="is damaged"):
+        skarg.load(path)
+    rewrite(path, header={"versions": {"skarg": skarg.__version__, "scikit-learn": "99.0"}})
+    with pytest.raises(ValueError, match=r"cannot be opened .* saved with scikit-learn 99\.0"):
+        skarg.load(path)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_calibration_from_before_scikit_learn_1_10(path, again, monkeypatch):
+    X, y = np.arange(12.0)[:, None], np.array([0, 0, 1] * 2 + [1, 0, 1] * 2)
+    model = calibration.CalibratedClassifierCV(ensemble.BaggingClassifier(), cv=2, ensemble=False)
+    [fold] = model.fit(X, y).calibrated_classifiers_
+    [sigmoid] = fold.calibrators
+    expected = 1 / (1 + np.exp(sigmoid.a_ * fold.estimator.predict_proba(X)[:, 1] + sigmoid.b_))
+    skarg.save(model, path)
+    monkeypatch.setattr("sklearn.__version__", "1.9.0")
+    rewrite(path, header={"versions": {"skarg": skarg.__version__, "scikit-learn": "1.10.0"}})
+    with pytest.raises(ValueError, match=r"calibration that needs scikit-learn 1\.10"):
+        skarg.load(path)
+    monkeypatch.setattr("sklearn.__version__", "1.10.0")
+    rewrite(path, header={"versions": {"skarg": skarg.__version__, "scikit-learn": "1.9.0"}})
+    np.testing.assert_allclose(again(skarg.load(path)).predict_proba(X)[:, 1], expected)
+
+
+def test_an_imputer_and_a_loss_as_scikit_learn_1_7_saved_them(path):
+    X, y = np.array([[1.0], [np.nan], [3.0]]), [1, 2, 4]
+    model = make_pipeline(SimpleImputer(), ensemble.GradientBoostingRegressor(n_estimators=2))
+    expected = model.fit(X, y).predict(X)
+    vars(model[0]).pop("_fill_dtype", None)
+    skarg.save(model, path)
+    with zipfile.ZipFile(path) as archive:
+        part = zipfile.ZipFile(io.BytesIO(archive.read("parts/0.skops")))
+    schema = part.read("schema.json").replace(b"sklearn._loss._loss", b"_loss")
+    assert b'"_loss"' in schema
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as older:
+        for name in part.namelist():
+            older.writestr(name, schema if name == "schema.json" else part.read(name))
+    rewrite(path, parts={"parts/0.skops": buffer.getvalue()})
+    np.testing.assert_array_equal(skarg.load(path).predict(X), expected)
+
+
 def test_a_pickle_from_a_newer_release_says_so():
     with pytest.raises(ValueError, match="holds an estimator of the newer format 99"):
         TreeKernelSVC().__setstate__(SVM.__getstate__() | {"format_version": 99})

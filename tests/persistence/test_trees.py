@@ -37,6 +37,10 @@ CASES = {
     "bagging": (ensemble.BaggingClassifier(n_estimators=2, max_features=3), X, y),
     "isolation": (ensemble.IsolationForest(n_estimators=2), X, None),
 }
+if "categorical_features" in FOREST.get_params():  # From scikit-learn 1.10 on.
+    BY_KIND = {"categorical_features": [6], "random_state": 0}
+    CASES["category sets"] = (DecisionTreeClassifier(**BY_KIND), FRAME, y == 1)
+    CASES["category hashes"] = (ensemble.ExtraTreesClassifier(2, **BY_KIND), np.c_[X, y], y)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -90,6 +94,15 @@ def test_a_damaged_tree_is_refused(name, key, value, tmp_path):
             archive.writestr(each, content)
     with pytest.raises(ValueError, match="a decision tree does not fit its model"):
         skarg.load(path)
+
+
+@pytest.mark.skipif("category sets" not in CASES, reason="Needs scikit-learn 1.10.")
+def test_a_tree_whose_mask_of_categories_is_cut_is_refused(tmp_path):
+    model, X, y = CASES["category sets"]
+    model = clone(model).fit(X, y)
+    model.is_categorical_ = model.is_categorical_[-2:]
+    with pytest.raises(TypeError, match="it has other features"):
+        skarg.save(model, tmp_path / "model.skarg")
 
 
 def test_boosting_whose_first_guess_has_too_few_classes_is_refused(tmp_path):
