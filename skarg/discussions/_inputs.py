@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -91,6 +91,8 @@ def read_reasons(reasons: Any) -> dict[str, str]:
                 problem = str(error).partition(" Pass ")[0]
                 raise ValueError(f"{problem} {_LAYOUT}") from None
             reasons = table_frame(table)
+    if isinstance(reasons, Mapping):
+        reasons = pd.DataFrame(reasons.items(), columns=["reason", "stance"])
     is_table = isinstance(reasons, pd.DataFrame)
     frame = reasons if is_table else pd.DataFrame({"reason": list(reasons)})
     columns = {io.column_name(str(name)): cells(frame[name]) for name in frame}

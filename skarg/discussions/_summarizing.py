@@ -78,7 +78,7 @@ def summarize(
         In a forum, the column with the id of the post that each one answers, if it is not named
         like "reply_to" or "parent_id". Each reply is then found to support its parent, to attack
         it, or to do neither.
-    reasons : list of str, pandas.DataFrame or path-like, optional
+    reasons : list of str, dict of reason to stance, pandas.DataFrame or path-like, optional
         The reasons to count. By default they are found among the comments' sentences. A table has
         the column ``reason`` and may have ``stance``, as ``Summary.reasons`` does. A reason is
         looked for only in comments of its stance, which is predicted if it is missing.

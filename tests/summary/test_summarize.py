@@ -175,6 +175,8 @@ def test_the_users_reasons_are_all_kept(comments):
         ["A fine route", "for", 0],
         ["Noise", "against", 1],
     ]
+    by_name = summarize(comments, "Trams", reasons={"A fine route": "against"})
+    assert by_name.reasons["stance"].tolist() == ["against"]
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl"])
