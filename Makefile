@@ -75,7 +75,7 @@ test-oldest test-newest: BIN = build/$@/bin
 test-oldest test-newest: $(UV)
 	$(UV) venv --clear $(WANTED) build/$@
 	$(UV) pip install --python build/$@ --resolution $(RESOLUTION) --editable ".[dask,plot]"
-	$(UV) pip install --python build/$@ hypothesis pytest pytest-xdist
+	$(UV) pip install --python build/$@ hypothesis markdown-it-py numpydoc pytest pytest-xdist
 	$(PYTEST) -m "not slow"
 
 # Unlike pip, uv can choose the oldest versions.

@@ -65,7 +65,7 @@ def _classifier_scores(model: Any, data: Labelled) -> Rows:
         predicted += map(str, applied(predict, rows, places))
     labels = sorted({*truth, *predicted})
     *scores, support = precision_recall_fscore_support(
-        truth, predicted, labels=labels, zero_division=0
+        truth, predicted, labels=labels, average=None, zero_division=0
     )
     table = [(label, *(s[i] for s in scores), support[i]) for i, label in enumerate(labels)]
     table.append(("macro", *(s.mean() for s in scores), len(truth)))

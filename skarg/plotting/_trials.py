@@ -22,7 +22,8 @@ def read_search(search: Any, x: str, y: str, metric: str | None, bins: int) -> d
             f"Expected a fitted search such as GridSearchCV; got {type(search).__name__}. "
             "For an Optuna study, use from_study."
         )
-    results = search.cv_results_
+    # From scikit-learn 1.10, successive halving keeps only its last round in cv_results_.
+    results = getattr(search, "all_cv_results_", search.cv_results_)
     metric = _choose_metric(search, metric)
     keys, rows = _select(results["params"], x, y)
     chosen = [results["params"][row] for row in rows]
