@@ -76,7 +76,8 @@ def compare(
     -------
     table : DataFrame
         A row for each ``estimator``, ``test`` (a test set's name, or "cv") and ``label`` (a class,
-        a column's name or number, "link" and "no link", or "macro" for their mean).
+        a column's name or number, "link" and "no link", or "macro" for their mean). A class that
+        is itself named "macro" is listed as "class macro".
 
         - ``f1``, ``f1_std``: the mean and standard deviation over the ``n_runs`` splits and seeds.
         - ``fit_seconds``: the mean time of a fit.

@@ -51,12 +51,13 @@ def summarize(runs: list[Run], test: Part, baseline: str) -> pd.DataFrame:
     }
     tested = [groups if run.rows is None else groups[run.rows] for run, _ in tallies[baseline]]
     n_tested, tables = len(np.unique(np.concatenate(tested))), []
+    shown = ["class macro" if label == "macro" else label for label in test.columns or labels]
     for name, own in scores.items():
         gains = np.hstack(draws[name]) - np.hstack(draws[baseline])
         low, high = np.percentile(gains, [2.5, 97.5], axis=1)
         columns = {
             "estimator": name,
-            "label": pd.Series([*(test.columns or labels), "macro"], dtype=object),
+            "label": pd.Series([*shown, "macro"], dtype=object),
             "f1": _mean(own),
             "f1_std": pd.DataFrame(own).std(),
             "n_runs": len(own),

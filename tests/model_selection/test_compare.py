@@ -272,3 +272,10 @@ def test_a_search_keeps_and_seeds_all_its_candidates(wrap):
     table = compare({"search": wrap(search)}, X, y, groups=GROUPS, cv=2, seeds=[7])
     assert set(table["best_params"]) == {"recorder=ExtraTreeClassifier(random_state=7)"}
     assert {seed for seed, _ in FITS} == {7}
+
+
+def test_a_class_named_macro_is_not_taken_for_the_mean():
+    table = compare({"majority": DummyClassifier()}, [[0]] * 30, ["macro", "macro", "micro"] * 10)
+    f1 = dict(zip(table["label"], table["f1"], strict=True))
+    assert f1 == pytest.approx({"class macro": 0.8, "micro": 0, "macro": 0.4})
+    assert "**40.0**" in format_comparison(table)
