@@ -152,7 +152,6 @@ class FineTuned(ClassifierMixin, BaseEstimator):
 
     def _logits(self, texts):
         batch = self.tokenizer_(list(texts), padding=True, truncation=True, return_tensors="pt")
-        with torch.autocast("cpu", torch.bfloat16):
-            states = self.encoder_(**batch).last_hidden_state
+        states = self.encoder_(**batch).last_hidden_state
         mask = batch["attention_mask"][..., None]
-        return self.head_((states.float() * mask).sum(dim=1) / mask.sum(dim=1))
+        return self.head_((states * mask).sum(dim=1) / mask.sum(dim=1))
