@@ -1,6 +1,6 @@
 """Measure the tables of Ruggeri et al., and ours beyond them, beside the published figures.
 
-All tables together take about four core-hours. This fits two systems once, in a few minutes:
+All tables together take about five core-hours. This fits two systems once, in a few minutes:
 
     python benchmarks/paper_tables.py --tables abstrct --systems "TC-GNN (PTK)" TK-SVM --seeds 1
 

@@ -16,6 +16,7 @@ from skarg.datasets import load_abstrct, load_essays, load_microtexts
 from skarg.metrics import component_f1, relation_f1
 from skarg.mining import SentenceSegmenter
 from training_data.train import plain_cdcp
+from training_data.written import WRITTEN_TEST, read_written
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -55,6 +56,7 @@ def travel(options):
         "essays": load_essays("test").documents,
         "Microtexts": load_microtexts().documents,
         "glaucoma": load_abstrct("glaucoma").documents,
+        "model-written": read_written(WRITTEN_TEST),
     }
     table = {}
     for name in ["rule of position", *options.miners]:

@@ -83,6 +83,52 @@ def test_the_labels_keep_to_the_guideline(module, name):
             assert role in {"claim", "premise" if i in targets else "thesis"}
 
 
+def test_a_written_text_holds_its_labels(module, tmp_path):
+    path = tmp_path / "few.txt"
+    path.write_text(
+        "=== letter\nSir,\n\nAlthough {1 fP -2|it pays}, {2 pT|stop}.\n=== notice\nShut.\n"
+    )
+    letter, notice = module("written").read_written(path)
+    assert letter.text == "Sir,\n\nAlthough it pays, stop."
+    assert [(c.text, c.label, c.attributes["role"]) for c in letter.components] == [
+        ("it pays", "fact", "premise"),
+        ("stop", "proposal", "thesis"),
+    ]
+    assert letter.links == [Link(0, 1, "attacks")]
+    assert (notice.text, notice.components, notice.attributes["genre"]) == ("Shut.", [], "notice")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{2 pT|Stop}", "should be number 1"),
+        ("{1 fP|It pays}", "a premise none"),
+        ("{1 xT|Stop}", "not written as it should be"),
+        ("{1 oC +2|A} {2 oC +1|B}", "cycle"),
+    ],
+)
+def test_a_fault_in_a_written_text_is_named(module, tmp_path, text, cause):
+    (path := tmp_path / "few.txt").write_text(f"=== letter\nHello.\n=== letter\n{text}")
+    with pytest.raises(ValueError, match=f"few-2.*{cause}"):
+        module("written").read_written(path)
+
+
+def test_no_written_test_text_is_trained_on(module):
+    written = module("written")
+    train, test = written.load_written(), written.read_written(written.WRITTEN_TEST)
+    assert len({document.text for document in train + test}) == len(train) + len(test) > 1000
+
+
+@pytest.mark.parametrize("layout", ["unbroken", "in_short_paragraphs", "with_headings"])
+def test_another_layout_keeps_the_labels_on_their_words(module, layout):
+    documents = module("written").load_written()[::60]
+    changed = list(map(getattr(module("layouts"), layout), documents))
+    assert changed != documents
+    for old, new in zip(documents, changed, strict=True):
+        assert [part.text for part in new.components] == [part.text for part in old.components]
+        assert new.links == old.links
+
+
 def test_agreement_on_a_case_worked_by_hand(module):
     def reading(labels, link):
         roles = ["thesis", "premise", "premise"]

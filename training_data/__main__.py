@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from skarg.metrics import component_f1, relation_f1
 from skarg.structures import Component, Document
-from training_data import load, load_twice_labelled
+from training_data import load, load_twice_labelled, load_written
 
 
 def print_counts(documents: Sequence[Document]) -> None:
@@ -75,6 +75,7 @@ def main() -> None:
     sources = parser.parse_args().sources
     documents = load(sources)
     print_counts(documents)
+    print_counts(load_written())
     components = [component for document in documents for component in document.components]
     print("Labels:", dict(Counter(component.label for component in components)))
     print("Roles:", dict(Counter(component.attributes["role"] for component in components)))

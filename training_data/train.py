@@ -12,14 +12,19 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+from sklearn.pipeline import Pipeline
+
 import skarg
 from skarg import ArgumentMiner, Component, Document, Link
 from skarg._encoders import find_bundled, save_encoder, save_tuned
 from skarg._utils.composites import last_step
 from skarg.datasets import load_cdcp
 from skarg.mining import TunedEncoder
+from skarg.mining._stages import explainer
 from training_data.documents import load
 from training_data.exchanges import exchanges
+from training_data.layouts import in_short_paragraphs, unbroken, with_headings
+from training_data.written import load_written
 
 NAME = "skarg-general-1"
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
@@ -59,33 +64,26 @@ def by_guideline(document: Document) -> Document:
     return replace(document, components=parts)
 
 
-def corpus(sources: Path) -> tuple[list[Document], list[Document]]:
+def split(documents: list[Document]) -> tuple[list[Document], list[Document]]:
     """Return the documents that the encoder learns from, and a tenth that it never sees."""
-    documents = [*load(sources), *map(by_guideline, plain_cdcp("train"))]
     held = [zlib.crc32(document.text.encode()) % 10 == 0 for document in documents]
     seen, unseen = ([d for d, h in zip(documents, held, strict=True) if h == v] for v in (0, 1))
     return seen, unseen
 
 
-def train_encoder(documents: list[Document], joined: list[Document], work: Path) -> None:
-    """Fine-tune on the documents, then on the ``joined`` exchanges and some of the documents.
-
-    Each round starts from a file, and so learns on the 8-bit states that the bundled one will give.
-    """
-    base, first = work / "base.npz", work / "first.npz"
-    if not first.exists():
-        save_encoder(BASE, base)
-        tuned = TunedEncoder(base, 4, batch_size=6, max_epochs=3, random_state=0, verbose=True)
-        save_tuned(find_bundled(base), tuned.fit(documents)._network_.top, first)
-    tuned = TunedEncoder(first, 3, batch_size=8, max_epochs=2, random_state=0, verbose=True)
-    tuned.fit(joined + documents[::8])
-    save_tuned(find_bundled(first), tuned._network_.top, work / f"{NAME}.npz")
+def tune(base: Path, documents: list[Document], path: Path) -> None:
+    """Fine-tune ``base`` into ``path``. From a file, it learns on the 8-bit states it will give."""
+    if not path.exists():
+        varied = [d if i % 5 else in_short_paragraphs(d) for i, d in enumerate(documents)]
+        tuned = TunedEncoder(base, 4, batch_size=6, max_epochs=2, random_state=0, verbose=True)
+        save_tuned(find_bundled(base), tuned.fit(varied)._network_.top, path)
 
 
 def train_miner(seen: list[Document], unseen: list[Document], work: Path) -> ArgumentMiner:
-    """Train the heads, which pick their epochs and their threshold on ``unseen`` alone."""
+    """Train the heads, which pick their epochs and their calibration on ``unseen`` alone."""
     miner = ArgumentMiner(encoder=work / f"{NAME}.npz", random_state=0, verbose=True)
     miner.set_params(
+        classifier="drop",
         segmenter__batch_size=12,
         segmenter__max_epochs=5,
         linker__links__batch_size=24,
@@ -95,9 +93,12 @@ def train_miner(seen: list[Document], unseen: list[Document], work: Path) -> Arg
         linker__links__structure="forest",
         linker__links__constraints=["out_degree", "cycles"],
     )
-    # Text without its breaks is read in other windows, so the heads must see some.
-    broken = [each for each in seen if "\n" in each.text][::4]
-    seen = seen + [replace(each, text=each.text.replace("\n", " ")) for each in broken]
+    # The encoder reads a heading with what follows it, and other breaks in other windows.
+    seen = [
+        *(d if i % 5 else with_headings(d) for i, d in enumerate(seen)),
+        *map(unbroken, [each for each in seen if "\n" in each.text][::4]),
+        *map(in_short_paragraphs, seen[::6]),
+    ]
     # As one group, the seen documents are more than half of the data, which is never held out.
     return miner.fit(seen + unseen, groups=[-1] * len(seen) + list(range(len(unseen))))
 
@@ -113,9 +114,16 @@ def teach_replies(
     linker.fit(graphs.transform(documents), documents, groups=groups)
 
 
+def train_explainer(documents: list[Document]) -> Pipeline:
+    """Train the classifier whose fragments explain labels. It grows with ``documents``."""
+    model = explainer(0)
+    texts = [part.text for document in documents for part in document.components]
+    return model.fit(texts, [part.label for document in documents for part in document.components])
+
+
 def for_release(miner: ArgumentMiner) -> ArgumentMiner:
     """Name the bundled encoder, and put back the settings that suit a user's few documents."""
-    for name in ("segmenter", "linker"):
+    for name in ("segmenter", "classifier", "linker"):
         setattr(miner, name, None)
     miner.encoder = miner.segmenter_.encoder = miner.linker_[0].encoder = NAME
     miner.verbose, miner.random_state = False, None
@@ -131,6 +139,8 @@ def for_release(miner: ArgumentMiner) -> ArgumentMiner:
     # Attacks are rare, so that the best F1 for them comes with odds below even.
     for member in miner.linker_[-1]._members():
         member.pairs.score.bias.data[1 + list(miner.link_classes_).index("attacks")] += 0.5
+    # The best threshold on the held-out texts loses links in texts that are less like them.
+    miner.linker_[-1]._thresholds_["f1"] = 0.25
     return miner
 
 
@@ -141,13 +151,18 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("work", type=Path)
     options = parser.parse_args()
-    (seen, unseen), work = corpus(options.sources), options.work
-    joined = exchanges(options.corpora, 2000)
-    if not (work / f"{NAME}.npz").exists():
-        train_encoder(seen, joined[:1300], work)
+    work, joined = options.work, exchanges(options.corpora, 2000)
+    real = [*load(options.sources), *map(by_guideline, plain_cdcp("train"))]
+    seen, unseen = split(real + load_written())
+    if not (work / "base.npz").exists():
+        save_encoder(BASE, work / "base.npz")
+    tune(work / "base.npz", split(real)[0], work / "first.npz")
+    mixed = [d if i % 6 else with_headings(d) for i, d in enumerate(seen + joined[:1300])]
+    tune(work / "first.npz", mixed, work / f"{NAME}.npz")
     if not (work / f"{NAME}.skarg").exists():
         miner = train_miner(seen + joined[1100:], unseen, work)
         teach_replies(miner, seen, unseen, exchanges(options.corpora, 1500, replies_only=True))
+        miner.classifier_ = train_explainer(seen[::2] + unseen)
         skarg.save(for_release(miner), work / f"{NAME}.skarg")
 
 

@@ -13,16 +13,22 @@ from skarg._utils.ragged import offsets_of
 
 # The window of subwords for each unit that an encoder may read at once.
 WINDOWS = {"sentence": None, "paragraph": 256, "document": 256}
+# Alone, a short paragraph of facts looks like narrative, so it is read with its neighbours.
+_LEAST_WORDS = 50
 
 
 def passages(analysis: Analysis, unit: str) -> list[list[str]]:
-    """Return the words of each sentence, of each paragraph, or of the document."""
+    """Return the words of each sentence, of each long enough run of paragraphs, or of them all."""
     if unit == "sentence":
         return analysis.sentence_words
     if unit == "document":
         return [analysis.words] if analysis.words else []
-    firsts = np.flatnonzero(np.diff(analysis.sentence_paragraphs, prepend=-1, append=-1))
-    return [analysis.words[a:b] for a, b in pairwise(analysis.sentence_offsets[firsts])]
+    firsts = np.flatnonzero(np.diff(analysis.sentence_paragraphs, prepend=-1))
+    bounds, end = [0], len(analysis.words)
+    for start in analysis.sentence_offsets[firsts].tolist():
+        if min(start - bounds[-1], end - start) >= _LEAST_WORDS:
+            bounds.append(start)
+    return [analysis.words[a:b] for a, b in pairwise([*bounds, end]) if a < b]
 
 
 def read_documents(

@@ -7,8 +7,8 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from skarg import ConstituencyParser
-from skarg._encoders import Encoder, find_encoder, pad_states, save_encoder, save_tuned
-from skarg._text import reading_once
+from skarg._encoders import Encoder, find_encoder, pad_states, passages, save_encoder, save_tuned
+from skarg._text import analyze, reading_once
 from skarg._utils.ragged import overlapping_windows
 from skarg.training import seeded
 
@@ -129,3 +129,18 @@ def test_a_bundled_copy_gives_the_vectors_of_its_original(model_of, tmp_path):
         np.testing.assert_allclose(found, expected, atol=0.2)
     with pytest.raises(ValueError, match="an encoder, but no parser"):
         ConstituencyParser(tmp_path / "tuned.npz").transform(["We act."])
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "read"),
+    [
+        ([], []),
+        ([5, 5, 5], [15]),
+        ([50, 60], [50, 60]),
+        ([49, 60], [109]),
+        ([5, 60, 30, 30, 70, 5], [65, 60, 75]),
+    ],
+)
+def test_short_paragraphs_are_read_with_their_neighbours(paragraphs, read):
+    analysis = analyze("\n\n".join("We" + " act" * (size - 2) + "." for size in paragraphs))
+    assert list(map(len, passages(analysis, "paragraph"))) == read

@@ -47,6 +47,22 @@ def test_one_sentence_can_hold_a_claim_and_its_reason(form, link):
     ]
 
 
+@pytest.mark.parametrize("title", ["", "Shopping\n\n"])
+@pytest.mark.parametrize("between", [" ", "\n\n", "\n- "])
+def test_plain_facts_are_reasons_however_they_are_laid_out(title, between):
+    said = [
+        "I oppose the new supermarket",
+        "The road is narrow and there is a school on the corner",
+        "The field floods every winter",
+    ]
+    [found] = ArgumentMiner.pretrained().predict([title + f".{between}".join(said) + "."])
+    assert [part.text for part in found.components] == said
+    assert [(k.source, k.label, k.target) for k in found.links] == [
+        (1, "supports", 0),
+        (2, "supports", 0),
+    ]
+
+
 def test_what_does_not_argue_is_left_unmarked():
     texts = ["Hello.", "Yours faithfully", "Chop the onions and fry them for five minutes."]
     assert [each.components for each in ArgumentMiner.pretrained().predict(texts)] == [[]] * 3
