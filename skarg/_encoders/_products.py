@@ -20,7 +20,9 @@ from torch import Tensor
 Product = Callable[[Tensor], Tensor]
 Words = NDArray[np.int32]
 
-_FEATURES = (numba.config.CPU_FEATURES or codegen.get_host_cpu_features()).split(",")
+# NUMBA_CPU_NAME=generic leaves the setting empty, and numba then compiles for no feature at all.
+_CHOSEN = numba.config.CPU_FEATURES
+_FEATURES = (codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN).split(",")
 # By how many int32 a vector holds: the instructions that multiply, and add neighbouring products.
 _INSTRUCTIONS = {
     8: ("llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx2.pmadd.wd"),

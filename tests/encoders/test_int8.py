@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -43,3 +47,13 @@ def test_the_integer_lstm_is_near_torchs(stored):
     expected = torch.cat([lstm(part)[0] for part in x.split([4, 1, 7])])
     found = _int8.Int8LSTM(stored(lstm), "part")(x, [4, 1, 7])
     torch.testing.assert_close(found, expected, atol=0.03, rtol=0)
+
+
+def test_products_work_when_numba_compiles_for_any_processor(tmp_path):
+    code = (
+        "import torch; from skarg._encoders import _products as p; p._has_vnni = lambda: False; "
+        "x = torch.full((4, 4), 3, dtype=torch.int8); print(p.product_with(x)(x).unique().item())"
+    )
+    settings = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    result = subprocess.run([sys.executable, "-c", code], env=settings, capture_output=True)
+    assert result.stdout.strip() == b"36", result.stderr
