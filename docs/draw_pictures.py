@@ -294,7 +294,7 @@ def report(path):
     letter = (DOCS.parent / "examples" / "data" / "letter.txt").read_text("utf-8")
     documents, fragments = miner().predict([Document(letter, id="letter")], return_fragments=True)
     write_html(documents, path, fragments, link_threshold=miner().link_threshold_)
-    return 1200, 790
+    return 1200, 880
 
 
 def summary(path):
