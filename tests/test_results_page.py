@@ -39,7 +39,8 @@ def test_a_run_of_one_system_shows_the_papers_figure_and_saves_only_its_own_rows
 
     tables.main(command)
     line = next(line for line in capsys.readouterr().out.splitlines() if "TK-SVM" in line)
-    assert (line.split()[1], line.split()[-1]) == ("12.3", "84.8")
+    figures = line.partition("TK-SVM")[2].split()
+    assert (figures[0], figures[-1]) == ("12.3", "84.8")
     pd.testing.assert_frame_equal(stored.read("abstrct"), before)
 
     tables.main([*command, "--save"])
