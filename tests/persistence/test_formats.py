@@ -27,6 +27,9 @@ WRITTEN_BY = {
     "format-2-forests": "options_2",
     "format-2-options": "options_2",
 }
+# Processors and versions of torch round differently, and 8-bit layers magnify that.
+# ATEN_CPU_CAPABILITY=default shows the effect on one machine.
+ROUNDING = {"stance": 0.12, "points": 0.06, "miner skarg-general": 0.06, "context read": 0.02}
 SCIKIT_LEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -51,8 +54,7 @@ def test_an_old_file_predicts_as_it_did(file, name):
     if name.startswith("table") and SCIKIT_LEARN < (1, 9):
         pytest.skip("These are scikit-learn's own models, written by a later version of it.")
     observe = SCRIPTS[WRITTEN_BY[file.stem]]["observe"]
-    # Processors round differently. The deepest networks move by up to 0.04 on the oldest libraries.
-    tolerance = 0.06 if name.startswith(("stance", "points", "miner skarg-general")) else 0.002
+    tolerance = next((wide for kind, wide in ROUNDING.items() if name.startswith(kind)), 0.002)
     assert observe(name, opened(file)[name]) == pytest.approx(EXPECTED[file][name], abs=tolerance)
 
 
