@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _GREEK = {"alpha": "α (alpha)", "delta": "δ (delta)"}
 _SLANTED: Look = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+_FRAME: Look = {"fill": False, "ec": "#D62728", "linewidth": 2, "zorder": 3, "clip_on": False}
 _MAX_TICK_LENGTH = 30
 _MAX_INCHES = 50  # A bitmap of 300 by 300 cells at full size would take over a gigabyte.
 
@@ -131,8 +132,7 @@ class SearchHeatmapDisplay:
             The display, with ``ax_`` and ``figure_`` set.
         """
         check("bins", bins, Integer(1))
-        trials = read_search(search, x, y, metric, bins)
-        return cls(**vars(trials)).plot(ax, cmap=cmap)
+        return cls(**read_search(search, x, y, metric, bins)).plot(ax, cmap=cmap)
 
     @classmethod
     def from_study(
@@ -169,8 +169,7 @@ class SearchHeatmapDisplay:
             The display, with ``ax_`` and ``figure_`` set.
         """
         check("bins", bins, Integer(1))
-        trials = read_study(study, x, y, metric, bins)
-        return cls(**vars(trials)).plot(ax, cmap=cmap)
+        return cls(**read_study(study, x, y, metric, bins)).plot(ax, cmap=cmap)
 
     def plot(self, ax: "Axes | None" = None, *, cmap: "str | Colormap" = "viridis") -> Self:
         """Draw the heat map.
@@ -188,7 +187,7 @@ class SearchHeatmapDisplay:
             The display, with ``ax_`` and ``figure_`` set.
         """
         require_matplotlib()
-        from matplotlib import colormaps, pyplot
+        from matplotlib import colormaps, patches, pyplot
 
         scores, pruned = self._checked_scores()
         columns = _scale(self.x_values, self.x_edges, "x")
@@ -223,7 +222,9 @@ class SearchHeatmapDisplay:
                 draw(border - 0.5, color=ax.get_facecolor(), linewidth=1)
         cells = list(zip(rows.cells.tolist(), columns.cells.tolist(), strict=True))
         self._write_cells(ax, cells, pruned)
-        self._frame_best(ax)
+        best = (np.nanargmax if self.greater_is_better else np.nanargmin)(self.scores_)
+        row, column = divmod(int(best), columns.size)
+        ax.add_patch(patches.Rectangle((column - 0.5, row - 0.5), 1, 1, gid="best", **_FRAME))
         self.ax_ = ax
         self.figure_ = ax.figure
         return self
@@ -263,14 +264,6 @@ class SearchHeatmapDisplay:
             if binned:
                 text += f"\nn = {n_trials}"
             ax.text(column, row, text, ha="center", va="center", color=ink, fontsize="small")
-
-    def _frame_best(self, ax: "Axes") -> None:
-        from matplotlib.patches import Rectangle
-
-        best = (np.nanargmax if self.greater_is_better else np.nanargmin)(self.scores_)
-        row, column = divmod(int(best), self.scores_.shape[1])
-        look: Look = {"edgecolor": "#D62728", "linewidth": 2, "zorder": 3, "gid": "best"}
-        ax.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, clip_on=False, **look))
 
 
 class _Scale(NamedTuple):

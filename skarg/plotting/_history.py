@@ -84,7 +84,6 @@ class ConstraintHistoryDisplay:
         ConstraintHistoryDisplay
             The display, with ``axes_`` and ``figure_`` set.
         """
-        require_matplotlib()
         model = fitted_model(estimator, "multipliers_", "a TCGNNClassifier or a GCNLinkPredictor")
         ascends = getattr(model, "constraint_weights", None) is None and model.dual_rate > 0
         tolerance = model.tolerance if ascends else None
@@ -105,6 +104,8 @@ class ConstraintHistoryDisplay:
             The display, with ``axes_`` and ``figure_`` set.
         """
         require_matplotlib()
+        from matplotlib.lines import Line2D
+
         rows = list(self.history)
         layers = _constraints(rows)
         self.axes_ = _panels(ax, len(layers))
@@ -122,7 +123,8 @@ class ConstraintHistoryDisplay:
         self.axes_[0, 0].set_ylabel("Mean violation")
         self.axes_[1, 0].set_ylabel("Multiplier λ")
         if any(f"valid_{key}" in rows[0] for keys in layers.values() for key in keys.values()):
-            legend |= _split_keys()
+            legend["training"] = Line2D([], [], color=GREY)
+            legend["validation"] = Line2D([], [], color=GREY, linestyle="--", linewidth=1)
         _place_legend(self.axes_[0], legend | marks, outside=ax is None)
         return self
 
@@ -211,15 +213,6 @@ def _draw_curves(
         if column in rows[0]:
             panel.plot(epochs, [row.get(column, np.nan) for row in rows], gid=column, **look)
     return lower.lines[-1]
-
-
-def _split_keys() -> dict[str, "Line2D"]:
-    from matplotlib.lines import Line2D
-
-    return {
-        "training": Line2D([], [], color=GREY),
-        "validation": Line2D([], [], color=GREY, linestyle="--", linewidth=1),
-    }
 
 
 def _place_legend(row: NDArray[np.object_], entries: dict[str, "Line2D"], outside: bool) -> None:

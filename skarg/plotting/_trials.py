@@ -1,13 +1,11 @@
 """Reading two parameters and a score out of a scikit-learn search or an Optuna study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import product
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,25 +18,11 @@ if TYPE_CHECKING:
 _MAX_STEPS = 12
 
 _Candidate = Mapping[str, object]
+# The arguments of SearchHeatmapDisplay, by name.
+_Trials = dict[str, Any]
 
 
-@dataclass
-class Trials:
-    """The arguments of ``SearchHeatmapDisplay``."""
-
-    x_values: list[object]
-    y_values: list[object]
-    x_name: str
-    y_name: str
-    score_name: str
-    scores: ArrayLike = ()
-    pruned: ArrayLike | None = None
-    x_edges: list[float] | None = None
-    y_edges: list[float] | None = None
-    greater_is_better: bool = True
-
-
-def read_search(search: BaseEstimator, x: str, y: str, metric: str | None, bins: int) -> Trials:
+def read_search(search: BaseEstimator, x: str, y: str, metric: str | None, bins: int) -> _Trials:
     """Read the candidates of a fitted search."""
     search = pipeline_end(search)
     if hasattr(search, "fit"):
@@ -54,17 +38,17 @@ def read_search(search: BaseEstimator, x: str, y: str, metric: str | None, bins:
     named = metric == "score" and isinstance(search.scoring, str)
     x, y, rows = _select(results["params"], x, y)
     chosen = [results["params"][row] for row in rows]
-    trials = _named_values(chosen, x, y, search.scoring if named else metric)
-    trials.scores = np.asarray(results[f"mean_test_{metric}"])[rows]
     # Successive halving scores its early rounds on less data, so they do not compare.
     rounds = np.asarray(results.get("iter", np.zeros(len(results["params"]))))
-    trials.pruned = rounds[rows] < rounds.max()
-    trials.x_edges = _search_edges(search, x, trials.x_values, bins)
-    trials.y_edges = _search_edges(search, y, trials.y_values, bins)
-    return trials
+    return _named_values(chosen, x, y, search.scoring if named else metric) | {
+        "scores": np.asarray(results[f"mean_test_{metric}"])[rows],
+        "pruned": rounds[rows] < rounds.max(),
+        "x_edges": _search_edges(search, chosen, x, bins),
+        "y_edges": _search_edges(search, chosen, y, bins),
+    }
 
 
-def read_study(study: "Study", x: str, y: str, metric: int | str | None, bins: int) -> Trials:
+def read_study(study: "Study", x: str, y: str, metric: int | str | None, bins: int) -> _Trials:
     """Read the finished trials of a study."""
     if not hasattr(study, "directions"):
         raise TypeError(
@@ -78,13 +62,13 @@ def read_study(study: "Study", x: str, y: str, metric: int | str | None, bins: i
     x, y, rows = _select([trial.params for trial in finished], x, y)
     chosen = [finished[row] for row in rows]
     name = study.metric_names[objective] if study.metric_names else "objective"
-    trials = _named_values([trial.params for trial in chosen], x, y, name)
-    trials.scores = [t.values[objective] if t.state.name == "COMPLETE" else np.nan for t in chosen]
-    trials.pruned = [trial.state.name == "PRUNED" for trial in chosen]
-    trials.x_edges = _study_edges(chosen, x, bins)
-    trials.y_edges = _study_edges(chosen, y, bins)
-    trials.greater_is_better = study.directions[objective].name == "MAXIMIZE"
-    return trials
+    return _named_values([trial.params for trial in chosen], x, y, name) | {
+        "scores": [t.values[objective] if t.state.name == "COMPLETE" else np.nan for t in chosen],
+        "pruned": [trial.state.name == "PRUNED" for trial in chosen],
+        "x_edges": _study_edges(chosen, x, bins),
+        "y_edges": _study_edges(chosen, y, bins),
+        "greater_is_better": study.directions[objective].name == "MAXIMIZE",
+    }
 
 
 def _choose_metric(search: BaseEstimator, metric: str | None) -> str:
@@ -134,7 +118,7 @@ def _select(candidates: list[_Candidate], x: str, y: str) -> tuple[str, str, lis
     return x, y, [row for row, params in enumerate(candidates) if x in params and y in params]
 
 
-def _named_values(chosen: list[_Candidate], x: str, y: str, score_name: str) -> Trials:
+def _named_values(chosen: list[_Candidate], x: str, y: str, score_name: str) -> _Trials:
     """Return the two parameters' values, and the titles."""
     others = sorted({key for params in chosen for key in params} - {x, y})
     varied = [key for key in others if len({repr(params.get(key)) for params in chosen}) > 1]
@@ -142,13 +126,13 @@ def _named_values(chosen: list[_Candidate], x: str, y: str, score_name: str) -> 
         listed = ", ".join(map(_short, varied)) if len(varied) < 3 else f"{len(varied)} parameters"
         score_name = f"{score_name} (best over {listed})"
     is_ambiguous = _short(x) == _short(y)
-    return Trials(
-        x_values=[params[x] for params in chosen],
-        y_values=[params[y] for params in chosen],
-        x_name=x if is_ambiguous else _short(x),
-        y_name=y if is_ambiguous else _short(y),
-        score_name=score_name,
-    )
+    return {
+        "x_values": [params[x] for params in chosen],
+        "y_values": [params[y] for params in chosen],
+        "x_name": x if is_ambiguous else _short(x),
+        "y_name": y if is_ambiguous else _short(y),
+        "score_name": score_name,
+    }
 
 
 def _short(key: str) -> str:
@@ -156,12 +140,13 @@ def _short(key: str) -> str:
 
 
 def _search_edges(
-    search: BaseEstimator, key: str, values: list[object], bins: int
+    search: BaseEstimator, chosen: list[_Candidate], key: str, bins: int
 ) -> list[float] | None:
     """Return the cells' borders, if many numbers were drawn from a distribution."""
     spaces = getattr(search, "param_distributions", [])
     spaces = [spaces] if isinstance(spaces, Mapping) else spaces
     drawn = [space[key] for space in spaces if hasattr(space.get(key), "rvs")]
+    values = [params[key] for params in chosen]
     numbers = [float(value) for value in values if isinstance(value, Real)]
     if not drawn or len(numbers) < len(values) or len(set(numbers)) <= bins:
         return None
