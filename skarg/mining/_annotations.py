@@ -87,9 +87,7 @@ def training_documents(
                 unplaced.append(describe_document(position, document))
         places = {old: new for new, old in enumerate(kept)}
         links = moved_links(document, places)
-        documents.append(
-            Document(document.text, list(kept.values()), links, _analysis=document.analysis)
-        )
+        documents.append(replace(document, components=list(kept.values()), links=links, extras={}))
     if not any(document.components for document in documents):
         raise ValueError(
             f"None of the {len(documents)} documents has a component in its text, so there is "

@@ -2,24 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from skarg._utils.composites import last_step
 from skarg._utils.ragged import object_array
 from skarg.mining._annotations import spans_of
-from skarg.mining._candidates import Row, describe, propose, shared_characters
-from skarg.mining._labelling import Run, fragments_for, model_inputs, refuse_unparsable
-from skarg.mining._parts import Parts
-from skarg.structures import Document, Fragment, describe_document
+from skarg.mining._labelling import (
+    Label,
+    Row,
+    describe,
+    fragments_for,
+    model_inputs,
+    refuse_unparsable,
+)
+from skarg.mining._segmenting import shared_characters
+from skarg.mining._steps import Run
+from skarg.structures import Document, Fragment
+
+if TYPE_CHECKING:
+    from skarg.mining._miner import ArgumentMiner
 
 # For each document and each of its components, the fragments.
 Explanations = list[list[list[Fragment]]]
 
 
-def explain(parts: Parts, documents: list[Document], run: Run) -> Explanations:
+def explain(miner: "ArgumentMiner", documents: list[Document], run: Run) -> Explanations:
     """Return the fragments behind the labels, and extract none that ``run`` has already."""
-    if not hasattr(last_step(parts.classifier), "extract_fragments"):
+    if not hasattr(last_step(miner.classifier_), "extract_fragments"):
         return [[[] for _ in document.components] for document in documents]
     keys = [
         (document.text, part.start, part.end, part.label)
@@ -30,26 +41,27 @@ def explain(parts: Parts, documents: list[Document], run: Run) -> Explanations:
     if all(key in run.fragments for key in keys):
         fragments = (run.fragments[key] for key in keys)
     else:
-        fragments = _extract(parts, documents, run.first)
+        fragments = _extract(miner, documents, run.first)
     return [_placed(each, [next(fragments) for _ in each.components]) for each in documents]
 
 
-def _extract(parts: Parts, documents: list[Document], first: int) -> Iterator[list[Fragment]]:
+def _extract(
+    miner: "ArgumentMiner", documents: list[Document], first: int
+) -> Iterator[list[Fragment]]:
     """Yield the fragments of each component, as they lie in its plain text."""
-    rows = []
-    for position, document in enumerate(documents, first):
-        own = _rows_as_predicted(parts, document, position)
-        refuse_unparsable(own, describe_document(position, document))
-        rows += own
-    extracted = _extract_rows(parts, [row for row in rows if row["text"].strip()])
+    incoming = Label(miner).incoming(documents, first) if miner._rejects_ else documents
+    by_document = list(map(_rows_as_predicted, documents, incoming))
+    refuse_unparsable(documents, by_document, first)
+    rows = [row for own in by_document for row in own]
+    extracted = _extract_rows(miner, [row for row in rows if row["text"].strip()])
     for row in rows:
         yield next(extracted) if row["text"].strip() else []
 
 
-def _extract_rows(parts: Parts, rows: list[Row]) -> Iterator[list[Fragment]]:
-    model = last_step(parts.classifier)
-    for own, X in model_inputs(parts.classifier, rows):
-        if not parts.linker_gives_labels:
+def _extract_rows(miner: "ArgumentMiner", rows: list[Row]) -> Iterator[list[Fragment]]:
+    model = last_step(miner.classifier_)
+    for own, X in model_inputs(miner.classifier_, rows):
+        if not miner._joint_:
             yield from model.extract_fragments(X)
             continue
         labels = object_array([row["label"] for row in own])
@@ -59,14 +71,12 @@ def _extract_rows(parts: Parts, rows: list[Row]) -> Iterator[list[Fragment]]:
         yield from fragments_for(model, X, labels)
 
 
-def _rows_as_predicted(parts: Parts, document: Document, position: int) -> list[Row]:
+def _rows_as_predicted(document: Document, incoming: Document) -> list[Row]:
     """Describe the components as the classifier saw them: among the spans that it rejected."""
     spans = spans_of(document)
-    rejected = []
-    if parts.rejects and spans:
-        [proposed] = propose(parts.segmenter, [document], position)
-        taken = np.array(spans)
-        rejected = [span for span in proposed if not shared_characters(span, taken).any()]
+    taken = np.array(spans).reshape(-1, 2)
+    others = set(spans_of(incoming)) - set(spans)
+    rejected = [span for span in others if not shared_characters(span, taken).any()]
     every = sorted(spans + rejected)
     described = dict(zip(every, describe(document, every), strict=True))
     rows = []

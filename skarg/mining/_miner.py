@@ -2,20 +2,20 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from typing import ClassVar, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skarg._encoders import EncoderLike
 from skarg._utils.composites import last_step
 from skarg._utils.parameters import BOOLEAN, Integer, Number, check_parameters
-from skarg._utils.ragged import object_array, runs
+from skarg._utils.ragged import runs
 from skarg._utils.warning import warn
 from skarg.metrics import component_f1, refuse_class_scorer, relation_f1, respelled_documents
 from skarg.mining._annotations import (
@@ -28,23 +28,24 @@ from skarg.mining._annotations import (
 )
 from skarg.mining._bundled import load_bundled, warn_if_foreign
 from skarg.mining._explaining import Explanations, explain
-from skarg.mining._fitting import Trainer
-from skarg.mining._labelling import Run
+from skarg.mining._labelling import Label, fit_classifier
+from skarg.mining._linking import FindLinks, LabelAndLink
 from skarg.mining._parts import (
     PART_NAMES,
-    Parts,
-    continued_part,
     default_part,
     explainer,
-    fresh_part,
     is_default,
-    use_encoder,
-    use_window,
+    leaves_labels_to_linker,
+    set_up_parts,
+    tune_encoder,
 )
-from skarg.mining._steps import choose_steps, leaves_labels_to_linker
+from skarg.mining._segmenting import Segment
+from skarg.mining._steps import Run, Step, Training, take_steps
 from skarg.persistence import Saved
-from skarg.structures import ANNOTATED, Document, check_documents
+from skarg.structures import Document, check_documents
 
+# Both fit and predict take those of these steps that are on, in this order.
+STEPS: list[type[Step]] = [Segment, LabelAndLink, Label, FindLinks]
 # The encoder's states for this much text stay in memory until it is mined.
 _CHARACTERS_AT_ONCE = 200_000
 
@@ -161,7 +162,7 @@ class ArgumentMiner(Saved):
         "joint": "_joint_",  # Whether the linker gives the labels.
         "bundled": "_bundled_",  # The name of the bundled miner that this still is, or None.
         "rejects": "_rejects_",  # Whether the class "none" drops a span.
-        "usual_link": "_usual_link_",  # The type of a link when the linker gives none.
+        "learned": "_learned_",  # What each step's fit returned, by its name.
     }
     _rules: ClassVar = {
         "fine_tune": Integer(0),
@@ -177,7 +178,7 @@ class ArgumentMiner(Saved):
     _joint_: bool
     _bundled_: str | None
     _rejects_: bool
-    _usual_link_: str
+    _learned_: dict[str, object]
 
     def __init__(
         self,
@@ -230,7 +231,8 @@ class ArgumentMiner(Saved):
     @property
     def steps_(self) -> list[str]:
         """The names of the steps that :meth:`predict` takes."""
-        return [step.name for step in choose_steps(self._fitted_parts())]
+        check_is_fitted(self)
+        return [step.name for step in self._steps()]
 
     @property
     def link_threshold_(self) -> float | None:
@@ -306,30 +308,13 @@ class ArgumentMiner(Saved):
         self : ArgumentMiner
             The fitted miner.
         """
-        seed = self._start_fit()
-        parts = self._parts_to_train(seed)
-        documents, codes = training_documents(X, y, groups)
-        knows_labels = self._knows_labels(documents)
-        linker_can_learn = knows_labels or any(document.links for document in documents)
-        parts.linker_gives_labels = leaves_labels_to_linker(
-            parts, self.classifier, linker_can_learn
-        )
-        steps = choose_steps(parts)
-        if self.verbose:
-            print("The miner's steps:", ", ".join(step.name for step in steps), file=sys.stderr)
-        trainer = Trainer(codes.tolist(), seed, self.verbose)
-        if self.fine_tune and not self.__sklearn_is_fitted__():
-            trainer.fit_encoder(self.fine_tune, parts, documents)
-        examples = list(map(_keeping_vectors, documents))
-        for step in steps:
-            examples = step.fit(examples, trainer)
-        del examples  # This frees the vectors.
-        if parts.linker_gives_labels and self.classifier is None:
-            if knows_labels:
-                parts.classifier = self.classifier_
-            else:
-                parts.classifier = trainer.fit_classifier(explainer(seed), documents)
-        self._keep(parts)
+        check_parameters(self)
+        if not self.warm_start:
+            self._forget()
+        # A warm start that fails must leave this miner as it was.
+        trained = copy(self)
+        trained._train(X, y, groups)
+        self.__dict__.update(vars(trained))
         return self
 
     @overload
@@ -359,7 +344,7 @@ class ArgumentMiner(Saved):
         fragments : list of list of list of Fragment
             What :meth:`explain` gives, and only with ``return_fragments=True``.
         """
-        parts = self._fitted_parts()
+        check_is_fitted(self)
         check_parameters(self)
         refuse_class_scorer(
             "a Document",
@@ -370,11 +355,9 @@ class ArgumentMiner(Saved):
         has_warned = False
         for given in _chunks(wrap_texts(X)):
             run = Run(first=len(documents), wants_fragments=return_fragments)
-            found = [_keeping_vectors(_unannotated(document)) for document in given]
-            for step in choose_steps(parts):
-                found = step.transform(found, run)
+            found = take_steps(self._steps(), list(map(_keeping_vectors, given)), run)
             if return_fragments:
-                fragments += explain(parts, found, run)
+                fragments += explain(self, found, run)
             if self._bundled_ and not has_warned:
                 has_warned = warn_if_foreign(self._bundled_, found, run.first)
             documents += [replace(each, _analysis=each.analysis.without_words()) for each in found]
@@ -400,10 +383,10 @@ class ArgumentMiner(Saved):
             ``span`` counts from the start of the component's own ``text``. The lists are empty if
             the classifier has no ``extract_fragments``.
         """
-        parts = self._fitted_parts()
+        check_is_fitted(self)
         explained: Explanations = []
         for given in _chunks(check_documents(documents, "documents")):
-            explained += explain(parts, given, Run(first=len(explained)))
+            explained += explain(self, given, Run(first=len(explained)))
         return explained
 
     def score(self, X: Texts, y: Answers = None) -> float:
@@ -435,73 +418,47 @@ class ArgumentMiner(Saved):
             scores.append(relation_f1(gold, predicted))
         return float(np.mean(scores))
 
-    def _start_fit(self) -> int | None:
-        """Forget the last fit unless this continues it, and return the seed for the parts."""
-        check_parameters(self)
-        if not self.warm_start:
-            if getattr(self, "_bundled_", None):
-                warn(
-                    f"fit starts afresh, and forgets what {self._bundled_} has learned. "
-                    "To adapt it instead, call set_params(warm_start=True) first."
-                )
-            for name in [name for name in vars(self) if name.endswith("_")]:
-                delattr(self, name)
-        if self.random_state is None:
-            return None
-        return int(check_random_state(self.random_state).randint(2**31))
+    def _steps(self) -> list[Step]:
+        steps = [kind(self) for kind in STEPS]
+        return [step for step in steps if step.is_on()]
 
-    def _parts_to_train(self, seed: int | None) -> Parts:
-        """Return fresh copies of the parts, or in a warm start copies of the fitted ones."""
-        segmenter = fresh_part("segmenter", self.segmenter, seed)
-        parts = Parts(
-            segmenter=segmenter,
-            classifier=fresh_part("classifier", self.classifier, seed),
-            linker=fresh_part("linker", self.linker, seed),
-            rejects=not get_tags(segmenter).requires_fit,
-        )
-        if self.encoder is not None:
-            use_encoder(self.encoder, parts)
-        if self.__sklearn_is_fitted__():
-            parts.segmenter = continued_part(self.segmenter_, segmenter, self.segmenter is not None)
-            parts.linker = continued_part(self.linker_, parts.linker, self.linker is not None)
-        if self.link_window is not None and parts.linker is not None:
-            use_window(self.link_window, parts.linker)
-        return parts
+    def _forget(self) -> None:
+        if getattr(self, "_bundled_", None):
+            warn(
+                f"fit starts afresh, and forgets what {self._bundled_} has learned. "
+                "To adapt it instead, call set_params(warm_start=True) first."
+            )
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
 
-    def _knows_labels(self, documents: list[Document]) -> bool:
-        """Tell whether the fit goes on from a linker that gives all of the documents' labels."""
-        is_joint = self.__sklearn_is_fitted__() and self._joint_
-        return is_joint and labels_of(documents) <= set(self.classes_)
-
-    def _keep(self, parts: Parts) -> None:
-        """Make the trained parts the miner's fitted state."""
-        # A warm start on documents without links keeps the linker that it has.
-        if parts.linker is not None or self.linker == "drop" or not self.__sklearn_is_fitted__():
-            self.linker_ = parts.linker
-            self.link_classes_ = object_array(parts.link_classes)
-            self._usual_link_ = parts.usual_link
-        self.segmenter_ = parts.segmenter
-        self.classifier_ = parts.classifier
-        self.classes_ = object_array(parts.classes)
-        self._joint_ = parts.linker_gives_labels
-        self._rejects_ = parts.rejects
+    def _train(self, X: Texts, y: Answers, groups: ArrayLike | None) -> None:
+        earlier = vars(self).copy()
+        seed = None
+        if self.random_state is not None:
+            seed = int(check_random_state(self.random_state).randint(2**31))
+        set_up_parts(self, seed)
+        documents, codes = training_documents(X, y, groups)
+        knows_labels = "classes_" in earlier and self._joint_
+        knows_labels = knows_labels and labels_of(documents) <= set(self.classes_)
+        has_links = knows_labels or any(document.links for document in documents)
+        self._joint_ = leaves_labels_to_linker(self, has_links)
+        self._learned_ = dict(earlier.get("_learned_", {}))
         self._bundled_ = None
-
-    def _fitted_parts(self) -> Parts:
-        """Return the fitted state as the steps take it."""
-        check_is_fitted(self)
-        return Parts(
-            segmenter=self.segmenter_,
-            classifier=self.classifier_,
-            linker=self.linker_,
-            rejects=self._rejects_,
-            linker_gives_labels=self._joint_,
-            classes=list(self.classes_),
-            link_classes=list(self.link_classes_),
-            usual_link=self._usual_link_,
-            link_threshold=self.link_threshold,
-            link_window=self.link_window,
-        )
+        steps = self._steps()
+        if self.verbose:
+            print("The miner's steps:", ", ".join(step.name for step in steps), file=sys.stderr)
+        training = Training(documents, codes.tolist(), seed, self.verbose, earlier.get("linker_"))
+        if self.fine_tune and "classes_" not in earlier:
+            tune_encoder(self, training)
+        training.documents = list(map(_keeping_vectors, documents))
+        for step in steps:
+            self._learned_[step.name] = step.fit(training)
+        training.documents = documents  # This frees the vectors.
+        if self._joint_ and self.classifier is None:
+            if knows_labels:
+                self.classifier_ = earlier["classifier_"]
+            else:
+                self.classifier_ = fit_classifier(explainer(seed), documents, training)
 
     def __sklearn_clone__(self) -> Self:
         # Cross-validating a warm start must begin each fold from the bundled weights.
@@ -526,11 +483,3 @@ def _chunks(documents: list[Document]) -> Iterator[list[Document]]:
 def _keeping_vectors(document: Document) -> Document:
     """Return a copy in which each step finds the word vectors that an earlier one has read."""
     return replace(document, _analysis=document.analysis.keeping_vectors())
-
-
-def _unannotated(document: Document) -> Document:
-    """Return the text with its id and attributes, less the claim that a person annotated it."""
-    attributes = dict(document.attributes)
-    if attributes.get(ANNOTATED) is True:
-        del attributes[ANNOTATED]
-    return replace(document, components=(), links=(), attributes=attributes, extras={})

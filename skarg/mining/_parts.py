@@ -1,57 +1,42 @@
 """A miner's parts: their defaults, and the copies that a fit trains."""
 
-from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import joblib
+import numpy as np
 from sklearn import clone
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from skarg._encoders import EncoderLike
 from skarg._text import COLUMNS
 from skarg._utils.composites import pipeline_end, seed_all
+from skarg._utils.ragged import object_array
 from skarg._utils.warning import warn
 from skarg.classification import TCGNNClassifier, TreeClassifier, TreeKernelSVC
 from skarg.features import ArgumentGraphTransformer, TreeGraphTransformer
 from skarg.linking import GCNLinkPredictor
+from skarg.mining._steps import Training
 from skarg.mining._token_segmenter import TokenSegmenter
 from skarg.mining._tuned_encoder import TunedEncoder
 from skarg.parsing import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from skarg.mining._miner import ArgumentMiner
 
 PART_NAMES = ("segmenter", "classifier", "linker")
 # Offsets say nothing that positions do not, and the neighbouring sentences lowered the scores.
 _UNUSED = ("start", "end", "previous_sentence", "next_sentence")
 _CONTEXT = tuple(name for name in COLUMNS if name not in _UNUSED)
 _SHAPING = (
-    "encoder",
-    "revision",
-    "hidden_size",
-    "n_members",
-    "n_layers",
-    "propagation",
-    "edges",
-    "cues",
+    *("encoder", "revision", "hidden_size", "n_members"),
+    *("n_layers", "propagation", "edges", "cues"),
 )
+# One group in this many is kept from a fine-tuned encoder.
+_UNSEEN = 8
 _Kind = TypeVar("_Kind")
-
-
-@dataclass(kw_only=True)
-class Parts:
-    """All that a miner's steps work with. In a fit they are fresh copies, which the steps train."""
-
-    segmenter: BaseEstimator
-    classifier: BaseEstimator | None
-    linker: BaseEstimator | None
-    rejects: bool  # Whether the classifier's label "none" drops a span.
-    linker_gives_labels: bool = False  # Whether the linker gives the labels.
-    classes: Sequence[str] = ()
-    link_classes: Sequence[str] = ()
-    usual_link: str = ""  # The type of a link when the linker gives none.
-    link_threshold: float | None = None
-    link_window: int | None = None
 
 
 def default_part(name: str) -> BaseEstimator:
@@ -68,7 +53,58 @@ def is_default(name: str, part: BaseEstimator) -> bool:
     return joblib.hash(clone(part)) == joblib.hash(clone(default_part(name)))
 
 
-def fresh_part(name: str, given: object, seed: int | None) -> BaseEstimator | None:
+def set_up_parts(miner: "ArgumentMiner", seed: int | None) -> None:
+    """Give the miner fresh copies of its parts, or in a warm start copies of the fitted ones."""
+    segmenter = _fresh_part("segmenter", miner.segmenter, seed)
+    miner.classifier_ = _fresh_part("classifier", miner.classifier, seed)
+    linker = _fresh_part("linker", miner.linker, seed)
+    miner._rejects_ = not get_tags(segmenter).requires_fit
+    if miner.encoder is not None:
+        _use_encoder(miner.encoder, segmenter, linker)
+    if miner.__sklearn_is_fitted__():
+        segmenter = _continued_part(miner.segmenter_, segmenter, miner.segmenter is not None)
+        linker = _continued_part(miner.linker_, linker, miner.linker is not None)
+    if linker is None or not miner.__sklearn_is_fitted__():
+        miner.link_classes_ = object_array([])
+    if miner.link_window is not None and linker is not None:
+        _use_window(miner.link_window, linker)
+    miner.segmenter_ = segmenter
+    miner.linker_ = linker
+
+
+def leaves_labels_to_linker(miner: "ArgumentMiner", has_links: bool) -> bool:
+    """Tell whether the linker gives the labels. It learns them along with links, and drops none."""
+    model = pipeline_end(miner.linker_)
+    learns_labels = isinstance(model, GCNLinkPredictor) and model.label_weight != 0
+    is_able = learns_labels and has_links and not miner._rejects_
+    if miner.classifier == "drop" and not is_able:
+        raise ValueError(
+            "classifier='drop' leaves the labels to the linker, which needs documents with "
+            "links, a GCNLinkPredictor and a segmenter that learns. Pass a classifier."
+        )
+    return is_able and miner.classifier in (None, "drop")
+
+
+def tune_encoder(miner: "ArgumentMiner", training: Training) -> None:
+    """Fine-tune the parts' encoder on most groups, and leave the rest for them to validate on."""
+    readers = _readers(miner.segmenter_, miner.linker_)
+    if not readers:
+        raise ValueError(
+            "fine_tune needs a TokenSegmenter or an ArgumentGraphTransformer to read with."
+        )
+    codes = np.array(training.groups)
+    ranks = np.random.default_rng(training.seed).permutation(codes.max() + 1)[codes]
+    seen = ranks % _UNSEEN != _UNSEEN - 1
+    # As one group they are more than half of the data, which is never held out.
+    training.groups = np.where(seen, -1, codes).tolist()
+    how = {name: getattr(readers[0], name) for name in ("encoder", "revision", "device", "cache")}
+    encoder = TunedEncoder(n_layers=miner.fine_tune, random_state=training.seed, **how)
+    encoder.verbose = miner.verbose
+    encoder.fit([training.documents[row] for row in np.flatnonzero(seen)])
+    _use_encoder(encoder, miner.segmenter_, miner.linker_)
+
+
+def _fresh_part(name: str, given: object, seed: int | None) -> BaseEstimator | None:
     """Return an unfitted copy of a part, in which ``seed`` fills each unset ``random_state``."""
     if given == "drop" and name != "segmenter":
         return None
@@ -92,7 +128,7 @@ def explainer(seed: int | None) -> Pipeline:
     return Pipeline([("graphs", TreeGraphTransformer()), ("clf", model)])
 
 
-def continued_part(
+def _continued_part(
     fitted: BaseEstimator | None, fresh: BaseEstimator | None, is_given: bool
 ) -> BaseEstimator | None:
     """Return a copy of a ``fitted`` part that will go on learning, or ``fresh`` if it cannot.
@@ -114,26 +150,14 @@ def continued_part(
     return part
 
 
-def use_encoder(encoder: EncoderLike, parts: Parts) -> None:
-    """Make the segmenter and the linker's transformer read with ``encoder``."""
-    for reader in _readers(parts):
+def _use_encoder(encoder: EncoderLike, segmenter: BaseEstimator, linker: BaseEstimator) -> None:
+    for reader in _readers(segmenter, linker):
         reader.encoder = encoder
         if isinstance(reader, ArgumentGraphTransformer) and isinstance(encoder, TunedEncoder):
             reader.vectors = "context"
 
 
-def encoder_settings(parts: Parts) -> dict[str, object]:
-    """Return the encoder that the first of ``parts`` reads with, and how."""
-    readers = _readers(parts)
-    if not readers:
-        raise ValueError(
-            "fine_tune needs a TokenSegmenter or an ArgumentGraphTransformer to read with."
-        )
-    return {name: getattr(readers[0], name) for name in ("encoder", "revision", "device", "cache")}
-
-
-def use_window(size: int, linker: BaseEstimator) -> None:
-    """Make the link predictor in ``linker`` read ``size`` components at once."""
+def _use_window(size: int, linker: BaseEstimator) -> None:
     predictors = _within(linker, GCNLinkPredictor)
     if not predictors:
         warn(
@@ -144,9 +168,8 @@ def use_window(size: int, linker: BaseEstimator) -> None:
         predictor.window = max(size, 4)  # It learns from no smaller one.
 
 
-def _readers(parts: Parts) -> list[TokenSegmenter | ArgumentGraphTransformer]:
-    segmenters = _within(parts.segmenter, TokenSegmenter)
-    return [*segmenters, *_within(parts.linker, ArgumentGraphTransformer)]
+def _readers(segmenter: BaseEstimator, linker: BaseEstimator | None) -> list[BaseEstimator]:
+    return [*_within(segmenter, TokenSegmenter), *_within(linker, ArgumentGraphTransformer)]
 
 
 def _within(part: BaseEstimator | None, kind: type[_Kind]) -> list[_Kind]:

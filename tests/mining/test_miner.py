@@ -16,7 +16,8 @@ import skarg
 from skarg import ArgumentMiner, Component, Document, Link
 from skarg.metrics import component_f1, component_scorer, relation_f1, relation_scorer
 from skarg.mining import SentenceSegmenter
-from skarg.mining._candidates import describe, project
+from skarg.mining._labelling import describe
+from skarg.mining._segmenting import project
 
 PARAGRAPH = "Also cars cost money. Thus taxes should change. But parks cost money."
 

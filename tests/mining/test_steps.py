@@ -6,8 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+import skarg
 from skarg import (
     ArgumentGraphTransformer,
     ArgumentMiner,
@@ -18,7 +21,9 @@ from skarg import (
     TreeKernelSVC,
 )
 from skarg._encoders import BundledEncoder
-from skarg.mining import SentenceSegmenter, TokenSegmenter, TunedEncoder, _steps
+from skarg.mining import SentenceSegmenter, TokenSegmenter, TunedEncoder, _miner
+from skarg.mining._linking import LabelAndLink
+from skarg.mining._steps import Step
 
 TINY = {"hidden_size": 8, "max_epochs": 2}
 
@@ -90,21 +95,66 @@ def test_subclasses_are_treated_as_their_bases(annotated):
     assert own.predict(annotated[32:]) == base.predict(annotated[32:])
 
 
-def test_a_step_can_be_added(monkeypatch):
-    class CountWords(_steps.Step):
-        name = "count_words"
+class CutFirstWord(Step):
+    """Changes the spans, and learns how many components the segmenter finds."""
 
-        def transform(self, documents, run):
-            assert all(each.analysis.encodings for each in documents)
-            return [replace(d, attributes={"words": len(d.analysis.words)}) for d in documents]
+    name = "cut"
 
-    monkeypatch.setattr(
-        "skarg.mining._miner.choose_steps",
-        lambda parts: [*_steps.choose_steps(parts), CountWords(parts)],
-    )
+    def fit(self, training):
+        return sum(len(each.components) for each in self.incoming(training.documents))
+
+    def transform(self, documents, run):
+        cut = []
+        for each in documents:
+            parts = [replace(p, start=p.start + p.text.find(" ") + 1) for p in each.components]
+            cut.append(replace(each, components=parts, attributes={"seen": self.learned}))
+        return cut
+
+
+@pytest.fixture
+def cutting(monkeypatch):
+    monkeypatch.setattr(_miner, "STEPS", [_miner.STEPS[0], CutFirstWord, *_miner.STEPS[1:]])
+
+
+def test_a_new_step_runs_in_a_miner_that_was_fitted_without_it(cutting):
     miner = ArgumentMiner.pretrained()
-    assert miner.steps_[-1] == "count_words"
-    assert miner.predict(["We should act."])[0].attributes == {"words": 4}
+    assert miner.steps_ == ["segment", "cut", "label_and_link"]
+    [found] = miner.predict(["We should ban cars."])
+    assert [part.text for part in found.components] == ["should ban cars"]
+    assert found.attributes == {"seen": None}
+
+
+def test_the_linker_learns_from_the_spans_of_a_new_step(cutting, annotated, monkeypatch):
+    taught = []
+    fit = OwnGraphs.fit_transform
+    monkeypatch.setattr(
+        OwnGraphs, "fit_transform", lambda self, X, y: taught.extend(X) or fit(self, X, y)
+    )
+    miner = tiny_miner(graphs=OwnGraphs).fit(annotated[:16])
+    met = {part.text for each in miner.predict(annotated[:16]) for part in each.components}
+    gold = {part.text for each in annotated[:16] for part in each.components}
+    assert met - gold
+    assert {part.text for each in taught for part in each.components} == met | gold
+
+
+def test_a_classifier_learns_from_the_spans_of_a_new_step(cutting, annotated, tmp_path):
+    words = make_pipeline(CountVectorizer(), LogisticRegression())
+    miner = ArgumentMiner(SentenceSegmenter(), words, "drop").fit(annotated)
+    assert "reading" in miner.classifier_[0].vocabulary_
+    assert "thanks" not in miner.classifier_[0].vocabulary_
+    skarg.save(miner, tmp_path / "miner.skarg")
+    [found] = skarg.load(tmp_path / "miner.skarg").predict(["We act."])
+    assert found.attributes == {"seen": sum(map(len, SentenceSegmenter().predict(annotated)))}
+
+
+def test_a_warm_start_that_fails_leaves_the_miner_as_it_was(annotated, monkeypatch):
+    miner = tiny_miner().fit(annotated[:12]).set_params(warm_start=True)
+    before = dict(vars(miner))
+    monkeypatch.setattr(LabelAndLink, "fit", lambda self, training: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        miner.fit(annotated[12:24])
+    assert all(value is before[name] for name, value in vars(miner).items())
+    assert len(miner.segmenter_.history_) == 2
 
 
 def test_no_document_of_the_user_holds_vectors(annotated):

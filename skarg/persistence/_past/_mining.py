@@ -7,9 +7,12 @@ _DEFAULT_WINDOW = 100
 
 
 def to_format_3(estimator: str, parameters: State, fitted: State) -> None:
-    """Make ``link_window`` the link predictor's window, where the miner cut documents itself."""
+    """Make ``link_window`` the link predictor's window, and give the usual link to its step."""
     if estimator != "ArgumentMiner":
         return
+    if "usual_link" in fitted:
+        step = "label_and_link" if fitted["joint"] else "link"
+        fitted["learned"] = {step: fitted.pop("usual_link")}
     own = getattr(last_step(fitted.get("linker")), "window", _DEFAULT_WINDOW)
     # Any other size stays, as does the miner's size for a linker whose own window is None.
     if parameters["link_window"] == own == _DEFAULT_WINDOW:
