@@ -12,11 +12,7 @@ import typer
 from typer import Argument, Option
 
 import skarg
-from skarg.cli._arguments import (
-    StrictCommand,
-    existing_inputs,
-    model_file,
-)
+from skarg.cli._arguments import StrictCommand, existing_inputs, model_file
 from skarg.cli._options import (
     CLASSIFIERS,
     FOLDS,

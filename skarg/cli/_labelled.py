@@ -15,15 +15,7 @@ from skarg.cli import _sources
 from skarg.cli._ledger import history_of
 from skarg.cli._settings import Reading
 from skarg.datasets import from_documents
-from skarg.io import (
-    LABEL_LIST,
-    Table,
-    column_name,
-    is_collection,
-    stamp_of,
-    to_frame,
-    whole_table,
-)
+from skarg.io import LABEL_LIST, Table, column_name, is_collection, stamp_of, to_frame, whole_table
 from skarg.structures import Document, annotated_rows, is_unannotated, marked
 
 # Keys of Label Studio's JSON-MIN and of skarg's suggestions, whose rows a table cannot judge.

@@ -131,8 +131,8 @@ def _rows(chunk: list[Given], names: list[str], attributes: list[str]) -> Rows:
             known = [part.attributes.get(name) for name in attributes]
             cells += [(*own, *link, *known) for link in outgoing[i] or [(None, None, None)]]
         for values in cells or [(None, None, None, document.text)]:
-            added = dict(zip(names, (document.id, *values), strict=False))
-            rows.append(SheetRow(document.attributes | added, given.is_hidden, given.hidden_names))
+            row = document.attributes | dict(zip(names, (document.id, *values), strict=False))
+            rows.append(SheetRow(row, *given.origin) if given.origin else row)
     return rows
 
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skarg._utils.warning import warn
-from skarg.cli._output import DOCUMENT_FORMATS, FOLDER_FORMATS, TOOL_FORMATS, warn_of_unhiding
+from skarg.cli._output import DOCUMENT_FORMATS, FOLDER_FORMATS, TOOL_FORMATS
 from skarg.cli._records import cell_text
 from skarg.cli._settings import Reading
-from skarg.cli._sharing import id_column, kept_names, main_name, shared_documents, shared_rows
 from skarg.cli._sources import texts
 from skarg.io import Record, Table, clean_cell, column_name, fresh_names, visible_part
 from skarg.structures import Document
@@ -25,12 +24,11 @@ _NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^\.')
 
 @dataclass(frozen=True)
 class Given:
-    """A document, its place for messages, and what of it a workbook hid."""
+    """A document, its place for messages, and the table and line of a row that is handed back."""
 
     document: Document
     place: str
-    is_hidden: bool = False
-    hidden_names: frozenset[str] = frozenset()
+    origin: tuple[Table, int] | None = None
 
 
 def given_documents(names: list[str], reading: Reading, format: str) -> Iterator[Given]:
@@ -70,9 +68,15 @@ class _UniqueNames:
 def _of_documents(
     documents: Iterable[Document], name: str, reading: Reading, format: str
 ) -> Iterator[Given]:
-    if format in _FOR_OTHER_PEOPLE:
-        documents = shared_documents(documents, reading.keep, name)
+    kept = []
+    if format in _FOR_OTHER_PEOPLE and reading.keep:
+        documents = list(documents)
+        present = dict.fromkeys(key for document in documents for key in document.attributes)
+        kept = reading.kept(Table(name, "document", list(present)))
     for document in documents:
+        if format in _FOR_OTHER_PEOPLE:
+            attributes = {key: cell for key, cell in document.attributes.items() if key in kept}
+            document = replace(document, attributes=attributes)
         id = document.id or "document"
         place = name if id == Path(name).stem else f"{name}, document {id!r}"
         if not document.text.strip():
@@ -81,33 +85,35 @@ def _of_documents(
 
 
 def _of_shared_rows(table: Table, stem: str, reading: Reading, format: str) -> Iterator[Given]:
-    table = shared_rows(table, reading.keep)
-    id_name = id_column(table)
+    table = visible_part(table, reading.keep)
+    id_name = table.id_column
+    kept = set(reading.kept(table)) - {table.text, id_name}
+    names = [name for name in table.names if name in kept]
     for text, (line, row) in _with_texts(table):
         id = clean_cell(row.get(id_name)) if id_name else ""
         if format in FOLDER_FORMATS:
             id = _NOT_IN_FILE_NAMES.sub("_", id)
-        cells = {name: cell for name, cell in row.items() if name not in (table.text, id_name)}
+        cells = {name: row[name] for name in names if name in row}
         document = Document(text, id=id or f"{stem}-{line}", attributes=cells)
         yield Given(document, table.place([line]))
 
 
 def _of_whole_rows(table: Table, stem: str, reading: Reading, format: str) -> Iterator[Given]:
     # These rows carry all columns, but a misspelt --keep is still refused.
-    kept_names([main_name(table, name) for name in reading.keep], table.names, table.source)
+    reading.kept(table)
     if format == "jsonl":
         table = visible_part(table, reading.keep)  # Maps are made of these documents.
-    warn_of_unhiding(table, format)
     # The column "text" of the output is the component's.
     is_taken = column_name(table.text) in COLUMNS
     text_name = fresh_names([f"input_{table.text}"], table.names)[0] if is_taken else table.text
-    hidden_names = frozenset(table.hidden_names)
+    if table.text in table.hidden_names:
+        table.hidden_names.add(text_name)
     for text, (line, row) in _with_texts(table):
         cells = {text_name if name == table.text else name: cell for name, cell in row.items()}
         if format == "jsonl":
             cells.pop(text_name, None)
         document = Document(text, id=f"{stem}-{line}", attributes=cells)
-        yield Given(document, table.place([line]), line in table.hidden_lines, hidden_names)
+        yield Given(document, table.place([line]), (table, line))
 
 
 def _with_texts(table: Table) -> Iterator[tuple[str, Record]]:

@@ -4,7 +4,7 @@ import codecs
 import json
 import sys
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -44,12 +44,12 @@ Rows = list[dict[str, Any]]
 
 
 class SheetRow(dict[str, Any]):
-    """A row that knows what its workbook hid, so that the next workbook hides the same."""
+    """A result for a line of ``table``, which keeps hidden what that table's workbook hid."""
 
-    def __init__(self, cells: dict[str, Any], is_hidden: bool, hidden_names: Set[str]) -> None:
+    def __init__(self, cells: dict[str, Any], table: io.Table, line: int) -> None:
         super().__init__(cells)
-        self.is_hidden = is_hidden
-        self.hidden_names = hidden_names
+        self.table = table
+        self.is_hidden = line in table.hidden_lines
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def check_model_path(out: Path, inputs: Sequence[str]) -> None:
 
 def warn_of_unhiding(table: io.Table, format: str) -> None:
     """Tell that a table which is handed back whole shows what its workbook hid."""
-    if format != "xlsx" and (table.hidden_lines or table.hidden_names):
+    if table.hidden_lines or table.hidden_names:
         warn(
             f"{table.source} has hidden rows or columns, which {format} cannot hide. They are in "
             "the result. An .xlsx file keeps them hidden."
@@ -158,28 +158,34 @@ def write_rows(target: Target, names: Sequence[str], chunks: Iterable[Rows]) -> 
         return
     header = names
     streams = not isinstance(chunks, list)
+    # With no rows, there is still a header.
+    chunks = [list(chain.from_iterable(chunks))] if target.format == "text" else chain(chunks, [[]])
     with target.opened() as write:
-        if target.format == "text":
-            write(_aligned(names, [_cells(row, names) for chunk in chunks for row in chunk]))
-            return
-        for chunk in chain(chunks, [[]]):
-            if target.format == "jsonl":
+        for chunk in chunks:
+            for table in _tables_of(chunk):
+                warn_of_unhiding(table, target.format)
+            cells = (_cells(row, names) for row in chunk)
+            if target.format == "text":
+                write(_aligned(names, list(cells)))
+            elif target.format == "jsonl":
                 write(io.format_json_lines(chunk))
             else:
-                cells = (_cells(row, names) for row in chunk)
                 write(io.format_delimited(header, cells, target.format, streams))
                 header = ()
+
+
+def _tables_of(rows: Rows) -> Iterable[io.Table]:
+    return {row.table.source: row.table for row in rows if isinstance(row, SheetRow)}.values()
 
 
 def _write_workbook(target: Target, names: Sequence[str], rows: Rows) -> None:
     assert target.path is not None
     cells = [list(map(io.for_sheet, _cells(row, names))) for row in rows]
-    from_sheets = {i: row for i, row in enumerate(rows) if isinstance(row, SheetRow)}
-    hidden = {name for row in from_sheets.values() for name in row.hidden_names}
+    hidden = {name for table in _tables_of(rows) for name in table.hidden_names}
     try:
         content = io.format_xlsx(
             {"Sheet1": (names, cells)},
-            hidden_rows=[i for i, row in from_sheets.items() if row.is_hidden],
+            hidden_rows=[i for i, row in enumerate(rows) if getattr(row, "is_hidden", False)],
             hidden_columns=[i for i, name in enumerate(names) if name in hidden],
         )
     except ValueError as error:

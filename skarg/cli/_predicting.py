@@ -21,7 +21,6 @@ from skarg.cli._output import (
 )
 from skarg.cli._records import applied, cell_text, chunked, context_column
 from skarg.cli._settings import Reading
-from skarg.cli._sharing import id_column, kept_names, main_name
 from skarg.cli._sources import of_whole_texts, texts
 from skarg.io import Table, clean_cell, column_name, fresh_names, visible_part
 from skarg.structures import Document
@@ -50,12 +49,12 @@ def parse(name: str, out: Path | None, format: str | None, reading: Reading) -> 
             found = parser.transform([text for text, _ in items])
             return [[" ".join(tree.pformat(2**31).split())] for tree in found]
 
-        warn_of_unhiding(table, target.format)
         [column] = fresh_names(["tree"], table.names)
         chunks = _extended(table, [column], trees, "Parsed", target)
         if target.format != "text":
             write_rows(target, [*table.names, column], chunks)
             return
+        warn_of_unhiding(table, target.format)
         with target.opened() as write:
             for chunk in chunks:
                 write("".join(printable(row[column] or "") + "\n" for row in chunk))
@@ -84,11 +83,9 @@ def predict(
     with texts(name, reading) as source:
         table = _as_table(source, name)
         kinds = context_of(model)
-        keep = [main_name(table, each) for each in reading.keep]
         if target.format in TOOL_FORMATS:
-            table = visible_part(table, [*keep, *kinds])
-        warn_of_unhiding(table, target.format)
-        kept = kept_names(keep, table.names, table.source)
+            table = visible_part(table, [*reading.keep, *kinds])
+        kept = reading.kept(table)
         if table.unit == "sentence":
             kept += _SENTENCE_PLACE
         spelling = {column_name(each): each for each in table.names}
@@ -127,7 +124,7 @@ def _as_tasks(
     rows: Iterable[dict[str, object]], table: Table, kept: list[str], prediction: str
 ) -> Iterator[Document]:
     """Yield each row as a text to annotate, whose label is the prediction."""
-    id_name = id_column(table)
+    id_name = table.id_column
     for row in rows:
         id = clean_cell(row.get(id_name)) if id_name else ""
         cells = {"input_label" if name == "label" else name: row.get(name) for name in kept}
@@ -191,7 +188,7 @@ def _extended(
         for (_, row), values in zip(items, applied(compute, items, places), strict=True):
             row.update(zip(names, values, strict=True))
         done += len(items)
-        yield [SheetRow(row, line in table.hidden_lines, table.hidden_names) for line, row in chunk]
+        yield [SheetRow(row, table, line) for line, row in chunk]
     table.warn(blank, "no text; kept, with no result.")
     table.warn(long, f"over {MAX_TOKENS:,} words; kept, with no result.")
     say(f"{verb} {count(done, 'text')}{target.done()}")

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from skarg.io import TableOptions
+from skarg.io import Table, TableOptions, column_name
 
 NEURAL = {
     "tcgnn": "TCGNNClassifier",
@@ -93,6 +93,16 @@ class Reading(TableOptions):
         for name in ("context", "keep"):
             options[name] = tuple(options.get(name, ()))
         return cls(**options)
+
+    def kept(self, table: Table) -> list[str]:
+        """Return the columns that ``--keep`` names, as the table spells them."""
+        spellings = {column_name(name): name for name in table.names}
+        keys = [column_name(table.main_name(wanted)) for wanted in self.keep]
+        for wanted, key in zip(self.keep, keys, strict=True):
+            if key not in spellings:
+                others = f", only {table.names!s:.1000}" if table.names else ""
+                raise ValueError(f"{table.source} has no column {wanted!r} for --keep{others}.")
+        return [spellings[key] for key in keys]
 
     def spell(self, option: str, value: object = "") -> str:
         """Return an option as it is typed on the command line."""

@@ -92,6 +92,11 @@ def of_whole_texts(documents: list[Document], name: str) -> io.Table | None:
         any("label" in each.attributes for each in documents) or io.reader_for(name) in _EXPORTS
     ):
         return None
+    return table_of_documents(documents, name)
+
+
+def table_of_documents(documents: Iterable[Document], name: str) -> io.Table:
+    """Return a row for each document, with its id and attributes."""
     rows = [{"id": each.id} | each.attributes | {"text": each.text} for each in documents]
     names = list(dict.fromkeys(key for row in rows for key in row))
     return io.Table(name, "document", names, "text", enumerate(rows, 1), names, kind="JSON")

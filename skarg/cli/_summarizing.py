@@ -5,16 +5,13 @@ from contextlib import ExitStack
 from itertools import combinations
 from pathlib import Path
 
-import pandas as pd
-
 import skarg
 from skarg import discussions
 from skarg._utils.wording import count
 from skarg.cli._messages import printable, say
 from skarg.cli._output import Target, for_reader, write_rows
 from skarg.cli._settings import Reading
-from skarg.cli._sharing import main_name
-from skarg.cli._sources import texts
+from skarg.cli._sources import table_of_documents, texts
 from skarg.io import Table, visible_part
 
 _FORMATS = ("html", "csv", "tsv", "xlsx", "json", "jsonl", "text")
@@ -45,17 +42,12 @@ def summarize(
         if first.resolve() == second.resolve():
             raise ValueError(f"Two outputs both name {first}. Choose two files.")
     with texts(name, reading) as source:
-        if isinstance(source, Table):
-            by = [main_name(source, column) for column in by]
-            id = id and main_name(source, id)
-            reply_to = reply_to and main_name(source, reply_to)
-            table = visible_part(source, [*by, id, reply_to])
-            frame = discussions.table_frame(table)
-            text = table.text
-        else:
-            rows = [{"id": each.id} | each.attributes | {"text": each.text} for each in source]
-            frame = pd.DataFrame(rows, dtype=object)
-            text = "text"
+        table = source if isinstance(source, Table) else table_of_documents(source, name)
+        by = list(map(table.main_name, by))
+        id = id and table.main_name(id)
+        reply_to = reply_to and table.main_name(reply_to)
+        frame = discussions.table_frame(visible_part(table, [*by, id, reply_to]))
+    text = table.text
     discussions.find_columns(frame, text, by, id, reply_to, on_command_line=True)
     summary = discussions.summarize(
         frame, topic, text=text, by=by, id=id, reply_to=reply_to, reasons=reasons, verbose=True

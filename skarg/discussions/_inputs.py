@@ -13,7 +13,7 @@ from skarg.discussions._summary import REASONS_SHEET, SIDES
 _LAYOUT = "A list of reasons has a column 'reason', and may have a column 'stance'."
 _USUAL_NAMES = {
     "text": r"texts?|sentences?",
-    "id": r"(comment|post|message|response)?\W?_?id",
+    "id": io.ID_COLUMN,
     "reply_to": r"((in\W?_?)?repl(y|ies)\W?_?to|parent)(\W?_?id)?",
 }
 

@@ -56,13 +56,14 @@ from skarg.io._tables._reader import (
     whole_table as whole_table,
 )
 from skarg.io._tables._table import (
+    ID_COLUMN as ID_COLUMN,
     Record as Record,
     Table as Table,
     clean_cell as clean_cell,
     fresh_names as fresh_names,
     table_of_lines as table_of_lines,
+    visible_part as visible_part,
 )
-from skarg.io._tables._visible import visible_part as visible_part
 from skarg.io._tables._writer import (
     format_delimited as format_delimited,
     format_json_lines as format_json_lines,

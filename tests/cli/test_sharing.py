@@ -114,3 +114,44 @@ def test_what_a_model_suggested_cannot_be_scored_against(model, format, run):
 def test_a_mined_folder_cannot_be_scored_against(format, run):
     assert run(f"mine brat -m miner.skarg --format {format} --out a").status == 0
     assert "annotated by a person" in run("evaluate miner.skarg a").err
+
+
+@pytest.mark.parametrize("command", ["parse", "predict svm.skarg", "mine -m miner.skarg"])
+def test_the_csv_that_stands_in_for_a_workbook_warns_of_what_it_shows(command, run, monkeypatch):
+    monkeypatch.setattr("skarg.io._tables._xlsx_writer.MAX_ROWS", 2)
+    told = run(f"{command} in.xlsx --out out.xlsx").err
+    assert "The result is in out.csv" in told
+    assert "in.xlsx, sheet 'Sheet' has hidden rows or columns, which csv cannot hide" in told
+    assert "whistleblower" in Path("out.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize("line", [*SHARED, "mine -m miner.skarg in.xlsx --out out/mined.jsonl"])
+def test_a_hidden_column_is_refused_by_either_row_of_its_header(line, run):
+    book = openpyxl.Workbook()
+    book.active.append(["Respondent ID", "Text", "Contact"])
+    book.active.append(["", "Open-Ended Response", "Phone"])
+    book.active.append(["R/17", "We must build a tram.", "555-0101"])
+    book.active.column_dimensions["C"].hidden = True
+    book.save("in.xlsx")
+    for name in ("Contact", "phone"):
+        result = run(f"{line} --keep {name}")
+        assert (result.status, "'Contact' is hidden" in result.err) == (1, True)
+
+
+def test_a_hidden_text_column_stays_hidden_under_its_new_name(run):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "text"])
+    book.active.append(["R/17", "We must build a tram."])
+    book.active.column_dimensions["B"].hidden = True
+    book.save("in.xlsx")
+    assert run("mine -m miner.skarg in.xlsx --out out.xlsx").status == 0
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    hidden = [cell.value for cell in sheet[1] if sheet.column_dimensions[cell.column_letter].hidden]
+    assert hidden == ["input_text", "text"]
+
+
+def test_a_summary_and_a_map_know_the_same_ids(run):
+    Path("in.csv").write_text("Respondent ID,text\nR/17,We must build a tram.\n")
+    summary = run(f"summarize in.csv --topic '{TOPIC}' --format csv")
+    assert [row["comment_id"] for row in summary.rows] == ["R/17"]
+    assert run("mine -m miner.skarg in.csv --format text").out.startswith("# R/17\n")

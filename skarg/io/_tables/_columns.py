@@ -40,17 +40,17 @@ def to_frame(
     """Return ``table`` with ``text`` and ``label`` first. ``skip_empty=None`` skips and warns."""
     import pandas as pd
 
-    left_out = set() if hidden else _leave_out_hidden(table, options)
-    lines, rows = _rows_with_text(table, skip_empty, left_out)
     text = table.names.index(table.text)
     label = options.find_column("label", table.header, table.source)
     if label == text and options.label is not None:
         raise ValueError(f"{table.source}: the text and the label are the same column.")
     names = {text: "text"} if label in (None, text) else {text: "text", label: "label"}
+    if not hidden and (table.hidden_lines or table.hidden_names):
+        names = _blank_hidden(table, options, names)
+    lines, rows = _rows_with_text(table, skip_empty)
     cells_at = {
         position: [row.get(table.names[position], "") for row in rows]
         for position in dict.fromkeys([*names, *range(len(table.names))])
-        if table.names[position] not in left_out
     }
     others = (cells for position, cells in cells_at.items() if position not in names)
     shown_marks = set(map(_shown_mark, others)) - {""}
@@ -94,35 +94,33 @@ def _dtype(values: Values) -> str | type | None:
     return None if kinds - {type(None)} else object
 
 
-def _leave_out_hidden(table: Table, options: TableOptions) -> set[str]:
-    """Take the hidden rows out of ``table``. Return the hidden columns that were not asked for."""
-    names = set(table.hidden_names)
-    for role in ("text", "label"):
-        if names and getattr(options, role) is not None:
-            names.discard(table.names[options.find_column(role, table.header, table.source) or 0])
+def _blank_hidden(table: Table, options: TableOptions, roles: dict[int, str]) -> dict[int, str]:
+    """Blank what is hidden, but for columns that were asked for. Return the ``roles`` that stay."""
+    asked = [position for position, role in roles.items() if getattr(options, role) is not None]
+    columns = table.hidden_names - {table.names[position] for position in asked}
     remedy = options.spell("hidden", True)
-    if table.text in names:
+    if table.text in columns:
         raise ValueError(
             f"{table.source}: the text column is hidden. To read it, pass "
             f"{options.spell('text', repr(table.text))} or {remedy}."
         )
-    if names:
-        listed = [name for name in table.names if name in names]
+    if listed := [name for name in table.names if name in columns]:
         warn(f"{table.source}: left out the hidden columns {listed!s:.1000}. {remedy} reads them.")
-    table.warn(sorted(table.hidden_lines), f"hidden, and so left out. {remedy} reads such rows.")
-    table.records = (each for each in table.records if each[0] not in table.hidden_lines)
-    return names
+    table.records = table.shown(columns, f"{remedy} reads such rows.")
+    for name in columns:
+        table.header[table.names.index(name)] = ""
+    return {at: role for at, role in roles.items() if table.names[at] not in columns}
 
 
 def _rows_with_text(
-    table: Table, skip_empty: bool | None, left_out: set[str]
+    table: Table, skip_empty: bool | None
 ) -> tuple[list[int], list[dict[str, str]]]:
-    """Return the places and cells of the rows to keep, without the columns ``left_out``."""
+    """Return the places and cells of the rows to keep."""
     lines: list[int] = []
     rows: list[dict[str, str]] = []
     empty: list[int] = []
     for line, record in table.records:
-        row = {name: clean_cell(cell) for name, cell in record.items() if name not in left_out}
+        row = {name: clean_cell(cell) for name, cell in record.items()}
         if table.kind == "JSON" and re.search("[\ud800-\udfff]", "".join([*row, *row.values()])):
             raise ValueError(
                 f"{table.place([line])} holds half of a surrogate pair, as when an emoji is cut."
@@ -145,7 +143,7 @@ def _rows_with_text(
     if skip_empty is None:
         table.warn(empty, "the text is empty. Such rows are left out.")
     # With one column, a blank row is an empty answer and no mere gap.
-    if skip_empty is None or skip_empty or _has_other_columns(table, rows, left_out):
+    if skip_empty is None or skip_empty or _has_other_columns(table, rows):
         lines = list(compress(lines, rows))
         rows = list(filter(None, rows))
     if _ends_in_totals(table, lines, rows):
@@ -171,12 +169,12 @@ def _ends_in_totals(table: Table, lines: list[int], rows: list[dict[str, str]]) 
     return False
 
 
-def _has_other_columns(table: Table, rows: list[dict[str, str]], left_out: set[str]) -> bool:
+def _has_other_columns(table: Table, rows: list[dict[str, str]]) -> bool:
     """Tell whether any column but the text has a name or a value."""
     return any(
         heading or any(row.get(name) for row in rows)
         for name, heading in zip(table.names, table.header, strict=True)
-        if name != table.text and name not in left_out
+        if name != table.text
     )
 
 

@@ -1,10 +1,11 @@
 """A table as a stream of records, with its names, cells and blank rows as they are in the file."""
 
 import json
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice, tee
 
 from skarg._utils.warning import warn
@@ -15,6 +16,7 @@ from skarg.io._tables._options import Row, TableOptions, column_name
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 16_384
+ID_COLUMN = r"(comment|post|message|response|respondent)?\W?_?id"
 Record = tuple[int, Json]
 _SPACES = str.maketrans("\xa0\u202f", "  ")
 
@@ -54,6 +56,43 @@ class Table:
         """Tell the user about ``lines``, if there are any."""
         if lines:
             warn(f"{self.place(lines)}: {problem}")
+
+    @property
+    def id_column(self) -> str | None:
+        """The column that identifies the rows, if one has a usual name."""
+        found = [name for name in self.names if re.fullmatch(ID_COLUMN, column_name(name))]
+        return min((name for name in found if name != self.text), key=len, default=None)
+
+    def main_name(self, wanted: str) -> str:
+        """Return what a column is called, where ``wanted`` is from the other row of its header."""
+        return self.aliases.get(column_name(wanted), wanted)
+
+    def shown(self, columns: Collection[str], remedy: str) -> Iterator[Record]:
+        """Warn of the hidden rows, and return the others without ``columns``."""
+        self.warn(sorted(self.hidden_lines), f"hidden or filtered out, and so left out. {remedy}")
+        return (
+            (line, {name: cell for name, cell in row.items() if name not in columns})
+            for line, row in self.records
+            if line not in self.hidden_lines
+        )
+
+
+def visible_part(table: Table, needed: Iterable[str | None] = ()) -> Table:
+    """Return ``table`` without what its workbook hides, unless a ``needed`` column is hidden."""
+    if not table.hidden_lines and not table.hidden_names:
+        return table
+    wanted = {column_name(table.main_name(name)) for name in (table.text, *needed) if name}
+    for name in sorted(table.hidden_names):
+        if column_name(name) in wanted:
+            raise ValueError(
+                f"The column {name!r} is hidden in {table.source}, so it is kept from the result. "
+                "Unhide it in the workbook to use it."
+            )
+    records = table.shown(table.hidden_names, "Unhide rows in the workbook to include them.")
+    names = [name for name in table.names if name not in table.hidden_names]
+    return replace(
+        table, names=names, header=names, records=records, hidden_lines=set(), hidden_names=set()
+    )
 
 
 def clean_cell(cell: object) -> str:
