@@ -12,7 +12,6 @@ import typer
 from typer import Argument, Option
 
 import skarg
-from skarg.cli._arguments import StrictCommand, existing_inputs, model_file
 from skarg.cli._options import (
     CLASSIFIERS,
     FOLDS,
@@ -27,7 +26,10 @@ from skarg.cli._options import (
     Out,
     RowFormat,
     Seed,
+    StrictCommand,
     column_option,
+    existing_inputs,
+    model_file,
     model_option,
     reading_parameter,
 )

@@ -4,18 +4,19 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from skarg._utils.label_lists import LABEL_LIST
 from skarg._utils.warning import warn
 from skarg._utils.wording import count
 from skarg.cli import _sources
-from skarg.cli._ledger import history_of
+from skarg.cli._overwriting import unchanged
 from skarg.cli._settings import Reading
 from skarg.datasets import from_documents
-from skarg.io import LABEL_LIST, Table, column_name, is_collection, stamp_of, to_frame, whole_table
+from skarg.io import Table, column_name, is_collection, stamp_of, to_frame, whole_table
 from skarg.structures import Document, annotated_rows, is_unannotated, marked
 
 # Keys of Label Studio's JSON-MIN and of skarg's suggestions, whose rows a table cannot judge.
@@ -24,15 +25,17 @@ _OF_A_TOOL = re.compile(rb'"(annotation_id|skarg)"\s*:')
 
 @dataclass(frozen=True)
 class Labelled:
-    """``frame`` has ``text`` and ``label``; ``documents`` is None for a table."""
+    """``frame`` has ``text``, ``label`` and the ``context``; ``documents`` is None for a table."""
 
     name: str
     frame: pd.DataFrame
-    groups: Any
+    groups: NDArray[np.generic] | None
     documents: list[Document] | None
+    context: tuple[str, ...] = ()
+    is_grouped_by_column: bool = False
 
     @cached_property
-    def labels(self) -> Any:
+    def labels(self) -> NDArray[np.str_]:
         """The labels, as strings."""
         return self.frame["label"].astype(str).to_numpy(dtype=str)
 
@@ -62,13 +65,12 @@ class Labelled:
             )
         return self.documents
 
-
-def document_groups(data: Labelled, reading: Reading) -> list[str] | None:
-    """Return each document's group, if ``--groups`` names a column."""
-    if reading.groups is None:
-        return None
-    by_id = dict(zip(data.frame["document"], map(str, data.groups), strict=True))
-    return [by_id.get(document.id, "") for document in data.as_documents()]
+    def document_groups(self) -> list[str] | None:
+        """Return each document's group, if ``--groups`` names a column."""
+        if self.groups is None or not self.is_grouped_by_column:
+            return None
+        by_id = dict(zip(self.frame["document"], map(str, self.groups), strict=True))
+        return [by_id.get(document.id, "") for document in self.as_documents()]
 
 
 def read_labelled(name: str, reading: Reading) -> Labelled:
@@ -78,11 +80,11 @@ def read_labelled(name: str, reading: Reading) -> Labelled:
     if (bunch := _sources.corpus(name)) is not None:
         if reading.text is not None or reading.label is not None:
             raise ValueError(f"--text and --label choose columns, but {name} is no table.")
-        documents = bunch.documents if _sources.has_links(name) else None
-        data = Labelled(name, bunch.frame, bunch.groups, documents)
+        data = Labelled(name, bunch.frame, bunch.groups, bunch.documents)
     else:
         data = _of_files(name, reading)
-    if "label" in data.columns(reading.context, "--context"):
+    data = replace(data, context=data.columns(reading.context, "--context"))
+    if "label" in data.context:
         raise ValueError("--context names the label column, which would give the answer away.")
     if reading.groups is None:
         return data
@@ -94,7 +96,7 @@ def read_labelled(name: str, reading: Reading) -> Labelled:
             "a group of its own."
         )
         codes[codes < 0] = codes.max() + 1 + np.arange(n_blank)
-    return Labelled(name, data.frame, codes, data.documents)
+    return replace(data, groups=codes, is_grouped_by_column=True)
 
 
 def _of_files(name: str, reading: Reading) -> Labelled:
@@ -165,7 +167,7 @@ def _check_not_mined(frame: pd.DataFrame, reading: Reading, name: str) -> None:
     """Refuse the table of ``skarg mine``, unless somebody has edited it or names its labels."""
     # Where the input had a column "label", the miner's is "label_2".
     is_mined = reading.label is None and "link_probability" in frame and "label_2" not in frame
-    if is_mined and history_of(Path(name)) == "unchanged":
+    if is_mined and any(unchanged([Path(name)]).values()):
         raise ValueError(
             f"{name} is as `skarg mine` wrote it, so its labels are a model's. If a person has "
             "checked them all, add --read finished=True."

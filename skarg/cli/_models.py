@@ -18,8 +18,8 @@ from skarg.classification import tfidf_baseline
 from skarg.cli._settings import CLASSIFIERS, NEURAL, split_spec
 
 
-def build_classifier(spec: str, context: tuple[str, ...], seed: int) -> Pipeline:
-    """Return a pipeline from texts to labels; a bare parameter is its last step's."""
+def build_pipeline(spec: str, context: tuple[str, ...], seed: int) -> Pipeline:
+    """Return a classifier or a link predictor; a bare parameter is its last step's."""
     name, parameters = split_spec(spec)
     if name == "miner":
         raise ValueError(
@@ -34,19 +34,15 @@ def build_classifier(spec: str, context: tuple[str, ...], seed: int) -> Pipeline
             ("graphs", skarg.TreeGraphTransformer(encoder=None)),
             ("clf", skarg.TreeKernelSVC()),
         ]
+    elif name == "links":
+        from skarg._encoders import DEFAULT_MODEL
+
+        graphs = skarg.ArgumentGraphTransformer(DEFAULT_MODEL)
+        steps = [("graphs", graphs), ("clf", skarg.GCNLinkPredictor(random_state=seed))]
     else:
         classifier = getattr(skarg, NEURAL[name])(random_state=seed)
         steps = [("graphs", skarg.TreeGraphTransformer(context=context)), ("clf", classifier)]
     return _configured(Pipeline(steps), name, parameters, "clf__")
-
-
-def build_linker(spec: str, seed: int) -> Pipeline:
-    """Return a pipeline from documents to links, on the bundled encoder."""
-    from skarg._encoders import DEFAULT_MODEL
-
-    graphs = skarg.ArgumentGraphTransformer(DEFAULT_MODEL)
-    model = Pipeline([("graphs", graphs), ("clf", skarg.GCNLinkPredictor(random_state=seed))])
-    return _configured(model, "links", split_spec(spec)[1], "clf__")
 
 
 def build_miner(spec: str, seed: int, start: str | None = None) -> "skarg.ArgumentMiner":
@@ -65,7 +61,7 @@ def build_miner(spec: str, seed: int, start: str | None = None) -> "skarg.Argume
                 f"A miner's classifier is one of {', '.join(CLASSIFIERS)}; got {kind!r}."
             )
         context = cast(tuple[str, ...], miner.get_params()["classifier__graphs__context"])
-        miner.classifier = build_classifier(kind, context, seed)
+        miner.classifier = build_pipeline(kind, context, seed)
     return _configured(miner, "miner", parameters, "")
 
 

@@ -14,9 +14,8 @@ from typing import Any, BinaryIO
 from skarg import io
 from skarg._utils.files import free_name, is_stream, replacing
 from skarg._utils.warning import warn
-from skarg.cli._ledger import record
 from skarg.cli._messages import printable
-from skarg.cli._overwriting import Guard
+from skarg.cli._overwriting import Guard, record
 from skarg.structures import Document, marked
 
 ROW_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "text")
@@ -89,7 +88,7 @@ class Target:
         if out is not None and target.is_folder:
             target.guard.check_folder(out)
         elif out is not None:
-            target.guard.check_file(out)
+            target.guard.check_files(out)
             target.guard.check_not_among_texts(out)
         return target
 
@@ -120,7 +119,7 @@ class Target:
     def _file(self) -> Iterator[BinaryIO]:
         assert self.path is not None
         # Somebody may open or edit the old file while the run goes on.
-        with replacing(self.path, self.guard.check_file) as file:
+        with replacing(self.path, self.guard.check_files) as file:
             yield file
         if not is_stream(self.path):
             record([self.path])
@@ -137,7 +136,7 @@ def for_reader(otherwise: str) -> str:
 
 def check_model_path(out: Path, inputs: Sequence[str]) -> None:
     """Refuse a path that is meant for a table, before the time is spent."""
-    Guard(inputs).check_file(out.expanduser())
+    Guard(inputs).check_files(out.expanduser())
     if out.suffix.lower() in (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".txt", ".html"):
         raise ValueError(f"Here --out is the model's file; name it like {out.stem}.skarg.")
 
@@ -210,8 +209,7 @@ def check_documents_fit(target: Target, documents: Sequence[Document]) -> list[P
         is_there = text.is_file() and text.read_bytes() == document.text.encode(errors="replace")
         if target.format != "webanno" and not is_there:
             files.append(text)
-    for file in files:
-        target.guard.check_file(file)
+    target.guard.check_files(*files)
     return files
 
 

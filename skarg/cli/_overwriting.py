@@ -1,21 +1,26 @@
 """Which files the command may replace: never an input, and never a person's work."""
 
+import hashlib
 import os
+import sqlite3
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from platformdirs import user_state_path
+
 from skarg import io
-from skarg.cli._ledger import history_of
+from skarg._utils.private import connect_privately
 from skarg.cli._sources import PROSE, holds_prose
 
 # No reader takes these from a folder, so they may be written into a folder that is an input.
 _NEVER_READ = (".html", ".htm", ".csv", ".xlsx", ".tex", ".skarg")
 _WITH_TEXT_BESIDE = (".ann", ".json", ".xml", ".aif", ".xaif")
-_ANOTHER_NAME = "Choose another name, or move the file away."
+_OVER_THE_INPUT = "Writing {} could overwrite the input. Choose another place."
+_SCHEMA = "CREATE TABLE IF NOT EXISTS written (path BLOB PRIMARY KEY, content BLOB)"
 
 
 @dataclass(frozen=True)
@@ -29,30 +34,31 @@ class Guard:
     inputs: Sequence[str]
     for_editing: bool = False
 
-    def check_file(self, file: Path) -> None:
-        """Refuse to write ``file`` if that would fail or lose something."""
-        if file.is_dir():
-            raise IsADirectoryError(f"{file} is a folder. Give --out the name of a file.")
-        if not file.exists():
+    def check_files(self, *files: Path) -> None:
+        """Refuse to write ``files`` if that would fail or lose something."""
+        for file in files:
+            if file.is_dir():
+                raise IsADirectoryError(f"{file} is a folder. Give --out the name of a file.")
+            if not file.exists():
+                _check_home(file)
+        replaced = [file for file in files if file.is_file()]
+        for file in replaced:
+            if _identity(file.stat()) in self._files_read:
+                raise FileExistsError(_OVER_THE_INPUT.format(file))
             _check_home(file)
-        if not file.is_file():
-            return
-        if _identity(file.stat()) in self._files_read:
+            _check_not_open(file)
+        is_same = unchanged(replaced) if replaced else {}
+        for file in replaced:
+            is_empty = file.stat().st_size == 0
+            if is_same.get(file) is False and (self.for_editing or not is_empty):
+                problem = "has been changed since skarg wrote it"
+            elif file not in is_same and self.for_editing and not is_empty:
+                problem = "may hold somebody's work"
+            else:
+                continue
             raise FileExistsError(
-                f"Writing {file} could overwrite the input. Choose another place."
+                f"{file} {problem}, and is kept. Choose another name, or move the file away."
             )
-        _check_home(file)
-        _check_not_open(file)
-        is_empty = file.stat().st_size == 0
-        if is_empty and not self.for_editing:
-            return
-        history = history_of(file)
-        if history == "changed":
-            raise FileExistsError(
-                f"{file} has been changed since skarg wrote it, and is kept. {_ANOTHER_NAME}"
-            )
-        if history == "unknown" and self.for_editing and not is_empty:
-            raise FileExistsError(f"{file} may hold somebody's work, and is kept. {_ANOTHER_NAME}")
 
     def check_folder(self, folder: Path) -> None:
         """Refuse a folder whose new files would join the inputs."""
@@ -62,9 +68,7 @@ class Guard:
         for given in self._paths:
             holds_input = folder.exists() and folder.samefile(given.resolve().parent)
             if holds_input or _is_within(folder, given):
-                raise FileExistsError(
-                    f"Writing {folder} could overwrite the input. Choose another place."
-                )
+                raise FileExistsError(_OVER_THE_INPUT.format(folder))
 
     def check_not_among_texts(self, file: Path) -> None:
         """Refuse a result that the next run would read as one of a folder's texts."""
@@ -143,3 +147,43 @@ def _check_not_open(file: Path) -> None:
         raise PermissionError(
             f"{file} is open in another program, or read-only. Close it, or choose another name."
         ) from None
+
+
+def record(files: Iterable[Path]) -> None:
+    """Note in the ledger what ``files`` hold. Without a writable home folder they stay unknown."""
+    with suppress(OSError, sqlite3.Error), _ledger() as ledger:
+        rows = [(_path_hash(file), _content_hash(file)) for file in files if file.is_file()]
+        ledger.executemany("REPLACE INTO written VALUES (?, ?)", rows)
+
+
+def unchanged(files: Sequence[Path]) -> dict[Path, bool]:
+    """Tell of those ``files`` that the command wrote whether they still hold the same."""
+    hashes = {}
+    with suppress(OSError, sqlite3.Error), _ledger() as ledger:
+        query = "SELECT content FROM written WHERE path = ?"
+        for file in files:
+            for (content,) in ledger.execute(query, [_path_hash(file)]):
+                hashes[file] = content
+    return {file: content == _content_hash(file) for file, content in hashes.items()}
+
+
+@contextmanager
+def _ledger() -> Iterator[sqlite3.Connection]:
+    # Not in the cache, which users may delete at any time.
+    file = user_state_path("skarg") / "written.sqlite"
+    with closing(connect_privately(file)) as ledger, ledger:
+        ledger.execute(_SCHEMA)
+        yield ledger
+
+
+def _path_hash(file: Path) -> bytes:
+    path = os.fspath(file.resolve())
+    # On a Mac, Map.html is map.html. Windows resolves both to one name.
+    if sys.platform == "darwin":
+        path = path.casefold()
+    return hashlib.sha256(os.fsencode(path)).digest()
+
+
+def _content_hash(file: Path) -> bytes:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").digest()

@@ -1,9 +1,7 @@
 """``skarg compare`` and ``skarg tune``."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,27 +11,19 @@ from sklearn.preprocessing import FunctionTransformer
 from skarg import model_selection
 from skarg._utils.copies import copy_codes
 from skarg._utils.wording import count
-from skarg.cli._labelled import Labelled, document_groups, read_labelled
+from skarg.cli._labelled import read_labelled
 from skarg.cli._messages import say
-from skarg.cli._models import build_classifier, build_linker
+from skarg.cli._models import build_pipeline
 from skarg.cli._output import PAPER_FORMATS, Target, for_reader, write_report
 from skarg.cli._settings import NEURAL, Reading, join_spec, split_spec
 from skarg.cli._training import (
-    check_context,
-    check_labels,
-    linked_documents,
-    train_classifier,
-    train_linker,
+    Samples,
+    are_link_predictors,
+    fit_and_save,
+    samples_of,
+    training_samples,
 )
 from skarg.metrics import respelled
-
-
-class _Samples(NamedTuple):
-    """What an estimator is fitted or tested on."""
-
-    X: Any
-    y: Any
-    groups: Any
 
 
 def compare(
@@ -49,19 +39,19 @@ def compare(
     """Run ``skarg compare``."""
     data = read_labelled(name, reading)
     specs = specs or ["tfidf", "svm", "tcgnn"]
-    links = _are_link_predictors(specs)
-    context = data.columns(reading.context, "--context")
-    train = _training_samples(data, specs, reading)
+    links = are_link_predictors(specs)
+    train = training_samples(data, specs)
     tests = {}
     for test_name in test_names:
         test = read_labelled(test_name, reading)
-        tests[test_name] = _samples(test, links, reading)
+        X, y, groups, _ = samples_of(test, links)
         if not links:
             mapping = respelled(test.labels, np.unique(data.labels), test_name)
-            tests[test_name] = tests[test_name]._replace(y=[mapping[each] for each in test.labels])
+            y = [mapping[each] for each in test.labels]
+        tests[test_name] = X, y, groups
     cv = None if tests else _checked_folds(train, name, links, folds or 5)
-    models = {spec: _on_frames(_build(spec, context, 0)) for spec in specs}
-    say(f"Comparing {', '.join(models)} on {_summary(data, links)}.")
+    models = {spec: _on_frames(build_pipeline(spec, data.context, 0)) for spec in specs}
+    say(f"Comparing {', '.join(models)} on {train.summary}.")
     table = model_selection.compare(
         models,
         train.X,
@@ -99,15 +89,14 @@ def tune(
     import optuna
 
     target = Target.of(None, format, for_reader("csv"), [])
-    (kind, fixed) = split_spec(spec)
+    kind, fixed = split_spec(spec)
     if kind not in (*NEURAL, "svm", "links"):
         raise ValueError(f"tune takes {', '.join(NEURAL)}, svm or links; got {kind!r}.")
     data = read_labelled(name, reading)
     links = kind == "links"
-    train = _training_samples(data, [spec], reading)
-    context = data.columns(reading.context, "--context")
+    train = training_samples(data, [spec])
     cv = _checked_folds(train, name, links, folds)
-    model = _build(spec, context, seed)
+    model = build_pipeline(spec, data.context, seed)
     label, score = ("link", "link F1") if links else ("macro", "macro F1")
     space = {
         key: values
@@ -116,7 +105,7 @@ def tune(
     }
     if not space:
         raise ValueError(f"{spec} fixes every parameter that tune would search.")
-    say(f"Tuning {', '.join(space)} in {count(n_trials, 'trial')}, on {_summary(data, links)}.")
+    say(f"Tuning {', '.join(space)} in {count(n_trials, 'trial')}, on {train.summary}.")
     # The transformer learns nothing, so all trials and folds share its work.
     graphs = model[0].fit_transform(train.X if links else data.frame)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -130,7 +119,7 @@ def tune(
         chosen = {k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in drawn.items()}
         tried = join_spec(kind, fixed | chosen)
         table = model_selection.compare(
-            {tried: _build(tried, context, seed)[-1]},
+            {tried: build_pipeline(tried, data.context, seed)[-1]},
             graphs,
             train.y,
             groups=train.groups,
@@ -147,42 +136,10 @@ def tune(
     write_report(target, rows)
     say(f"Best: --model {shlex.quote(rows[0]['model'])}")
     if out is not None:
-        fit = train_linker if links else train_classifier
-        fit(data, out, rows[0]["model"], seed, replace(reading, context=context))
+        fit_and_save(data, out, rows[0]["model"], seed)
 
 
-def _are_link_predictors(specs: list[str]) -> bool:
-    found = {split_spec(spec)[0] == "links" for spec in specs}
-    if len(found) > 1:
-        raise ValueError("Link predictors and sentence classifiers do not compare. Give one kind.")
-    return found.pop()
-
-
-def _build(spec: str, context: tuple[str, ...], seed: int) -> Pipeline:
-    links = _are_link_predictors([spec])
-    return build_linker(spec, seed) if links else build_classifier(spec, context, seed)
-
-
-def _training_samples(data: Labelled, specs: list[str], reading: Reading) -> _Samples:
-    if not (links := _are_link_predictors(specs)):
-        check_labels(data)
-        check_context(specs, reading)
-    return _samples(data, links, reading)
-
-
-def _samples(data: Labelled, links: bool, reading: Reading) -> _Samples:
-    if links:
-        documents = linked_documents(data, reading)
-        return _Samples(documents, documents, document_groups(data, reading))
-    context = data.columns(reading.context, "--context")
-    return _Samples(data.frame[["text", *context]], data.labels, data.groups)
-
-
-def _summary(data: Labelled, links: bool) -> str:
-    return count(len(data.as_documents()), "document") if links else data.summary()
-
-
-def _checked_folds(train: _Samples, name: str, links: bool, folds: int) -> int:
+def _checked_folds(train: Samples, name: str, links: bool, folds: int) -> int:
     groups = range(len(train.y)) if links and train.groups is None else train.groups
     if groups is not None and (n_groups := len(set(groups))) < folds:
         raise ValueError(

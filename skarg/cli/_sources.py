@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from io import BufferedReader
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = (io.read_doccano, io.read_label_studio)
 _TABLES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json")
+_CORPORA_OF_SENTENCES = ("ibm2015", "ukp")
 PROSE = (".txt", ".md")
 _LETTERS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".msg")
 _FOREIGN = (*_LETTERS, ".xls", ".ods", ".skarg")
@@ -31,21 +31,16 @@ _LITTER = re.compile(r"(^|/)(~\$[^/]*|thumbs\.db|desktop\.ini|[^/]*\.conf)$", re
 
 
 def corpus(name: str) -> "Bunch | None":
-    """Return the Bunch of a named corpus, or None if ``name`` is a file or a folder."""
+    """Return a named corpus, with ``documents`` only if they are graphs; None for a path."""
     if name == "-" or Path(name).exists():
         return None
     from skarg import datasets
 
     stem, _, subset = name.partition(":")
-    return getattr(datasets, f"load_{stem}")(subset or "all")
-
-
-def has_links(name: str) -> bool:
-    """Tell if a named corpus holds argument graphs, rather than labelled sentences."""
-    from skarg import datasets
-
-    task = inspect.signature(getattr(datasets, f"load_{name.partition(':')[0]}")).parameters
-    return "task" in task and task["task"].default == "components"
+    bunch = getattr(datasets, f"load_{stem}")(subset or "all")
+    if stem in _CORPORA_OF_SENTENCES:
+        bunch.documents = None
+    return bunch
 
 
 def annotated(name: str, reading: Reading, as_table: bool) -> list[Document] | None:
@@ -73,13 +68,10 @@ def _annotated_texts(name: str, reading: Reading, as_table: bool) -> list[Docume
     """Return the documents for a use that needs only their texts, whoever annotated them how."""
     try:
         documents = annotated(name, reading, as_table)
-    except ValueError:
-        has_annotators = io.reader_for(name) in (*_EXPORTS, io.read_webanno)
-        if not has_annotators or "annotator" in reading.for_documents:
+    except io.UndecidedError as error:
+        if "annotator" in reading.for_documents:
             raise
-        # A fault other than annotators who differ is met again.
-        options = reading.for_documents | {"annotator": io.ANYBODY}
-        documents = annotated(name, replace(reading, for_documents=options), as_table)
+        documents = error.texts
     for document in documents or ():
         if is_unannotated(document):
             del document.attributes[ANNOTATED]
@@ -108,7 +100,7 @@ def texts(
 ) -> Iterator[io.Table | Iterable[Document]]:
     """Open a source of texts: a table or lines, which stream, or else documents."""
     path = Path(name)
-    if (bunch := corpus(name)) is not None and has_links(name):
+    if (bunch := corpus(name)) is not None and bunch.documents is not None:
         yield iter(bunch.documents)
     elif bunch is not None:
         records = enumerate(bunch.frame.to_dict("records"), 1)

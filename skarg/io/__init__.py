@@ -13,7 +13,7 @@ from skarg.io._jsonl._documents import format_jsonl as format_jsonl, read_jsonl,
 from skarg.io._label_studio._reader import read_label_studio
 from skarg.io._label_studio._writer import write_label_studio
 from skarg.io._recognising import reader_for as reader_for
-from skarg.io._shared._annotators import ANYBODY as ANYBODY
+from skarg.io._shared._annotators import UndecidedError as UndecidedError
 from skarg.io._shared._finding import (
     ABOUT_THE_CORPUS as ABOUT_THE_CORPUS,
     input_files as input_files,
@@ -45,7 +45,6 @@ from skarg.io._shared._zip import (
     open_zip as open_zip,
 )
 from skarg.io._tables._columns import to_frame as to_frame
-from skarg.io._tables._label_cells import LABEL_LIST as LABEL_LIST
 from skarg.io._tables._numbers import to_numbers as to_numbers
 from skarg.io._tables._options import TableOptions as TableOptions, column_name as column_name
 from skarg.io._tables._reader import (

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from skarg.io._shared._annotators import Standing, Version, bare, disagreement
+from skarg.io._shared._annotators import Standing, UndecidedError, Version, bare, differences
 from skarg.io._shared._labels import text_labels
 from skarg.io._shared._suggestions import STAMP_PREFIX, stamp_of
 from skarg.structures import Document
@@ -71,7 +71,7 @@ def judged(entries: list[Entry], annotator: str | None, source: object) -> list[
         versions.append(Version(entry.key, entry.user, standing, document))
     _check_accepted_labels(entries, versions, annotator, source)
     if annotator is None:
-        _check_unstamped_import(entries, source)
+        _check_unstamped_import(entries, versions, source)
     return versions
 
 
@@ -93,14 +93,15 @@ def _check_accepted_labels(
         elif entry.origin.startswith(STAMP_PREFIX) and not (entry.is_empty or entry.is_unchanged):
             corrected.add(entry.user)
     if corrected & in_doubt:
-        raise ValueError(
+        raise UndecidedError(
             f"{source}: some suggested labels were corrected, and doccano does not say whether the "
             "others were accepted or never seen. Export only the approved texts, and read them "
-            "with finished=True (--read finished=True)."
+            "with finished=True (--read finished=True).",
+            versions,
         )
 
 
-def _check_unstamped_import(entries: list[Entry], source: object) -> None:
+def _check_unstamped_import(entries: list[Entry], versions: list[Version], source: object) -> None:
     """Refuse to fill up the annotators' work with what may be another program's suggestions."""
     labelled = [entry for entry in entries if not entry.is_empty and not entry.origin]
     admins = {entry.key for entry in labelled if entry.user == _FIRST_USER}
@@ -109,11 +110,10 @@ def _check_unstamped_import(entries: list[Entry], source: object) -> None:
         return
     users = {entry.user for entry in labelled}
     disputes = defaultdict(list)
-    for entry in entries:
-        if entry.key in admins and entry.key not in others and entry.user in users:
-            version = Version(entry.key, entry.user, Standing.ANNOTATED, entry.document)
-            disputes[entry.key].append(version)
+    for version in versions:
+        if version.key in admins and version.key not in others and version.annotator in users:
+            disputes[version.key].append(version)
     # An export of approved texts lists a text only for those who approved it.
-    shared = [versions for versions in disputes.values() if len(versions) > 1]
+    shared = [dispute for dispute in disputes.values() if len(dispute) > 1]
     if shared:
-        raise disagreement(shared, source)
+        raise UndecidedError(differences(shared, source), versions)

@@ -1,7 +1,7 @@
 """Choosing one version of each text, where an annotation tool exports several."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -13,8 +13,6 @@ from skarg.structures import Document, marked
 
 # doccano's key for the remarks that a user leaves on a text.
 COMMENTS = "Comments"
-# The annotator to ask for where only the texts are needed. No tool allows this name.
-ANYBODY = "\0"
 
 
 class Standing(IntEnum):
@@ -35,6 +33,19 @@ class Version(NamedTuple):
     document: Document
 
 
+class UndecidedError(ValueError):
+    """It is unclear whose work counts. ``texts`` serve a caller that needs no annotations."""
+
+    def __init__(self, message: str, versions: Iterable[Version] = ()) -> None:
+        super().__init__(message)
+        found: dict[Hashable, Document] = {}
+        for key, _, _, document in versions:
+            # Anybody's spans tell that the project marks spans.
+            if key not in found or document.components:
+                found[key] = replace(bare(document), components=document.components)
+        self.texts = list(found.values())
+
+
 def bare(document: Document) -> Document:
     """Return the text with its id and metadata, and no annotation."""
     metadata = {name: value for name, value in document.attributes.items() if name != LABEL}
@@ -43,8 +54,6 @@ def bare(document: Document) -> Document:
 
 def choose(versions: list[Version], annotator: str | int | None, source: object) -> list[Document]:
     """Return one document for each text, or refuse to choose between annotators who differ."""
-    if annotator == ANYBODY:
-        return _one_of_each(versions)
     names = sorted({version.annotator for version in versions if version.annotator})
     if annotator is not None and str(annotator) not in names:
         raise ValueError(f"{source} holds no work by {annotator!r}; its annotators are {names}.")
@@ -64,21 +73,12 @@ def choose(versions: list[Version], annotator: str | int | None, source: object)
         else:
             disputes.append(best)
     if disputes:
-        raise disagreement(disputes, source)
+        raise UndecidedError(differences(disputes, source), versions)
     return check_labels(chosen, source)
 
 
-def _one_of_each(versions: list[Version]) -> list[Document]:
-    """Return each text once, with no label. Anybody's spans tell that the project marks spans."""
-    found: dict[Hashable, Document] = {}
-    for key, _, _, document in versions:
-        if key not in found or document.components:
-            found[key] = replace(bare(document), components=document.components)
-    return list(found.values())
-
-
-def disagreement(disputes: list[list[Version]], source: object) -> ValueError:
-    """Return the error for texts on whose versions the annotators differ."""
+def differences(disputes: list[list[Version]], source: object) -> str:
+    """Tell of the texts on whose versions the annotators differ."""
     names = sorted({version.annotator or "" for dispute in disputes for version in dispute})
     example = disputes[0][0].document
     differ = f"{source}: the annotators {names} differ on {count(len(disputes), 'text')}"
@@ -89,7 +89,7 @@ def disagreement(disputes: list[list[Version]], source: object) -> ValueError:
     if len(names) == 1:
         differ = f"{source} holds differing versions of {count(len(disputes), 'text')}"
         remedy = "If it holds several exports, read only the latest."
-    return ValueError(f"{differ}, such as {example.id or example.text!r:.60}. {remedy}")
+    return f"{differ}, such as {example.id or example.text!r:.60}. {remedy}"
 
 
 def _agree(first: Document, second: Document) -> bool:

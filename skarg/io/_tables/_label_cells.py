@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from skarg._utils.label_lists import LABEL_LIST as LABEL_LIST
+from skarg._utils.label_lists import LABEL_LIST
 from skarg.io._shared._labels import label_key
 from skarg.io._tables._numbers import label_numbers
 from skarg.io._tables._options import TableOptions
