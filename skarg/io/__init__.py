@@ -13,21 +13,24 @@ from skarg.io._jsonl._documents import format_jsonl as format_jsonl, read_jsonl,
 from skarg.io._label_studio._reader import read_label_studio
 from skarg.io._label_studio._writer import write_label_studio
 from skarg.io._recognising import reader_for as reader_for
-from skarg.io._shared._annotators import UndecidedError as UndecidedError
-from skarg.io._shared._finding import (
-    ABOUT_THE_CORPUS as ABOUT_THE_CORPUS,
-    input_files as input_files,
-    is_collection as is_collection,
-    is_litter as is_litter,
-    listed as listed,
-)
+from skarg.io._shared._annotators import UndecidedError as UndecidedError, stamp_of as stamp_of
 from skarg.io._shared._json import (
     Json as Json,
     json_value as json_value,
     json_values as json_values,
 )
-from skarg.io._shared._labels import label_key as label_key, node_type as node_type
-from skarg.io._shared._suggestions import stamp_of as stamp_of
+from skarg.io._shared._labels import node_type as node_type
+from skarg.io._shared._reading import (
+    ABOUT_THE_CORPUS as ABOUT_THE_CORPUS,
+    StrPath as StrPath,
+    check_unpacked as check_unpacked,
+    input_files as input_files,
+    is_collection as is_collection,
+    is_litter as is_litter,
+    listed as listed,
+    member_path as member_path,
+    open_zip as open_zip,
+)
 from skarg.io._shared._text import (
     decode as decode,
     line_blocks as line_blocks,
@@ -38,11 +41,6 @@ from skarg.io._shared._writing import (
     as_documents as as_documents,
     file_of_each as file_of_each,
     single_file as single_file,
-)
-from skarg.io._shared._zip import (
-    check_unpacked as check_unpacked,
-    member_path as member_path,
-    open_zip as open_zip,
 )
 from skarg.io._tables._columns import to_frame as to_frame
 from skarg.io._tables._numbers import to_numbers as to_numbers
@@ -74,6 +72,7 @@ from skarg.io._tables._xlsx_writer import for_sheet as for_sheet, format_xlsx as
 from skarg.io._trees._brackets import parse_trees as parse_trees, read_trees, write_trees
 from skarg.io._webanno._reader import read_webanno
 from skarg.io._webanno._writer import write_webanno
+from skarg.structures import label_key as label_key
 
 __all__ = [
     "read_aif",

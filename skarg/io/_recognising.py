@@ -1,6 +1,5 @@
 """Telling from a file's name and first bytes which format of documents it is in."""
 
-import os
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -14,7 +13,7 @@ from skarg.io._conll._reader import read_conll
 from skarg.io._doccano._records import read_doccano
 from skarg.io._jsonl._documents import read_jsonl
 from skarg.io._label_studio._reader import read_label_studio
-from skarg.io._shared._finding import is_collection, listed
+from skarg.io._shared._reading import StrPath, is_collection, listed
 from skarg.io._webanno._reader import read_webanno
 from skarg.structures import Document
 
@@ -48,7 +47,7 @@ _SIGNS: list[tuple[tuple[str, ...], str, _Reader]] = [
 ]
 
 
-def reader_for(path: str | os.PathLike[str]) -> _Reader | None:
+def reader_for(path: StrPath) -> _Reader | None:
     """Return the reader of a file, folder or zip archive, or None for tables and prose."""
     root = Path(path).expanduser()
     if is_collection(root):

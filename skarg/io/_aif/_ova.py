@@ -1,6 +1,6 @@
 """What is particular to the OVA editor: the files of version 2, and version 3's layout."""
 
-from skarg.io._shared._reading import Json, filled, get
+from skarg.io._shared._json import Json, filled, get
 
 NodeId = str | int
 _USUAL = {"visible": True, "timestamp": ""}

@@ -1,6 +1,5 @@
 """Reading the Argument Interchange Format."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,11 +9,10 @@ from skarg._utils.warning import warn
 from skarg.io._aif._ova import from_ova2, kept_layout
 from skarg.io._aif._source_text import Finder, from_html, from_text_file, plain
 from skarg.io._shared._edges import Edge, resolve_edges
-from skarg.io._shared._finding import InputFile, input_files
-from skarg.io._shared._json import json_value
+from skarg.io._shared._json import Json, errors_at, filled, get, json_value
 from skarg.io._shared._labels import node_type
 from skarg.io._shared._limits import MAX_LINKS_OF_A_NODE
-from skarg.io._shared._reading import Json, errors_at, filled, get, read_each
+from skarg.io._shared._reading import InputFile, StrPath, input_files, read_each
 from skarg.io._shared._text import Spans
 from skarg.structures import Component, Document, Link
 
@@ -34,7 +32,7 @@ _EDGE_KEYS = ("edgeID", "fromID", "toID", OWN)
 
 
 def read_aif(
-    path: str | os.PathLike[str], *, encoding: str | None = None, on_error: str = "raise"
+    path: StrPath, *, encoding: str | None = None, on_error: str = "raise"
 ) -> list[Document]:
     """Read argument graphs in the Argument Interchange Format (AIF).
 
@@ -149,8 +147,7 @@ def _graph(body: Json) -> _Graph:
 
 
 def _own(record: Json) -> Json:
-    own: Json = get(record, OWN, dict, default={})
-    return own
+    return get(record, OWN, dict, default={})
 
 
 def _document(

@@ -26,9 +26,7 @@ _WEIGHTS = np.array([pow(1_000_003, i, 2**32) for i in range(_WINDOW)], dtype=np
 
 def from_html(markup: str) -> tuple[str, dict[str, Spans]]:
     """Return the plain text, and the spans that are highlighted under each id."""
-    if not _IS_HTML.search(markup):
-        return markup, {}
-    return _without_tags(markup)
+    return _without_tags(markup) if _IS_HTML.search(markup) else (markup, {})
 
 
 def plain(words: str) -> str:

@@ -1,6 +1,5 @@
 """Writing AIFdb's JSON and xAIF."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -10,15 +9,16 @@ from skarg._utils.parameters import check
 from skarg.io._aif._ova import NodeId, layout
 from skarg.io._aif._reader import NODE_KEYS, OWN, PROPOSITION, SCHEMES, parse_aif
 from skarg.io._aif._source_text import to_html, to_text_file
-from skarg.io._shared._json import to_json
+from skarg.io._shared._json import Json, filled, to_json
 from skarg.io._shared._labels import node_type, warn_of_unclear_links
 from skarg.io._shared._offsets import spans_of
-from skarg.io._shared._reading import Json, filled, recall
+from skarg.io._shared._reading import StrPath
 from skarg.io._shared._text import Spans
 from skarg.io._shared._writing import (
     Rendered,
     as_documents,
     fresh_ids,
+    recall,
     text_file,
     unique_ids,
     write_each,
@@ -29,9 +29,7 @@ _SESSION_ID = r"[0-9]+_\w+"
 _XAIF_LISTS = ("schemefulfillments", "descriptorfulfillments", "participants", "locutions")
 
 
-def write_aif(
-    documents: Iterable[Document], path: str | os.PathLike[str], *, style: str = "auto"
-) -> None:
+def write_aif(documents: Iterable[Document], path: StrPath, *, style: str = "auto") -> None:
     """Write each document as a ``.json`` file in the Argument Interchange Format (AIF).
 
     A link's label picks the type of its node: ``CA`` for labels such as ``attacks``, ``MA`` for

@@ -1,6 +1,5 @@
 """Reading the arggraph XML of the Argumentative Microtexts."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,11 +9,10 @@ from xml.etree.ElementTree import Element, tostring
 from skarg._utils.warning import warn
 from skarg.io._arggraph._xml import parse_xml
 from skarg.io._shared._edges import Edge, resolve_edges
-from skarg.io._shared._finding import InputFile, input_files
-from skarg.io._shared._json import Json
+from skarg.io._shared._json import Json, filled
 from skarg.io._shared._labels import check_labels
 from skarg.io._shared._offsets import spans_of
-from skarg.io._shared._reading import filled, read_each
+from skarg.io._shared._reading import InputFile, StrPath, input_files, read_each
 from skarg.io._shared._text import Spans
 from skarg.structures import Component, Document
 
@@ -31,7 +29,7 @@ _SEGMENTATION = {("edu", "adu"), ("edu", "joint"), ("joint", "adu")}
 
 
 def read_arggraph(
-    path: str | os.PathLike[str], *, encoding: str | None = None, on_error: str = "raise"
+    path: StrPath, *, encoding: str | None = None, on_error: str = "raise"
 ) -> list[Document]:
     """Read argument graphs in the XML format of the Argumentative Microtexts.
 

@@ -1,6 +1,5 @@
 """Writing arggraph XML."""
 
-import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -11,11 +10,12 @@ from skarg.io._arggraph._xml import OWN
 from skarg.io._shared._json import Json, to_json
 from skarg.io._shared._labels import node_type, warn_of_unclear_links
 from skarg.io._shared._offsets import spans_of
-from skarg.io._shared._reading import recall
+from skarg.io._shared._reading import StrPath
 from skarg.io._shared._writing import (
     Rendered,
     as_documents,
     fresh_ids,
+    recall,
     text_file,
     unique_ids,
     write_each,
@@ -28,7 +28,7 @@ _OF_THE_GRAPH = {"stance": "pro|con|unclear", "topic_id": r"[A-Za-z0-9_.:-]+"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_arggraph(documents: Iterable[Document], path: str | os.PathLike[str]) -> None:
+def write_arggraph(documents: Iterable[Document], path: StrPath) -> None:
     """Write each document as an arggraph ``.xml`` file, with its text in a ``.txt`` file.
 
     The format allows only a few types, so other labels are mapped to them. A unit is ``opp`` if an

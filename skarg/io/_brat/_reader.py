@@ -1,18 +1,16 @@
 """Reading brat's standoff format."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from skarg._utils.warning import warn
+from skarg.io._shared._annotators import STAMP_PREFIX, stamp_of
 from skarg.io._shared._edges import Edge, resolve_edges
-from skarg.io._shared._finding import InputFile, input_files, sibling
-from skarg.io._shared._json import Json
+from skarg.io._shared._json import Json, filled
 from skarg.io._shared._labels import check_labels
 from skarg.io._shared._offsets import Mention, locate
-from skarg.io._shared._reading import filled, read_each
-from skarg.io._shared._suggestions import STAMP_PREFIX, stamp_of
+from skarg.io._shared._reading import InputFile, StrPath, input_files, read_each, sibling
 from skarg.io._shared._text import BOM, Spans
 from skarg.structures import ANNOTATED, Component, Document, is_unannotated, marked
 
@@ -34,7 +32,7 @@ _NOTE = re.compile(rf"({NOTES}|{IMPLICIT}|{SUGGESTED}) +(\S+)(?:\s(.*))?")
 
 
 def read_brat(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     finished: bool = False,
     encoding: str | None = None,
@@ -126,7 +124,8 @@ def parse_brat(file: InputFile, encoding: str | None) -> Document:
     lines = _sort_lines(raw, file.name)
     _set_aside_relations_of_events(lines, raw)
     attributes = _take_attributes(lines, file.name)
-    stamps = _take_stamps(attributes)
+    stamped = [a for a in attributes.values() if str(a.get(SUGGESTED)).startswith(STAMP_PREFIX)]
+    stamps = [own.pop(SUGGESTED).strip() for own in stamped]
     text, located = locate(text, [mention for _, mention in lines.mentions.values()])
     components = [
         _component(text, spans, label, id, attributes[id])
@@ -144,15 +143,6 @@ def parse_brat(file: InputFile, encoding: str | None) -> Document:
     kept = filled(lines=[line for _, line in sorted(lines.others.items())], roles=roles)
     document = Document(text, components, links, id=file.id, extras=filled(brat=kept))
     return marked(document, False) if stamps and stamp_of(document) in stamps else document
-
-
-def _take_stamps(attributes: dict[str, Json]) -> list[str]:
-    """Move the stamps of suggestions out of the attributes."""
-    stamps = []
-    for own in attributes.values():
-        if str(own.get(SUGGESTED)).startswith(STAMP_PREFIX):
-            stamps.append(own.pop(SUGGESTED).strip())
-    return stamps
 
 
 def _sort_lines(raw: list[str], name: str) -> _Lines:

@@ -1,23 +1,15 @@
 """Writing brat's standoff format."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from skarg.io._brat._reader import IMPLICIT, LINE_ENDS, NOTES, ROLES, SUGGESTED, parse_brat
+from skarg.io._shared._annotators import stamp_of, with_guesses_marked
 from skarg.io._shared._offsets import spans_of
-from skarg.io._shared._reading import recall
-from skarg.io._shared._suggestions import stamp_of, with_guesses_marked
+from skarg.io._shared._reading import StrPath
 from skarg.io._shared._text import Spans
-from skarg.io._shared._writing import (
-    Rendered,
-    as_documents,
-    as_input,
-    fresh_ids,
-    unique_ids,
-    write_each,
-)
+from skarg.io._shared._writing import Rendered, as_input, fresh_ids, recall, unique_ids, write_each
 from skarg.structures import Component, Document, Link, is_unannotated
 
 _LINE_BREAKS = re.compile(f"[{LINE_ENDS}]+")
@@ -26,7 +18,7 @@ _ID = r"[A-Za-z]*[0-9][^\s:]*"
 _REFERENCE = re.compile(r"(?<=[\s:])[TRE][0-9]\S*")
 
 
-def write_brat(documents: Iterable[Document], path: str | os.PathLike[str]) -> None:
+def write_brat(documents: Iterable[Document], path: StrPath) -> None:
     """Write each document as a ``.txt`` and an ``.ann`` file for the tool brat.
 
     A document that came from UTF-8 brat files and has not changed is written back byte for byte.
@@ -55,9 +47,7 @@ def write_brat(documents: Iterable[Document], path: str | os.PathLike[str]) -> N
     ...     read_brat(folder)
     [<Document 'a': 'We must act.', components: 1, links: 0>]
     """
-    write_each(
-        with_guesses_marked(as_documents(documents)), path, "brat", ".ann", _render, parse_brat
-    )
+    write_each(with_guesses_marked(documents), path, "brat", ".ann", _render, parse_brat)
 
 
 def _render(document: Document, name: str) -> Rendered:

@@ -1,6 +1,5 @@
 """Reading a token a line, with BIO tags and link offsets."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -11,10 +10,9 @@ import numpy as np
 from skarg._utils.parameters import check
 from skarg._utils.warning import warn
 from skarg.io._conll._tags import STANCE, Tag, parse_tag
-from skarg.io._shared._finding import InputFile, input_files
 from skarg.io._shared._json import json_value
 from skarg.io._shared._labels import check_labels
-from skarg.io._shared._reading import read_all
+from skarg.io._shared._reading import InputFile, StrPath, input_files, read_all
 from skarg.io._shared._text import BOM, Spans
 from skarg.structures import Component, Document, Link
 
@@ -46,7 +44,7 @@ class _Block:
 
 
 def read_conll(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     offsets: str = "relative",
     columns: tuple[int, int] | None = None,

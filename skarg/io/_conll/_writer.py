@@ -1,6 +1,5 @@
 """Writing a token a line, with BIO tags and link offsets."""
 
-import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,9 +9,9 @@ from pathlib import Path
 from skarg._utils.parameters import check
 from skarg.io._conll._reader import parse_conll
 from skarg.io._conll._tags import STANCE, tag_body
-from skarg.io._shared._finding import InputFile
 from skarg.io._shared._json import to_json
 from skarg.io._shared._offsets import token_spans
+from skarg.io._shared._reading import InputFile, StrPath
 from skarg.io._shared._text import split_lines
 from skarg.io._shared._writing import write_each, write_together
 from skarg.structures import Document
@@ -24,9 +23,7 @@ _ROWS = {
 }
 
 
-def write_conll(
-    documents: Iterable[Document], path: str | os.PathLike[str], *, style: str = "full"
-) -> None:
+def write_conll(documents: Iterable[Document], path: StrPath, *, style: str = "full") -> None:
     """Write documents with a token and its tag on each line.
 
     Tokens are words and single other characters, cut wherever a component starts or ends. What the

@@ -1,6 +1,5 @@
 """Reading and writing doccano's records."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,15 +10,20 @@ from typing import NamedTuple
 from skarg._utils.parameters import check
 from skarg._utils.warning import warn
 from skarg.io._doccano._standing import BY_A_PERSON, Entry, judged
-from skarg.io._shared._annotators import COMMENTS, Standing, Version, choose
+from skarg.io._shared._annotators import (
+    COMMENTS,
+    Standing,
+    Version,
+    choose,
+    stamp_of,
+    with_guesses_marked,
+)
 from skarg.io._shared._edges import Edge, index_by_id, resolve_edges
-from skarg.io._shared._finding import InputFile, input_files
-from skarg.io._shared._json import to_json
+from skarg.io._shared._json import Json, errors_at, get, json_records, to_json
 from skarg.io._shared._labels import label_attribute, text_labels
 from skarg.io._shared._offsets import utf16_positions
-from skarg.io._shared._reading import Json, errors_at, get, json_records, read_all
-from skarg.io._shared._suggestions import stamp_of, with_guesses_marked
-from skarg.io._shared._writing import as_documents, unique_ids, write_together
+from skarg.io._shared._reading import InputFile, StrPath, input_files, read_all
+from skarg.io._shared._writing import unique_ids, write_together
 from skarg.structures import ANNOTATED, Component, Document, is_unannotated, marked
 
 _UNITS = ("utf-16", "characters", "graphemes")
@@ -51,7 +55,7 @@ class _Record(NamedTuple):
 
 
 def read_doccano(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     annotator: str | None = None,
     finished: bool = False,
@@ -112,7 +116,7 @@ def read_doccano(
 
 def write_doccano(
     documents: Iterable[Document],
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     relations: bool | None = None,
     offsets: str = "utf-16",
@@ -144,7 +148,7 @@ def write_doccano(
     write_jsonl : Writes documents with nothing left out.
     """
     check("offsets", offsets, list(_UNITS))
-    found = with_guesses_marked(as_documents(documents))
+    found = with_guesses_marked(documents)
     relations = any(d.links for d in found) if relations is None else relations
     has_spans = any(d.components for d in found)
     has_labels = any(map(text_labels, found))

@@ -8,9 +8,16 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from skarg.io._shared._annotators import Standing, UndecidedError, Version, bare, differences
+from skarg.io._shared._annotators import (
+    STAMP_PREFIX,
+    Standing,
+    UndecidedError,
+    Version,
+    bare,
+    differences,
+    stamp_of,
+)
 from skarg.io._shared._labels import text_labels
-from skarg.io._shared._suggestions import STAMP_PREFIX, stamp_of
 from skarg.structures import Document
 
 # What a written record says of itself if it is a person's work. A model's work has a stamp instead.

@@ -1,14 +1,12 @@
 """JSON Lines of documents, the format that holds everything."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 
 from skarg._utils.files import write_atomically
-from skarg.io._shared._finding import InputFile, input_files
-from skarg.io._shared._json import Json, json_values, to_json
+from skarg.io._shared._json import Json, errors_at, filled, get, json_records, json_values, to_json
 from skarg.io._shared._labels import check_labels
-from skarg.io._shared._reading import errors_at, filled, get, json_records, read_all
+from skarg.io._shared._reading import InputFile, StrPath, input_files, read_all
 from skarg.io._shared._writing import as_documents, single_file, writing
 from skarg.structures import Component, Document, Link, marked
 
@@ -21,7 +19,7 @@ _REQUIRED: dict[type, int] = {Document: 1, Component: 3, Link: 3}
 
 
 def read_jsonl(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     finished: bool = False,
     encoding: str | None = None,
@@ -68,7 +66,7 @@ def read_jsonl(
     return check_labels(read_all(input_files(path, (".jsonl", ".ndjson")), parse, on_error), path)
 
 
-def write_jsonl(documents: Iterable[Document], path: str | os.PathLike[str]) -> None:
+def write_jsonl(documents: Iterable[Document], path: StrPath) -> None:
     """Write documents to one file, a JSON object a line, with nothing left out.
 
     Parameters

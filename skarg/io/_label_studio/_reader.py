@@ -1,23 +1,23 @@
 """Reading Label Studio's JSON and JSON-MIN exports."""
 
-import os
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from skarg._utils.warning import warn
-from skarg.io._label_studio._text_key import text_key
 from skarg.io._shared._annotators import Standing, Version, choose
 from skarg.io._shared._edges import Edge, resolve_edges
-from skarg.io._shared._finding import InputFile, input_files
+from skarg.io._shared._json import Json, errors_at, filled, get, json_records
 from skarg.io._shared._labels import LABEL, UNNAMED_LINK, label_attribute
 from skarg.io._shared._offsets import Mention, locate
-from skarg.io._shared._reading import Json, errors_at, filled, get, json_records, read_all
+from skarg.io._shared._reading import InputFile, StrPath, input_files, read_all
 from skarg.structures import Component, Document, is_unannotated
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _CLASSIFYING = ("choices", "taxonomy")
+_ADDRESS = re.compile(r"(\w+://|www\.|/)\S*")
 
 
 class _Work(NamedTuple):
@@ -31,7 +31,7 @@ class _Work(NamedTuple):
 
 
 def read_label_studio(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     annotator: str | int | None = None,
     text: str | None = None,
@@ -159,12 +159,6 @@ def _classifies_text(result: Json) -> bool:
     return result.get("type") in _CLASSIFYING and isinstance(value, dict) and "start" not in value
 
 
-def _text_key(works: list[_Work]) -> str:
-    tasks = [work.task["data"] for work in works]
-    results = [(work.task["data"], result) for work in works for result in work.results]
-    return text_key(tasks, [(data, each) for data, each in results if isinstance(each, dict)])
-
-
 def _as_task(record: Json) -> Json:
     """Return a task in full, given one in full, a row of JSON-MIN, or a storage's annotation."""
     if "result" in record and isinstance(record.get("task"), dict):
@@ -257,3 +251,48 @@ def _edges(relations: list[Json]) -> Iterator[Edge]:
 
 def _probability(score: object) -> float | None:
     return score if isinstance(score, int | float) and 0 <= score <= 1 else None
+
+
+def _text_key(works: list[_Work]) -> str:
+    """Return the one key that holds the text in the data of all tasks.
+
+    A result names its ``<Text>`` tag, but the export does not say which key that tag shows.
+    """
+    tasks = [work.task["data"] for work in works]
+    results = [(work.task["data"], result) for work in works for result in work.results]
+    labelled = [(data, result) for data, result in results if isinstance(result, dict)]
+    keys = list(dict.fromkeys(key for data in tasks for key in data if isinstance(data[key], str)))
+    quoted = Counter(key for data, result in labelled for key in _quoted_keys(data, result))
+    if quoted:
+        most = max(quoted.values())
+        keys = [key for key in keys if quoted[key] == most]
+    tags = [result.get("to_name") for _, result in labelled]
+    named = [str(name) for name in [*tags, "text"] if name in keys][:1]
+    worded = [key for key in keys if key != "id" and not _holds_addresses(tasks, key)]
+    # A tag may show the file behind an address, so the words beside it need not be the text.
+    for name in named:
+        is_filled = any(data.get(name) for data in tasks)
+        if not (worded and is_filled and _holds_addresses(tasks, name)):
+            return name
+    if len(named + worded) > 1:
+        raise ValueError(
+            f"the text may be under any of the keys {named + worded}. Name it with text= (--text)."
+        )
+    return worded[0] if worded else "text"
+
+
+def _quoted_keys(data: Json, result: Json) -> list[str]:
+    """Return the keys whose values hold the words that a labelled region quotes."""
+    value = result.get("value")
+    if not isinstance(value, dict) or not isinstance(value.get("text"), str):
+        return []
+    words = value["text"].replace("\\n", " ").split()
+    return [
+        key
+        for key, text in data.items()
+        if isinstance(text, str) and all(word in text for word in words)
+    ]
+
+
+def _holds_addresses(tasks: list[Json], key: str) -> bool:
+    return all(_ADDRESS.fullmatch(str(data[key])) for data in tasks if data.get(key))

@@ -1,21 +1,19 @@
 """Writing tasks that Label Studio imports with their pre-annotations."""
 
-import os
 from collections.abc import Iterable
 
 from skarg.io._label_studio._reader import parse_tasks
 from skarg.io._shared._annotators import Standing
-from skarg.io._shared._finding import InputFile
-from skarg.io._shared._json import to_json
+from skarg.io._shared._json import Json, filled, to_json
 from skarg.io._shared._labels import LABEL, text_labels
-from skarg.io._shared._reading import Json, filled
+from skarg.io._shared._reading import InputFile, StrPath
 from skarg.io._shared._writing import unique_ids, write_together
 from skarg.structures import ANNOTATED, Document, is_unannotated, marked
 
 
 def write_label_studio(
     documents: Iterable[Document],
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     text: str = "text",
     labels: str = "label",

@@ -1,18 +1,24 @@
-"""Choosing one version of each text, where an annotation tool exports several."""
+"""Telling whose work a document is, and choosing one version where a tool exports several.
+
+doccano, INCEpTION and brat store suggestions as they store a person's annotations. So a written
+suggestion carries a stamp, which fits only as long as nobody changes the annotations.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from enum import IntEnum
+from hashlib import sha256
 from typing import NamedTuple
 
 from skarg._utils.wording import count
-from skarg.io._shared._labels import LABEL, check_labels
-from skarg.io._shared._suggestions import annotations_of
-from skarg.structures import Document, marked
+from skarg.io._shared._labels import LABEL, check_labels, text_labels
+from skarg.io._shared._writing import as_documents
+from skarg.structures import Document, by_people, is_unannotated, marked
 
 # doccano's key for the remarks that a user leaves on a text.
 COMMENTS = "Comments"
+STAMP_PREFIX = "suggested-"
 
 
 class Standing(IntEnum):
@@ -99,3 +105,30 @@ def _agree(first: Document, second: Document) -> bool:
 def _answers(document: Document) -> dict[str, object]:
     """Return the attributes that may answer a question about the whole text."""
     return {k: v for k, v in document.attributes.items() if k not in (LABEL, COMMENTS)}
+
+
+def annotations_of(document: Document) -> list[list[str]]:
+    """Return what was annotated, without the ids and the order that a tool makes up."""
+    components = [
+        ascii((part.start, part.end, part.label, sorted(part.attributes.items())))
+        for part in document.components
+    ]
+    links = [
+        ascii((components[k.source], components[k.target], k.label, sorted(k.attributes.items())))
+        for k in document.links
+    ]
+    return [sorted(components), sorted(links), sorted(text_labels(document))]
+
+
+def stamp_of(document: Document) -> str:
+    """Return the stamp of a document, which must be given as its format reads it back."""
+    return STAMP_PREFIX + sha256(ascii(annotations_of(document)).encode()).hexdigest()[:16]
+
+
+def with_guesses_marked(given: Iterable[Document]) -> list[Document]:
+    """Mark a miner's documents as not annotated, for a format that drops their probabilities."""
+    documents = as_documents(given)
+    return [
+        document if is_persons or is_unannotated(document) else marked(document, False)
+        for document, is_persons in zip(documents, by_people(documents), strict=True)
+    ]

@@ -1,18 +1,27 @@
-"""Parsing and printing JSON, with errors that name the place."""
+"""Parsing, checking and printing JSON, with errors that name the place."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from skarg.io._shared._limits import MAX_NESTING, check_size
+from skarg.io._shared._reading import InputFile
 from skarg.io._shared._text import BLOCK_BYTES, split_lines
 
 # A JSON object. Its values come from a file, so their types are checked where they are used.
 Json = dict[str, Any]
+_KINDS = {
+    str: "a string",
+    int: "an integer",
+    list: "a list",
+    dict: "an object",
+    bool: "a truth value",
+}
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 _ITEM_START = re.compile(r"[^\s\ufeff,\[\]]")
 # UTF-8 cannot hold lone surrogates, and many programs take the others for line ends.
@@ -119,3 +128,44 @@ def _check_nesting(value: object) -> None:
             return
         level = [item for group in groups for item in group]
     raise RecursionError
+
+
+def filled(**values: object) -> Json:
+    """Return the values that are neither None nor an empty collection."""
+    return {key: value for key, value in values.items() if value not in (None, (), [], {})}
+
+
+def get(record: object, key: str, *kinds: type, default: object = ...) -> Any:
+    """Return a value of a JSON object, if it is of one of the ``kinds``."""
+    if not isinstance(record, dict):
+        raise ValueError(f"expected a JSON object with {key!r}; got {record!r:.80}.")
+    value = record.get(key)
+    if value is None and default is not ...:
+        return default
+    # pandas and spreadsheets write 12 as 12.0.
+    value = int(value) if type(value) is float and value.is_integer() else value
+    if kinds == (int,) and isinstance(value, str) and value.isdecimal():
+        value = int(value)
+    if type(value) not in kinds:
+        expected = " or ".join(_KINDS[kind] for kind in kinds)
+        raise ValueError(f"expected {key!r} to be {expected} in {record!r:.100}.")
+    return value
+
+
+@contextmanager
+def errors_at(place: str) -> Iterator[None]:
+    """Turn a complaint about a value into a ``ValueError`` that says where the value stands."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{place}: {error}") from None
+
+
+def json_records(file: InputFile, encoding: str | None) -> Iterator[tuple[str, Json]]:
+    """Yield the objects of JSON Lines or of a JSON array, each after its place."""
+    for line, value in json_values(file.text(encoding), file.name):
+        for i, record in enumerate(value if isinstance(value, list) else [value]):
+            place = f"{file.name}, line {line}" + f", item {i}" * isinstance(value, list)
+            if not isinstance(record, dict):
+                raise ValueError(f"{place}: a record must be a JSON object; got {record!r:.80}.")
+            yield place, record

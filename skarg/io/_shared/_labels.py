@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from skarg._utils.warning import warn
-from skarg.structures import Document, label_key as label_key
+from skarg.structures import Document, label_key
 
 # The attribute that holds the label of a whole text.
 LABEL = "label"

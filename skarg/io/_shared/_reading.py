@@ -1,28 +1,146 @@
-"""What all readers share: naming faults, and remembering the files that a document came from."""
+"""Reading a file, or those of a folder or zip archive, and naming the faulty ones."""
 
+import os
+import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, TypeVar
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, TypeVar
 
 from skarg._utils.parameters import check
 from skarg._utils.warning import warn
-from skarg.io._shared._finding import InputFile
-from skarg.io._shared._json import Json as Json, json_values
-from skarg.io._shared._writing import Rendered
+from skarg.io._shared import _limits
+from skarg.io._shared._text import decode, read_bytes, split_lines
 from skarg.structures import Document
 
-Parser = Callable[[InputFile, str | None], Document]
+ABOUT_THE_CORPUS = re.compile(r"(^|/)(readme|licen[cs]e|changelog)(\.\w+)?$", re.IGNORECASE)
+_Listing = Mapping[str, Callable[[], bytes]]
+StrPath = str | os.PathLike[str]
+Parser = Callable[["InputFile", str | None], Document]
 _Item = TypeVar("_Item")
 # No field, so it is no part of the document's value, and dataclasses.replace leaves it behind.
-_AS_READ = "_as_read"
-_KINDS = {
-    str: "a string",
-    int: "an integer",
-    list: "a list",
-    dict: "an object",
-    bool: "a truth value",
-}
+AS_READ = "_as_read"
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file to read: ``name`` is for messages, ``id`` is its path in the folder, less suffix."""
+
+    name: str
+    id: str
+    content: bytes
+    text_file: "InputFile | None" = None
+
+    def text(self, encoding: str | None, keep_bom: bool = False) -> str:
+        """Return its text, with the line ends as they are."""
+        return decode(self.content, self.name, encoding, keep_bom=keep_bom)
+
+    def lines(self, encoding: str | None) -> list[str]:
+        """Return its lines, without their ends."""
+        return split_lines(self.text(encoding))
+
+
+def input_files(
+    path: StrPath, suffixes: tuple[str, ...], *, with_text: bool = False
+) -> Iterator[InputFile]:
+    """Yield the file ``path``, or the files under it that end in one of ``suffixes``.
+
+    ``with_text`` adds to each the ``.txt`` file of the same name, if there is one.
+    """
+    root = Path(path).expanduser()
+    if not root.exists():
+        raise FileNotFoundError(f"There is no file or folder {root}.")
+    if is_collection(root):
+        with listed(root) as listing:
+            yield from _select(root, listing, suffixes, with_text)
+    else:
+        text = sibling(root, ".txt") if with_text else None
+        text_file = InputFile(str(text), text.stem, read_bytes(text)) if text else None
+        yield InputFile(str(root), root.stem, read_bytes(root), text_file)
+
+
+def is_collection(path: Path) -> bool:
+    """Tell whether ``path`` holds many files."""
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+@contextmanager
+def listed(root: Path) -> Iterator[_Listing]:
+    """Yield the names of the files in a folder or a zip archive, each with a way to read it."""
+    if root.is_dir():
+        yield {name: partial(read_bytes, root / name) for name in _walk_files(root)}
+        return
+    with open_zip(root, root) as archive:
+        paths = {member_path(member): member for member in archive.infolist()}
+        yield {
+            str(path).lstrip("/"): partial(read_member, archive, member, root / path)
+            for path, member in paths.items()
+            if not member.is_dir() and not any(map(is_litter, path.parts))
+        }
+
+
+def sibling(file: Path, suffix: str) -> Path | None:
+    """Return the other file that has ``file``'s name and the given suffix, in either case."""
+    others = (file.with_suffix(suffix), file.with_suffix(suffix.upper()))
+    return next((other for other in others if other != file and other.is_file()), None)
+
+
+def is_litter(part: str) -> bool:
+    """Tell whether a file or folder is one that macOS or a tool leaves behind."""
+    return part.startswith(".") or part == "__MACOSX"
+
+
+def _walk_files(root: Path) -> Iterator[str]:
+    """Yield the names of the files below ``root``."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    seen = {root.resolve()}
+    for folder, subfolders, files in os.walk(root, onerror=fail, followlinks=True):
+        here = Path(folder)
+        kept = []
+        for name in sorted(subfolders):
+            real = (here / name).resolve()
+            if not is_litter(name) and real not in seen:
+                seen.add(real)
+                kept.append(name)
+        subfolders[:] = kept
+        prefix = here.relative_to(root)
+        yield from ((prefix / name).as_posix() for name in files if not is_litter(name))
+
+
+def _select(
+    root: Path, listing: _Listing, suffixes: tuple[str, ...], with_text: bool
+) -> Iterator[InputFile]:
+    stems = {name: name.rpartition(".")[0] for name in listing}
+    chosen = sorted((n for n in listing if n.lower().endswith(suffixes)), key=_natural_order)
+    if not chosen:
+        raise FileNotFoundError(f"{root} holds no file that ends in {', '.join(suffixes)}.")
+    texts = {stems[name]: name for name in listing if with_text and name.lower().endswith(".txt")}
+    # Archives usually wrap their files in one folder, which is no part of a document's name.
+    tops = {name.partition("/")[0] + "/" for name in chosen}
+    wrapper = tops.pop() if len(tops) == 1 and root.is_file() else ""
+    for name in chosen:
+        text = texts.pop(stems[name], None)
+        id = stems[name].removeprefix(wrapper)
+        text_file = None if text is None else InputFile(str(root / text), id, listing[text]())
+        yield InputFile(str(root / name), id, listing[name](), text_file)
+    alone = sorted(name for name in texts.values() if not ABOUT_THE_CORPUS.search(name))
+    if alone:
+        warn(
+            f"{root}: skipped {len(alone)} .txt file(s) with no {suffixes[0]} file, "
+            f"such as {alone[0]}."
+        )
+
+
+def _natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name), name
 
 
 def read_all(
@@ -56,47 +174,6 @@ def read_all(
     return found
 
 
-@contextmanager
-def errors_at(place: str) -> Iterator[None]:
-    """Turn a complaint about a value into a ``ValueError`` that says where the value stands."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{place}: {error}") from None
-
-
-def json_records(file: InputFile, encoding: str | None) -> Iterator[tuple[str, Json]]:
-    """Yield the objects of JSON Lines or of a JSON array, each after its place."""
-    for line, value in json_values(file.text(encoding), file.name):
-        for i, record in enumerate(value if isinstance(value, list) else [value]):
-            place = f"{file.name}, line {line}" + f", item {i}" * isinstance(value, list)
-            if not isinstance(record, dict):
-                raise ValueError(f"{place}: a record must be a JSON object; got {record!r:.80}.")
-            yield place, record
-
-
-def get(record: object, key: str, *kinds: type, default: object = ...) -> Any:
-    """Return a value of a JSON object, if it is of one of the ``kinds``."""
-    if not isinstance(record, dict):
-        raise ValueError(f"expected a JSON object with {key!r}; got {record!r:.80}.")
-    value = record.get(key)
-    if value is None and default is not ...:
-        return default
-    # pandas and spreadsheets write 12 as 12.0.
-    value = int(value) if type(value) is float and value.is_integer() else value
-    if kinds == (int,) and isinstance(value, str) and value.isdecimal():
-        value = int(value)
-    if type(value) not in kinds:
-        expected = " or ".join(_KINDS[kind] for kind in kinds)
-        raise ValueError(f"expected {key!r} to be {expected} in {record!r:.100}.")
-    return value
-
-
-def filled(**values: object) -> Json:
-    """Return the values that are neither None nor an empty collection."""
-    return {key: value for key, value in values.items() if value not in (None, (), [], {})}
-
-
 def read_each(
     files: Iterable[InputFile], parse: Parser, encoding: str | None, on_error: str
 ) -> list[Document]:
@@ -104,16 +181,42 @@ def read_each(
 
     def remembering(file: InputFile) -> list[Document]:
         document = parse(file, encoding)
-        vars(document)[_AS_READ] = parse.__name__, file
+        vars(document)[AS_READ] = parse.__name__, file
         return [document]
 
     return read_all(files, remembering, on_error)
 
 
-def recall(document: Document, parse: Parser) -> Rendered | None:
-    """Return the UTF-8 files that ``parse`` read ``document`` from, if they still say the same."""
-    parser, file = vars(document).get(_AS_READ, (None, None))
-    with suppress(ValueError):
-        if parser == parse.__name__ and parse(file, "utf-8") == document:
-            return file.content, file.text_file.content if file.text_file else None
-    return None
+@contextmanager
+def open_zip(source: Path | IO[bytes], name: object) -> Iterator[zipfile.ZipFile]:
+    """Open an archive; damage that shows inside the block is a ``ValueError`` too."""
+    try:
+        with zipfile.ZipFile(source) as archive:
+            members = archive.infolist()
+            check_unpacked(len(members), sum(member.file_size for member in members), name)
+            yield archive
+    # zipfile raises RuntimeError for encrypted members and unknown compression.
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise ValueError(f"{name} is not a readable zip archive: {error}.") from error
+
+
+def check_unpacked(n_files: int, n_bytes: int, name: object) -> None:
+    """Refuse an archive that unpacks to too much."""
+    if n_files > _limits.MAX_ARCHIVE_FILES or n_bytes > _limits.MAX_UNPACKED_BYTES:
+        raise ValueError(
+            f"{name} unpacks to {n_files:,} files and {n_bytes:,} bytes; the limits are "
+            f"{_limits.MAX_ARCHIVE_FILES:,} and {_limits.MAX_UNPACKED_BYTES:,}. Unpack it first."
+        )
+
+
+def member_path(member: zipfile.ZipInfo) -> PurePosixPath:
+    """Return a member's path, which Windows programs may write with backslashes."""
+    return PurePosixPath(member.filename.replace("\\", "/"))
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: object) -> bytes:
+    """Return the content of a member, unless it is over the size limit."""
+    _limits.check_size(member.file_size, name)
+    with archive.open(member) as file:
+        # Asking for the declared size keeps a false one from costing memory.
+        return file.read(member.file_size + 1)

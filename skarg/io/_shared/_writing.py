@@ -5,17 +5,17 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from skarg._utils.files import write_atomically
 from skarg._utils.warning import warn
-from skarg.io._shared._finding import InputFile
-from skarg.io._shared._losses import losses
+from skarg.io._shared._json import to_json
+from skarg.io._shared._reading import AS_READ, InputFile, Parser, StrPath
 from skarg.io._shared._text import BOM
-from skarg.structures import Document, check_documents
+from skarg.structures import ANNOTATED, Component, Document, Link, check_documents
 
 # A document's annotation file and, if the format has one, its text file.
 Rendered = tuple[bytes, bytes | None]
@@ -24,6 +24,7 @@ _UNSAFE_NAME = re.compile(
     re.IGNORECASE,
 )
 _MAX_NAME_BYTES = 240
+_Fact = tuple[str, Hashable]
 
 
 def as_documents(documents: Document | Iterable[Document]) -> list[Document]:
@@ -90,7 +91,7 @@ def _warn_of(lost: Counter[str], format: str) -> None:
 
 def write_each(
     documents: Document | Iterable[Document],
-    path: str | os.PathLike[str],
+    path: StrPath,
     format: str,
     suffix: str,
     render: Callable[[Document, str], Rendered],
@@ -105,7 +106,7 @@ def write_each(
         with writing(found[i], i, format):
             content, text = render(found[i], target.stem)
             again = parse(as_input((content, text), target.stem), "utf-8")
-        lost.update(losses(found[i], again))
+        lost.update(_losses(found[i], again))
         if text is not None:
             files[target.with_suffix(".txt")] = text
         files[target] = content
@@ -120,7 +121,7 @@ def write_each(
 
 def write_together(
     documents: Document | Iterable[Document],
-    path: str | os.PathLike[str],
+    path: StrPath,
     format: str,
     render: Callable[[Document], str],
     parse: Callable[[InputFile], list[Document]],
@@ -134,13 +135,13 @@ def write_together(
         with writing(document, i, format):
             pieces.append(render(document))
             again = parse(InputFile("its record", target.stem, pieces[-1].encode()))
-        lost.update(losses(document, again[0] if again else None))
+        lost.update(_losses(document, again[0] if again else None))
         lost.update("document ids" for other in again if document.id not in (None, other.id))
     _warn_of(lost, format)
     write_atomically(target, (frame[0] + frame[1].join(pieces) + frame[2]).encode())
 
 
-def single_file(path: str | os.PathLike[str]) -> Path:
+def single_file(path: StrPath) -> Path:
     """Return the path of a file to write."""
     target = Path(path).expanduser()
     if target.is_dir():
@@ -188,3 +189,84 @@ def file_of_each(documents: Sequence[Document], root: Path, suffix: str) -> list
         if key + suffix in folders or key + ".txt" in folders:
             raise ValueError(f"The file of document {names[i]!r} is the folder of another.")
     return [root / (name + suffix) for name in names]
+
+
+def recall(document: Document, parse: Parser) -> Rendered | None:
+    """Return the UTF-8 files that ``parse`` read ``document`` from, if they still say the same."""
+    parser, file = vars(document).get(AS_READ, (None, None))
+    with suppress(ValueError):
+        if parser == parse.__name__ and parse(file, "utf-8") == document:
+            return file.content, file.text_file.content if file.text_file else None
+    return None
+
+
+def _losses(written: Document, read: Document | None) -> list[str]:
+    """Return a name for each kind of thing in ``written`` that ``read`` lacks or has changed."""
+    if read is None:
+        return ["documents with no words"]
+    if written == read:
+        return []
+    missing = Counter(_facts(written))
+    missing.subtract(_facts(read))
+    names = [name for (name, _), count in missing.items() if count > 0]
+    if written.text != read.text:
+        same_words = _letters(written.text) == _letters(read.text)
+        names.insert(0, "the text's spacing" if same_words else "the text")
+    # Of a component that is gone or has moved, every detail differs; one name says it better.
+    if len(read.components) < len(written.components):
+        names.insert(0, "overlapping, implicit or empty components")
+    if len(read.links) < len(written.links):
+        names.insert(0, "links")
+    if written.text != read.text or len(read.components) < len(written.components):
+        names = [name for name in names if name not in ("exact offsets", "component labels")]
+    if len(read.links) < len(written.links):
+        names = [name for name in names if name not in ("link labels", "link targets")]
+    return list(dict.fromkeys(names))
+
+
+def _letters(text: str) -> str:
+    return "".join(text.split())
+
+
+def _facts(document: Document) -> Iterator[_Fact]:
+    for name, value in document.attributes.items():
+        # What a format holds without a mark is a person's work anyway.
+        if name != ANNOTATED or value is not True:
+            yield f"the document attribute {name!r}", _comparable(value)
+    for source, kept in document.extras.items():
+        for name, value in kept.items() if isinstance(kept, dict) else [("", kept)]:
+            for item in value if isinstance(value, list) else [value]:
+                yield f"extras[{source!r}]", (name, _comparable(item))
+    words = [_letters(component.text) for component in document.components]
+    for component in document.components:
+        yield "component labels", component.label
+        if component.implicit is not None:
+            yield "the wording of implicit components", component.implicit
+        elif not component.text.strip():
+            yield "empty components", component.start
+        yield "exact offsets", (component.start, component.end)
+        if component.spans:
+            yield "discontinuous spans", tuple(component.spans)
+        yield from _details(component, "component")
+    for link in document.links:
+        yield "link labels", link.label
+        yield "link targets", (words[link.source], words[link.target])
+        if link.target_link is not None:
+            yield "links aimed at links", words[document.links[link.target_link].source]
+        yield from _details(link, "link")
+
+
+def _details(part: Component | Link, kind: str) -> Iterator[_Fact]:
+    if part.id is not None:
+        yield f"{kind} ids", part.id
+    if part.probability is not None:
+        yield f"{kind} probabilities", part.probability
+    for name, value in part.attributes.items():
+        yield f"the {kind} attribute {name!r}", _comparable(value)
+
+
+def _comparable(value: object) -> Hashable:
+    try:
+        return to_json(value)
+    except ValueError:
+        return type(value).__name__, repr(value)

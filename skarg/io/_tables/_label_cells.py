@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from skarg._utils.label_lists import LABEL_LIST
-from skarg.io._shared._labels import label_key
 from skarg.io._tables._numbers import label_numbers
 from skarg.io._tables._options import TableOptions
 from skarg.io._tables._table import Table, clean_cell
+from skarg.structures import label_key
 
 # Annotation tools put labels in lists: ["claim"], ["a", "b"], or spans such as [[0, 9, "Claim"]].
 _ONE_LABEL = re.compile(r"""\[\s*("(?:[^"\\]|\\.)*"|'[^']*'|-?[0-9]+|)\s*\]""")

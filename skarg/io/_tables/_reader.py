@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skarg.io._shared._reading import StrPath
 from skarg.io._shared._text import line_blocks, read_bytes
 from skarg.io._tables._columns import to_frame
 from skarg.io._tables._delimited import table_of_delimited
@@ -30,7 +31,7 @@ _FENCED = re.compile(r"(\s*+)```\w* *(\n.*\n)```\s*", re.DOTALL)
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     text: str | int | None = None,
     label: str | int | None = None,
@@ -119,7 +120,7 @@ def read_table(
     return to_frame(whole_table(path, options), options, skip_empty, merge_labels, hidden)
 
 
-def whole_table(path: str | os.PathLike[str], options: TableOptions) -> Table:
+def whole_table(path: StrPath, options: TableOptions) -> Table:
     """Open a file that is to be held in memory, within the limits for that."""
     file = Path(path).expanduser()
     source = os.fspath(path)

@@ -4,7 +4,6 @@ import csv
 import datetime
 import json
 import math
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 from skarg._utils.files import write_atomically
 from skarg.io._shared._json import escape_unsafe
+from skarg.io._shared._reading import StrPath
 from skarg.io._shared._writing import single_file
 from skarg.io._tables._delimited import FORMULA, NEED_QUOTES
 from skarg.io._tables._xlsx_writer import format_xlsx
@@ -25,9 +25,7 @@ _FORMATS = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson")
 _NEGATIVE = re.compile(r"-[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?%?")
 
 
-def write_table(
-    table: "pd.DataFrame", path: str | os.PathLike[str], *, encoding: str | None = None
-) -> None:
+def write_table(table: "pd.DataFrame", path: StrPath, *, encoding: str | None = None) -> None:
     """Write a table that is safe to open in a spreadsheet.
 
     The file is replaced in one step. Text that starts with ``=``, ``+``, ``-`` or ``@`` is stored

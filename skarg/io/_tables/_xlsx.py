@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 from xml.parsers.expat import ExpatError
 from zipfile import ZipFile
 
-from skarg.io._shared._zip import open_zip
+from skarg.io._shared._reading import open_zip
 from skarg.io._tables._options import Row, TableOptions
 from skarg.io._tables._sheet_layout import SheetLayout
 from skarg.io._tables._table import Record, Table, check_size, table_of_rows

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from skarg._utils.files import write_atomically
 from skarg._utils.warning import warn
-from skarg.io._shared._finding import input_files
 from skarg.io._shared._limits import MAX_SENTENCE_TOKENS, MAX_TREE_DEPTH
+from skarg.io._shared._reading import StrPath, input_files
 from skarg.io._shared._text import BOM
 from skarg.io._shared._writing import single_file
 from skarg.structures import escape_word
@@ -24,7 +24,7 @@ _CATEGORY = re.compile(r"-[A-Z]+-|.[^-=]*")
 
 
 def read_trees(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     traces: bool = True,
     function_tags: bool = True,
@@ -81,9 +81,7 @@ def read_trees(
     return trees
 
 
-def write_trees(
-    trees: "Iterable[Tree]", path: str | os.PathLike[str], *, indent: bool = False
-) -> None:
+def write_trees(trees: "Iterable[Tree]", path: StrPath, *, indent: bool = False) -> None:
     """Write bracketed trees to one file, in UTF-8.
 
     Round brackets in words become ``-LRB-`` and ``-RRB-``. Spaces in words and labels become
@@ -190,28 +188,20 @@ def _print(tree: "Tree", row: int, indent: bool, spaced: list[str]) -> str:
             spaced.append(word)
         return escape_word(word)
 
+    def phrase(node: Tree | str, depth: int) -> str:
+        if not isinstance(node, Tree):
+            return " " + spell(node)
+        if not node:
+            raise ValueError(f"Tree {row} has a node ({node.label()} ) with no words.")
+        if depth >= MAX_TREE_DEPTH:
+            raise ValueError(f"Tree {row} is deeper than the limit of {MAX_TREE_DEPTH} levels.")
+        space = "\n" + "  " * depth if indent and isinstance(node[0], Tree) else " "
+        label = spell(node.label() if depth else node.label() or "ROOT")
+        return f"{space}({label}" + "".join([phrase(child, depth + 1) for child in node]) + ")"
+
     if not isinstance(tree, Tree):
         raise TypeError(f"Item {row} is a {type(tree).__name__}; expected an nltk.Tree.")
-    pieces = []
-    n_words = 0
-    stack: list[tuple[Tree | str | None, int]] = [(tree, 0)]
-    while stack:
-        node, depth = stack.pop()
-        if depth < 0:
-            pieces.append(")")
-        elif not isinstance(node, Tree):
-            n_words += 1
-            pieces.append(" " + spell(node))
-        elif not node:
-            raise ValueError(f"Tree {row} has a node ({node.label()} ) with no words.")
-        elif depth >= MAX_TREE_DEPTH:
-            raise ValueError(f"Tree {row} is deeper than the limit of {MAX_TREE_DEPTH} levels.")
-        else:
-            own_line = indent and isinstance(node[0], Tree)
-            space = "" if not depth else "\n" + "  " * depth if own_line else " "
-            pieces.append(f"{space}({spell(node.label() if depth else node.label() or 'ROOT')}")
-            stack.append((None, -1))
-            stack.extend((child, depth + 1) for child in reversed(node))
-    if n_words > MAX_SENTENCE_TOKENS:
+    printed = phrase(tree, 0).lstrip()
+    if len(tree.leaves()) > MAX_SENTENCE_TOKENS:
         raise ValueError(f"Tree {row} has more words than the limit of {MAX_SENTENCE_TOKENS:,}.")
-    return "".join(pieces)
+    return printed

@@ -8,12 +8,17 @@ from functools import cached_property
 from pathlib import Path
 
 from skarg._utils.warning import warn
-from skarg.io._shared._annotators import Standing, Version, bare, choose
-from skarg.io._shared._finding import InputFile, input_files
+from skarg.io._shared._annotators import STAMP_PREFIX, Standing, Version, bare, choose, stamp_of
+from skarg.io._shared._json import errors_at, get, json_records
 from skarg.io._shared._labels import LABEL, UNNAMED_LINK, label_attribute
-from skarg.io._shared._reading import errors_at, read_all
-from skarg.io._shared._suggestions import STAMP_PREFIX, stamp_of
-from skarg.io._webanno._project import NO_PERSON, Progress, place_of
+from skarg.io._shared._reading import (
+    InputFile,
+    StrPath,
+    input_files,
+    is_collection,
+    listed,
+    read_all,
+)
 from skarg.io._webanno._rows import Row, read_rows, split_cell, unescape
 from skarg.structures import ANNOTATED, Component, Document, Link, is_unannotated, marked
 
@@ -26,10 +31,16 @@ _NUMBERED = re.compile(r"(.*)\[([0-9]+)\]")
 _FILLER = re.compile(r"(?!ROLE_).*\.")
 _UNSET = ("*", "_", "")
 _REFERENCE = re.compile(r"([0-9.-]+)(?:\[([0-9]+)(?:_([0-9]+))?\])?")
+_IN_PROJECT = re.compile(
+    r"(?P<project>.*/|)(annotation|(?P<curated>curation))/(?P<text>[^/]+\.\w+)/(?P<user>[^/]+)\.tsv"
+)
+_SETTINGS = re.compile(r"exportedproject[^/]*\.json")
+# The names under which these tools keep what was imported, or what a program suggests.
+_NO_PERSON = ("INITIAL_CAS", "CORRECTION_USER")
 
 
 def read_webanno(
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     annotator: str | None = None,
     finished: bool = False,
@@ -83,29 +94,32 @@ def read_webanno(
     read_doccano, read_label_studio : Read the exports of other annotation tools.
     """
     wanted = [layers] if isinstance(layers, str) else layers
-
     files = list(input_files(path, (".tsv",)))
+    places = {file.name: _IN_PROJECT.fullmatch(file.name.replace(os.sep, "/")) for file in files}
     # A project's export also holds the files that were imported into it.
-    files = [file for file in files if place_of(file)] or files
-    projects = {place.project for place in map(place_of, files) if place}
-    progress = Progress(Path(path).expanduser(), set() if finished else projects)
+    files = [file for file in files if places[file.name]] or files
+    projects = {place["project"] for place in places.values() if place and not finished}
+    root = Path(path).expanduser()
+    unfinished = {(each, *work) for each in projects for work in _unfinished(root, Path(each))}
 
     def parse(file: InputFile) -> Iterator[Version]:
-        place = place_of(file)
-        id = place.text.rpartition(".")[0] if place else file.id
+        place = places[file.name]
+        id = place["text"].rpartition(".")[0] if place else file.id
         document = parse_webanno(InputFile(file.name, id, file.content), encoding, wanted)
         is_unchanged = is_unannotated(document)
         document.attributes.pop(ANNOTATED, None)
-        user = place.user if place else id.rpartition("/")[2]
-        key = (place.text if place else id, document.text)
-        if place:
-            standing = progress.standing(place)
-        elif user in NO_PERSON:
+        user = place["user"] if place else id.rpartition("/")[2]
+        key = (place["text"] if place else id, document.text)
+        if user in _NO_PERSON:
             standing = Standing.SUGGESTED
-        else:
+        elif not place:
             standing = Standing.UNANNOTATED if is_unchanged and not finished else Standing.ANNOTATED
             yield Version(key, None, standing, document)
             return
+        elif (place["project"], place["text"], None if place["curated"] else user) in unfinished:
+            standing = Standing.UNANNOTATED
+        else:
+            standing = Standing.FINAL if place["curated"] else Standing.ANNOTATED
         yield Version(key, None, Standing.UNANNOTATED, bare(document))
         yield Version(key, user, standing, document)
 
@@ -273,3 +287,29 @@ def _links(owner: _Annotation, index: dict[object, int]) -> Iterator[Link]:
                 if reference not in _UNSET:
                     label = UNNAMED_LINK if role in _UNSET else unescape(role)
                     yield Link(index[id(owner)], find(filler, *parts(reference)[:2]), label)
+
+
+def _settings_files(path: Path, project: Path) -> Iterator[InputFile]:
+    if project.is_dir():
+        for file in project.glob("exportedproject*.json"):
+            yield InputFile(str(file), file.stem, file.read_bytes())
+    elif is_collection(path):
+        with listed(path) as listing:
+            for name, read in listing.items():
+                file = path / name
+                if file.parent == project and _SETTINGS.fullmatch(file.name):
+                    yield InputFile(str(file), file.stem, read())
+
+
+def _unfinished(path: Path, project: Path) -> Iterator[tuple[str, str | None]]:
+    """Yield the text and the user of each unfinished version. A curated one has no user."""
+    for file in _settings_files(path, project):
+        for place, settings in json_records(file, None):
+            with errors_at(place):
+                for text in get(settings, "source_documents", list, default=[]):
+                    # Opening a text for curation fills it with what the annotators agree on.
+                    if get(text, "state", str, default="") == "CURATION_IN_PROGRESS":
+                        yield get(text, "name", str), None
+                for work in get(settings, "annotation_documents", list, default=[]):
+                    if get(work, "state", str, default="FINISHED") != "FINISHED":
+                        yield get(work, "name", str), get(work, "user", str)

@@ -1,17 +1,17 @@
 """Writing WebAnno TSV 3.3."""
 
-import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import accumulate, pairwise
 
+from skarg.io._shared._annotators import stamp_of, with_guesses_marked
 from skarg.io._shared._labels import LABEL, text_labels
 from skarg.io._shared._offsets import token_spans, utf16_length
-from skarg.io._shared._suggestions import stamp_of, with_guesses_marked
+from skarg.io._shared._reading import StrPath
 from skarg.io._shared._text import Spans
-from skarg.io._shared._writing import Rendered, as_documents, as_input, write_each
+from skarg.io._shared._writing import Rendered, as_input, write_each
 from skarg.io._webanno._reader import SENTENCE_ID, TEXT_LAYER, parse_webanno
 from skarg.io._webanno._rows import escape, gap
 from skarg.structures import Component, Document, Link, is_unannotated
@@ -19,7 +19,7 @@ from skarg.structures import Component, Document, Link, is_unannotated
 
 def write_webanno(
     documents: Iterable[Document],
-    path: str | os.PathLike[str],
+    path: StrPath,
     *,
     span_layer: str = "custom.Span|label",
     relation_layer: str = "custom.Relation|label",
@@ -64,7 +64,7 @@ def write_webanno(
             content = content.replace("\n#Text=", f"\n{SENTENCE_ID}{stamp}\n#Text=", 1)
         return content.encode(), None
 
-    found = with_guesses_marked(as_documents(documents))
+    found = with_guesses_marked(documents)
     write_each(found, path, "WebAnno TSV", ".tsv", render, parse)
 
 
