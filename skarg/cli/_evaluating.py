@@ -16,7 +16,6 @@ from skarg.metrics import component_f1, relation_f1, respelled, respelled_docume
 
 
 def evaluate(file: str, name: str, target: Target, reading: Reading) -> None:
-    """Run ``skarg evaluate``."""
     data = read_labelled(name, reading)
     model = load_model(file)
     write_report(target, (_miner_scores if is_miner(model) else _classifier_scores)(model, data))

@@ -36,7 +36,6 @@ class Labelled:
 
     @cached_property
     def labels(self) -> NDArray[np.str_]:
-        """The labels, as strings."""
         return self.frame["label"].astype(str).to_numpy(dtype=str)
 
     def summary(self) -> str:

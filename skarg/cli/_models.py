@@ -101,7 +101,6 @@ def load_model(name: str) -> BaseEstimator:
 
 
 def load_miner(name: str) -> "skarg.ArgumentMiner":
-    """Open a fitted miner."""
     if not is_miner(miner := load_model(name)):
         raise ValueError(
             f"{name} is a sentence classifier; use it with `skarg predict`. To get a miner, "

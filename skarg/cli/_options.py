@@ -28,7 +28,6 @@ class StrictCommand(TyperCommand):
     """Refuses a repeated option that takes one value, of which Typer would use only the last."""
 
     def parse_args(self, ctx: "Context", args: list[str]) -> list[str]:
-        """Count the options, and then parse them as usual."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, times in Counter(given).items():
             if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
@@ -38,12 +37,10 @@ class StrictCommand(TyperCommand):
 
 
 def existing_inputs(names: list[str] | None) -> list[str]:
-    """Return the inputs that ``names`` stand for."""
     return [found for name in names or () for found in _expanded(name)]
 
 
 def existing_input(name: str) -> str:
-    """Return the one input that ``name`` stands for."""
     first, *others = _expanded(name)
     if others:
         raise ValueError(f"{name} matches {len(others) + 1} files, but this command takes one.")
@@ -78,12 +75,10 @@ def model_names(given: str | list[str] | None) -> str | list[str] | None:
 
 
 def model_option(help: str) -> OptionInfo:
-    """Return the option that names a kind of model."""
     return Option("--model", "-m", metavar="NAME", callback=model_names, help=help)
 
 
 def column_option(help: str) -> OptionInfo:
-    """Return an option that names a column."""
     return Option(metavar="COLUMN", help=help)
 
 

@@ -111,7 +111,6 @@ class Target:
             yield lambda text: file.write(_encoded(text))
 
     def write_bytes(self, content: bytes) -> None:
-        """Write the whole of a file."""
         with self._file() as file:
             file.write(content)
 

@@ -36,7 +36,6 @@ _Cells = list[list[object]]
 
 
 def parse(name: str, out: Path | None, format: str | None, reading: Reading) -> None:
-    """Run ``skarg parse``."""
     with texts(name, reading) as source:
         is_plain = reading.lines or not isinstance(source, Table)
         if out is not None and out.suffix.lower() in (".mrg", ".ptb", ".trees"):
@@ -63,7 +62,6 @@ def parse(name: str, out: Path | None, format: str | None, reading: Reading) -> 
 def predict(
     file: str, name: str, out: Path | None, format: str | None, explain: bool, reading: Reading
 ) -> None:
-    """Run ``skarg predict``."""
     Target.of(out, format, "csv", [file, name], ALL_FORMATS)  # Before the slow imports.
     import pandas as pd
 

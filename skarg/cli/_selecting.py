@@ -36,7 +36,6 @@ def compare(
     target: Target,
     reading: Reading,
 ) -> None:
-    """Run ``skarg compare``."""
     data = read_labelled(name, reading)
     specs = specs or ["tfidf", "svm", "tcgnn"]
     links = are_link_predictors(specs)
@@ -85,7 +84,6 @@ def tune(
     format: str | None,
     reading: Reading,
 ) -> None:
-    """Run ``skarg tune``."""
     import optuna
 
     target = Target.of(None, format, for_reader("csv"), [])

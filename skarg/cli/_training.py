@@ -32,7 +32,6 @@ class Samples(NamedTuple):
 def train(
     name: str, out: Path, spec: str | None, start: str | None, seed: int, reading: Reading
 ) -> None:
-    """Run ``skarg train``."""
     if start and split_spec(spec := spec or "miner")[0] != "miner":
         raise ValueError(f"--from adapts a miner, so it does not go with --model {spec}.")
     data = read_labelled(name, reading)

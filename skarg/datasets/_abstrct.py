@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from skarg.datasets._bunch import check_complete, check_options, graph_bunch, relabel
 from skarg.datasets._catalog import CORPORA
-from skarg.datasets._locate import StrPath, locate
-from skarg.io import read_brat
+from skarg.datasets._locate import locate
+from skarg.io import StrPath, read_brat
 from skarg.structures import Document
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def load_abstrct(
 ) -> "Bunch":
     """Load AbstRCT: abstracts of clinical trials, with claims, premises and links.
 
-    The corpus [1]_ has 669 different abstracts. Its licence is reported as CC BY-NC-SA 4.0.
+    The corpus (Mayer et al., 2020) has 669 different abstracts, reportedly under CC BY-NC-SA 4.0.
 
     Parameters
     ----------
@@ -46,8 +46,7 @@ def load_abstrct(
         The part of the official split to load. The last three are the test sets. "mixed" repeats 31
         abstracts of the other two, and "all" has each abstract once.
     path : str or path-like, optional
-        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
-        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
+        A folder or zip archive. By default the corpus is in ``$SKARG_DATA``, or is downloaded once.
     task : {"components", "links"}, default="components"
         What a sample is: a component's text with its label, or a document with its link matrix.
     labels : {"paper", "original"}, default="paper"
@@ -59,15 +58,6 @@ def load_abstrct(
     -------
     sklearn.utils.Bunch
         The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
-
-    See Also
-    --------
-    load_sample : A small corpus that needs no download.
-
-    References
-    ----------
-    .. [1] Tobias Mayer, Elena Cabrio and Serena Villata (2020). Transformer-Based Argument Mining
-       for Healthcare Applications. ECAI, 2108-2115.
     """
     check_options(subset, ["all", *_FOLDERS], task, labels)
     corpus = CORPORA["abstrct"]

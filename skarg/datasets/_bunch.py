@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skarg._text import COLUMNS, context_rows
 from skarg._utils.parameters import check
@@ -15,7 +14,6 @@ from skarg._utils.warning import warn
 from skarg.structures import Document, annotated_rows, check_documents, check_no_blank_labels
 
 if TYPE_CHECKING:
-    import pandas as pd
     from sklearn.utils import Bunch
 
 # Of a document's attributes, those that say nothing of its annotation.
@@ -66,10 +64,6 @@ def from_documents(documents: Iterable[Document], *, task: str = "components") -
     sklearn.utils.Bunch
         The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
 
-    See Also
-    --------
-    load_sample : The same fields for the bundled sample.
-
     Examples
     --------
     >>> from skarg import Component
@@ -92,8 +86,6 @@ def from_documents(documents: Iterable[Document], *, task: str = "components") -
 
 def graph_bunch(documents: list[Document], task: str, description: str) -> "Bunch":
     """Return one sample a component, or with ``task="links"`` one a document."""
-    import pandas as pd
-
     shared = [name for name in _SHARED if any(name in doc.attributes for doc in documents)]
     rows = []
     for document in documents:
@@ -106,36 +98,27 @@ def graph_bunch(documents: list[Document], task: str, description: str) -> "Bunc
         for unit, row in zip(units, context, strict=True):
             rows.append({"text": unit.text, "label": unit.label} | about | row)
     if task == "components":
-        frame = pd.DataFrame(rows, columns=["text", "label", "document", *shared, *COLUMNS])
-        return sentence_bunch(frame, "document", documents, description)
-    target = object_array([document.link_matrix() for document in documents])
-    frame = pd.DataFrame(rows, columns=["text", "document", *shared])
-    return _bunch(list(documents), target, frame, "document", documents, description)
+        columns = ["text", "label", "document", *shared, *COLUMNS]
+        return bunch_of(rows, columns, "document", documents, description)
+    bunch = bunch_of(rows, ["text", "document", *shared], "document", documents, description)
+    bunch.data = list(documents)
+    bunch.target = object_array([document.link_matrix() for document in documents])
+    return bunch
 
 
-def sentence_bunch(
-    frame: "pd.DataFrame", groups: str, documents: list[Document], description: str
+def bunch_of(
+    rows: Sequence[object], columns: list[str], groups: str, documents: list[Document], about: str
 ) -> "Bunch":
-    """Return the rows of ``frame`` as samples, grouped by its column ``groups``."""
-    target = np.array(frame["label"].tolist(), dtype=str)
-    return _bunch(frame["text"].tolist(), target, frame, groups, documents, description)
-
-
-def _bunch(
-    data: Sequence[str | Document],
-    target: NDArray[np.generic],
-    frame: "pd.DataFrame",
-    groups: str,
-    documents: list[Document],
-    description: str,
-) -> "Bunch":
+    """Return a sample for each row, grouped by the column ``groups``."""
+    import pandas as pd
     from sklearn.utils import Bunch
 
+    frame = pd.DataFrame(rows, columns=columns)
     return Bunch(
-        data=data,
-        target=target,
+        data=frame["text"].tolist(),
+        target=np.array(list(frame.get("label", ())), dtype=str),
         groups=np.array(frame[groups].tolist(), dtype=object),
         frame=frame,
         documents=documents,
-        DESCR=description,
+        DESCR=about,
     )

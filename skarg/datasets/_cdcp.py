@@ -8,8 +8,8 @@ from skarg._text import trim
 from skarg._utils.parameters import BOOLEAN, check
 from skarg.datasets._bunch import check_complete, check_options, graph_bunch
 from skarg.datasets._catalog import CORPORA
-from skarg.datasets._locate import StrPath, locate
-from skarg.io import Json, is_litter, json_value, read_text
+from skarg.datasets._locate import locate
+from skarg.io import Json, StrPath, is_litter, json_value, read_text
 from skarg.structures import Component, Document, Link
 
 if TYPE_CHECKING:
@@ -29,16 +29,15 @@ def load_cdcp(
 ) -> "Bunch":
     """Load CDCP: public comments on debt collection rules, with propositions and links.
 
-    The Cornell eRulemaking Corpus [1]_ has 731 comments, under the Open Database License. A link
-    from a range of propositions becomes one link from each of them.
+    The Cornell eRulemaking Corpus (Niculae et al., 2017) has 731 comments, under the Open Database
+    License. A link from a range of propositions becomes one link from each of them.
 
     Parameters
     ----------
     subset : {"all", "train", "test"}, default="all"
         The part of the official split to load.
     path : str or path-like, optional
-        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
-        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
+        A folder or zip archive. By default the corpus is in ``$SKARG_DATA``, or is downloaded once.
     transitive : bool, default=False
         Whether to add a link from a to c wherever a chain of links leads there, as published work
         does. It has the label of the chain's first link, and the attribute ``inferred``.
@@ -51,15 +50,6 @@ def load_cdcp(
     -------
     sklearn.utils.Bunch
         The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
-
-    See Also
-    --------
-    load_sample : A small corpus that needs no download.
-
-    References
-    ----------
-    .. [1] Vlad Niculae, Joonsuk Park and Claire Cardie (2017). Argument Mining with Structured SVMs
-       and RNNs. ACL.
     """
     check_options(subset, ["all", *_SIZES], task, labels)
     check("transitive", transitive, BOOLEAN)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from skarg._utils.parameters import check
 from skarg.datasets._bunch import check_complete
 from skarg.datasets._catalog import CORPORA
-from skarg.datasets._locate import StrPath, locate
+from skarg.datasets._locate import locate
 from skarg.datasets._rows import read_rows
+from skarg.io import StrPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,16 +39,15 @@ _DEBATES = {
 def load_argkp(subset: str = "all", path: StrPath | None = None) -> "Bunch":
     """Load ArgKP: one-sentence arguments for and against 28 topics, with their key points.
 
-    A key point is a short statement of a reason that many arguments give. The corpus [1]_ has 6,515
-    arguments, under the licence CDLA-Sharing 1.0.
+    A key point is a short statement of a reason that many arguments give. The corpus (Bar-Haim et
+    al., 2020) has 6,515 arguments, under the licence CDLA-Sharing 1.0.
 
     Parameters
     ----------
     subset : {"all", "train", "dev"}, default="all"
         The part of the shared task's split to load. No topic is in both parts.
     path : str or path-like, optional
-        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
-        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
+        A folder or zip archive. By default the corpus is in ``$SKARG_DATA``, or is downloaded once.
 
     Returns
     -------
@@ -56,16 +56,6 @@ def load_argkp(subset: str = "all", path: StrPath | None = None) -> "Bunch":
         ``stance``. ``target`` is "for" or "against", and ``groups`` holds the topics.
         ``key_points`` is a table like ``frame``. ``matches[i, j]`` is 1 if text ``i`` makes key
         point ``j``, 0 if it does not, and NaN if that is unknown. ``DESCR`` has the citation.
-
-    See Also
-    --------
-    load_ukpconvarg : Longer texts for and against a topic.
-    skarg.KeyPointAnalyzer : Finds key points, and matches texts to them.
-
-    References
-    ----------
-    .. [1] Bar-Haim et al. (2020). From Arguments to Key Points: Towards Automatic Argument
-       Summarization. ACL.
     """
     import pandas as pd
 
@@ -95,31 +85,20 @@ def load_argkp(subset: str = "all", path: StrPath | None = None) -> "Bunch":
 def load_ukpconvarg(subset: str = "all", path: StrPath | None = None) -> "Bunch":
     """Load UKPConvArg1: forum posts on the two sides of 16 debates.
 
-    The corpus [1]_ has 1,052 posts, under the licence CC BY 4.0. A post's stance is the side that
-    it was posted on. The topics are skarg's wordings of the debates' titles.
+    The corpus (Habernal and Gurevych, 2016) has 1,052 posts, under CC BY 4.0. A post's stance is
+    the side that it was posted on. The topics are skarg's wordings of the debates' titles.
 
     Parameters
     ----------
     subset : {"all"}, default="all"
         There is no official split.
     path : str or path-like, optional
-        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
-        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
+        A folder or zip archive. By default the corpus is in ``$SKARG_DATA``, or is downloaded once.
 
     Returns
     -------
     sklearn.utils.Bunch
         The fields that :func:`load_argkp` describes, without ``key_points`` and ``matches``.
-
-    See Also
-    --------
-    load_argkp : Shorter texts for and against a topic, with key points.
-    skarg.StanceClassifier : Tells which side a text takes.
-
-    References
-    ----------
-    .. [1] Ivan Habernal and Iryna Gurevych (2016). Which argument is more convincing? ACL,
-       1589-1599.
     """
     import pandas as pd
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from skarg._utils.parameters import check
 from skarg.datasets._bunch import check_complete, check_options, graph_bunch, relabel
 from skarg.datasets._catalog import CORPORA
-from skarg.datasets._locate import StrPath, advice, find, locate
-from skarg.io import read_brat, read_text, split_lines
+from skarg.datasets._locate import advice, find, locate
+from skarg.io import StrPath, read_brat, read_text, split_lines
 
 if TYPE_CHECKING:
     from sklearn.utils import Bunch
@@ -46,10 +46,9 @@ def load_essays(
     subset : {"all", "train", "test"}, default="all"
         The part of the official split to load. Version 1 has no split.
     path : str or path-like, optional
-        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
-        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
+        A folder or zip archive. By default the corpus is in ``$SKARG_DATA``, or is downloaded once.
     version : {1, 2}, default=2
-        1 gives the 90 essays of [1]_, and 2 gives the 402 essays of [2]_. Since 66 titles occur in
+        Stab and Gurevych's 90 essays of 2014, or their 402 essays of 2017. Since 66 titles occur in
         both, do not train on one version and test on the other.
     task : {"components", "links"}, default="components"
         What a sample is: a component's text with its label, or a document with its link matrix.
@@ -63,17 +62,6 @@ def load_essays(
         The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
         ``frame`` also has each essay's title as ``topic``, and in version 2 its question as
         ``prompt``.
-
-    See Also
-    --------
-    load_sample : A small corpus that needs no download.
-
-    References
-    ----------
-    .. [1] Christian Stab and Iryna Gurevych (2014). Annotating Argument Components and Relations in
-       Persuasive Essays. COLING.
-    .. [2] Christian Stab and Iryna Gurevych (2017). Parsing Argumentation Structures in Persuasive
-       Essays. Computational Linguistics 43(3), 619-659.
     """
     check_options(subset, ("all", "train", "test"), task, labels)
     check("version", version, list(_VERSIONS))

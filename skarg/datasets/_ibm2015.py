@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from skarg._text import COLUMNS, context_rows, split_sentences
 from skarg._utils.parameters import check
 from skarg._utils.warning import warn
-from skarg.datasets._bunch import check_complete, sentence_bunch
+from skarg.datasets._bunch import bunch_of, check_complete
 from skarg.datasets._catalog import CORPORA
-from skarg.datasets._locate import StrPath, advice, find, locate
+from skarg.datasets._locate import advice, find, locate
 from skarg.datasets._rows import read_rows
-from skarg.io import read_text
+from skarg.io import StrPath, read_text
 from skarg.structures import Component, Document, Link
 
 if TYPE_CHECKING:
@@ -44,8 +44,7 @@ def load_ibm2015(
 ) -> "Bunch":
     """Load IBM 2015: the sentences of Wikipedia articles, labelled for a debate topic.
 
-    The release [1]_ lists claims and evidence without saying where they stand, and it has no
-    sentence boundaries. skarg looks them up in the articles of their topic and splits the sentences
+    The release (Rinott et al., 2015) has neither offsets nor sentence boundaries. skarg finds both
     itself, so scores compare only roughly with published ones. A sentence counts as a claim, or as
     evidence, if any of its words lies in one.
 
@@ -54,8 +53,7 @@ def load_ibm2015(
     subset : {"all", "train_test", "held_out"}, default="all"
         The 39 topics for cross-validation, or the 19 that are held out for tuning.
     path : str or path-like, optional
-        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
-        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
+        A folder or zip archive. By default the corpus is in ``$SKARG_DATA``, or is downloaded once.
     labels : {"claim", "evidence"}, default="claim"
         Gives the labels claim and non-claim, or evidence and non-evidence.
 
@@ -66,18 +64,7 @@ def load_ibm2015(
         holds the topics. ``documents`` holds the articles, once for each of their topics, with the
         exact spans of claims and evidence, the evidence's ``types``, and the links within an
         article.
-
-    See Also
-    --------
-    load_ukp : Another corpus of sentences on debate topics.
-
-    References
-    ----------
-    .. [1] Rinott et al. (2015). Show Me Your Evidence: an Automatic Method for Context Dependent
-       Evidence Detection. EMNLP.
     """
-    import pandas as pd
-
     check("subset", subset, ["all", *_SPLITS.values()])
     check("labels", labels, ("claim", "evidence"))
     corpus = CORPORA["ibm2015"]
@@ -95,9 +82,7 @@ def load_ibm2015(
     ]
     rows = [row for document in documents for row in _sentence_rows(document, labels)]
     columns = ["text", "label", "document", "topic", "title", "split", *COLUMNS]
-    return sentence_bunch(
-        pd.DataFrame(rows, columns=columns), "topic", documents, corpus.describe()
-    )
+    return bunch_of(rows, columns, "topic", documents, corpus.describe())
 
 
 def _read_topics(folder: Path) -> dict[str, _Topic]:

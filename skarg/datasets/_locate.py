@@ -8,12 +8,9 @@ from pathlib import Path
 
 from skarg._utils.cache import cache_folder
 from skarg._utils.warning import warn
-from skarg.datasets._archives import building, holds, unpack
+from skarg.datasets._archives import building, download, holds, unpack
 from skarg.datasets._catalog import Corpus
-from skarg.datasets._download import download
-from skarg.io import is_litter
-
-StrPath = str | os.PathLike[str]
+from skarg.io import StrPath, is_litter
 
 _MAX_DEPTH = 6
 
@@ -43,7 +40,7 @@ def locate(corpus: Corpus, path: StrPath | None, pattern: str) -> tuple[Path, Pa
 def find(place: Path, pattern: str) -> Path | None:
     """Return the shallowest folder in ``place`` with a file like ``pattern``; unzip if need be."""
     if place.is_file():
-        return find(_unpacked(place), pattern) if holds(place, pattern) else None
+        return find(_unpacked(place), pattern) if holds(place, pattern, place.name) else None
     archives = []
     name = pattern.rsplit("/", 1)[-1]
     for folder, files in _walk(place):
@@ -53,7 +50,7 @@ def find(place: Path, pattern: str) -> Path | None:
     damaged = None
     for archive in archives:
         try:
-            wanted = holds(archive, pattern)
+            wanted = holds(archive, pattern, archive.name)
         except ValueError as error:
             # It may be an unrelated file, so it matters only if no other archive serves.
             damaged = damaged or ValueError(f"In {archive.parent}: {error}")
@@ -86,7 +83,7 @@ def _locate_unasked(corpus: Corpus, pattern: str, tried: list[Path]) -> tuple[Pa
         names = [corpus.folder, f"{corpus.folder}.zip"]
         names += [corpus.url.rsplit("/", 1)[-1]] if corpus.url else []
         places += [Path(home).expanduser().absolute() / name for name in names]
-    cached = _cache_folder() / corpus.folder
+    cached = cache_folder() / "corpora" / corpus.folder
     for place in [*places, cached]:
         folder = find(place, pattern) if place.exists() else None
         if folder:
@@ -105,10 +102,6 @@ def _locate_unasked(corpus: Corpus, pattern: str, tried: list[Path]) -> tuple[Pa
         if folder := find(cached, pattern):
             return cached, folder
     raise FileNotFoundError(f"{missing}. Delete {cached} to download it again. {advice(corpus)}")
-
-
-def _cache_folder() -> Path:
-    return cache_folder() / "corpora"
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
@@ -132,7 +125,7 @@ def _unpacked(archive: Path) -> Path:
     """Unpack once into the cache, since the archive's own folder may be read-only."""
     with archive.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    folder = _cache_folder() / "unpacked" / digest[:32]
+    folder = cache_folder() / "corpora" / "unpacked" / digest[:32]
     if not folder.is_dir():
         try:
             with building(folder) as partial:

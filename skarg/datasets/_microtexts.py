@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from skarg._utils.parameters import check
 from skarg.datasets._bunch import check_complete, check_options, graph_bunch, relabel
 from skarg.datasets._catalog import CORPORA
-from skarg.datasets._locate import StrPath, locate
-from skarg.io import read_arggraph
+from skarg.datasets._locate import locate
+from skarg.io import StrPath, read_arggraph
 from skarg.structures import Document
 
 if TYPE_CHECKING:
@@ -33,16 +33,15 @@ def load_microtexts(
 ) -> "Bunch":
     """Load the Argumentative Microtexts: 112 short texts, each one argument graph.
 
-    This is part 1 of the corpus [1]_, under the licence CC BY-NC-SA 4.0. An undercut, which denies
-    an inference, counts in the link matrix as an attack on the premise of that inference.
+    This is part 1 of the corpus (Peldszus and Stede, 2015), under CC BY-NC-SA 4.0. An undercut,
+    which denies an inference, counts in the link matrix as an attack on that inference's premise.
 
     Parameters
     ----------
     subset : {"all"}, default="all"
         There is no official split.
     path : str or path-like, optional
-        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
-        environment variable ``SKARG_DATA`` names, and is otherwise downloaded, once.
+        A folder or zip archive. By default the corpus is in ``$SKARG_DATA``, or is downloaded once.
     language : {"en", "de"}, default="en"
         The English translations or the German originals.
     task : {"components", "links"}, default="components"
@@ -56,15 +55,6 @@ def load_microtexts(
     -------
     sklearn.utils.Bunch
         The fields that :func:`load_sample` describes. ``groups`` holds the documents' ids.
-
-    See Also
-    --------
-    skarg.io.read_arggraph : Reads any files in this corpus's format.
-
-    References
-    ----------
-    .. [1] Andreas Peldszus and Manfred Stede (2015). An Annotated Corpus of Argumentative
-       Microtexts. First European Conference on Argumentation.
     """
     if subset in ("en", "de"):
         raise ValueError(f"{subset!r} is no subset. Pass language={subset!r}.")

@@ -55,11 +55,6 @@ def load_sample(subset: str = "all", *, task: str = "components", labels: str = 
         DESCR : str
             A description, with the citation and the licence.
 
-    See Also
-    --------
-    from_documents : The same fields for your own documents.
-    load_abstrct, load_cdcp, load_essays, load_microtexts : Published corpora.
-
     Examples
     --------
     >>> from skarg.datasets import load_sample

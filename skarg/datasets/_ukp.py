@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skarg._utils.parameters import check
-from skarg.datasets._bunch import check_complete, sentence_bunch
+from skarg.datasets._bunch import bunch_of, check_complete
 from skarg.datasets._catalog import CORPORA
-from skarg.datasets._locate import StrPath, locate
+from skarg.datasets._locate import locate
 from skarg.datasets._rows import read_rows
-from skarg.io import is_litter
+from skarg.io import StrPath, is_litter
 from skarg.structures import Component, Document
 
 if TYPE_CHECKING:
@@ -27,17 +27,15 @@ _COLUMNS = ["text", "label", "document", "topic", "split", "url"]
 def load_ukp(subset: str = "all", path: StrPath | None = None, *, labels: str = "paper") -> "Bunch":
     """Load UKP Sentential: web sentences on eight topics, each an argument or not.
 
-    The text of this corpus [1]_ may not be passed on, so it is never downloaded. Get it from its
-    authors. Their public release has ``-`` in place of each sentence, and is refused until the text
-    is filled in.
+    The text of this corpus (Stab et al., 2018) may not be passed on, so it is never downloaded. The
+    public release has ``-`` in place of each sentence, and is refused until the text is filled in.
 
     Parameters
     ----------
     subset : {"all", "train", "dev", "test"}, default="all"
         The official split, which cuts across every topic. "val", its own name, means "dev".
     path : str or path-like, optional
-        The corpus as a folder or a zip archive. By default it is looked for in the folder that the
-        environment variable ``SKARG_DATA`` names.
+        A folder or zip archive. By default the corpus is in ``$SKARG_DATA``.
     labels : {"paper", "original"}, default="paper"
         "paper" gives argument and non-argument. "original" gives Argument_for, Argument_against
         and NoArgument.
@@ -48,18 +46,7 @@ def load_ukp(subset: str = "all", path: StrPath | None = None, *, labels: str = 
         The fields that :func:`load_sample` describes, with a sample and a document for each
         sentence. ``groups`` holds the topics. In place of the context columns, ``frame`` has
         ``topic``, ``split`` and ``url``.
-
-    See Also
-    --------
-    load_ibm2015 : Another corpus of sentences on debate topics.
-
-    References
-    ----------
-    .. [1] Christian Stab, Tristan Miller, Benjamin Schiller, Pranav Rai and Iryna Gurevych (2018).
-       Cross-topic Argument Mining from Heterogeneous Sources. EMNLP, 3664-3674.
     """
-    import pandas as pd
-
     subset = "dev" if subset == "val" else subset
     check("subset", subset, ["all", *_SPLITS.values()])
     check("labels", labels, ("paper", "original"))
@@ -77,8 +64,7 @@ def load_ukp(subset: str = "all", path: StrPath | None = None, *, labels: str = 
             units = [] if original == "NoArgument" else [Component(0, len(text), label)]
             about = {"topic": topic, "split": split, "url": url}
             documents.append(Document(text, units, id=name, attributes=about))
-    frame = pd.DataFrame(rows, columns=_COLUMNS)
-    return sentence_bunch(frame, "topic", documents, corpus.describe())
+    return bunch_of(rows, _COLUMNS, "topic", documents, corpus.describe())
 
 
 def _read_topic(file: Path) -> Iterator[tuple[str, ...]]:

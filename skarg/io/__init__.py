@@ -14,11 +14,7 @@ from skarg.io._label_studio._reader import read_label_studio
 from skarg.io._label_studio._writer import write_label_studio
 from skarg.io._recognising import reader_for as reader_for
 from skarg.io._shared._annotators import UndecidedError as UndecidedError, stamp_of as stamp_of
-from skarg.io._shared._json import (
-    Json as Json,
-    json_value as json_value,
-    json_values as json_values,
-)
+from skarg.io._shared._json import Json as Json, json_value as json_value
 from skarg.io._shared._labels import node_type as node_type
 from skarg.io._shared._reading import (
     ABOUT_THE_CORPUS as ABOUT_THE_CORPUS,

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pooch
 import pytest
 
-from skarg.datasets import _archives, _download, load_abstrct, load_ukp
+from skarg.datasets import _archives, load_abstrct, load_ukp
 from skarg.datasets._catalog import CORPORA
 from skarg.io._shared import _limits
 
@@ -158,7 +158,7 @@ def test_a_failed_download_leaves_nothing_and_can_be_retried(fault, cause, serve
 
 
 def test_a_download_is_limited_in_size(serve, zipped, monkeypatch):
-    monkeypatch.setattr(_download, "MAX_DOWNLOAD_BYTES", 100)
+    monkeypatch.setattr(_archives, "MAX_DOWNLOAD_BYTES", 100)
     serve(zipped(corpus()))
     with pytest.raises(FileNotFoundError, match="larger than 100 bytes"):
         load_abstrct("dev")

@@ -36,42 +36,29 @@ def read_aif(
 ) -> list[Document]:
     """Read argument graphs in the Argument Interchange Format (AIF).
 
-    AIF [1]_ is a graph with a node for each proposition and a node for each relation. Three of its
-    spellings in JSON are read: that of AIFdb, xAIF, and that of the editor OVA2.
+    ``I`` nodes of AIF [1]_ become components labelled ``"I"``. ``RA``, ``CA``, ``MA`` and ``PA``
+    nodes become links labelled ``"supports"``, ``"attacks"``, ``"rephrase"`` and ``"preference"``.
+    There is one link for each premise, and those after the first are aimed at the first. Locutions
+    (what a speaker said), the layout and all else are kept in ``extras["aif"]``.
 
-    ``I`` nodes become components labelled ``"I"``. ``RA``, ``CA``, ``MA`` and ``PA`` nodes become
-    links labelled ``"supports"``, ``"attacks"``, ``"rephrase"`` and ``"preference"``. There is one
-    link for each premise, and those after the first are aimed at the first. Locutions (what a
-    speaker said), the layout and all else are kept in ``extras["aif"]``.
+    The text is the one inside the file, or else that of the ``.txt`` file of the same name.
+    :doc:`The manual </docs/reference/formats>` says how nodes are placed in it. Where a node's
+    wording differs from the text, it is kept as the attribute ``proposition``.
 
     Parameters
     ----------
     path : str or path-like
         A file, or a folder or zip archive of ``.json``, ``.aif`` and ``.xaif`` files.
     encoding : str, optional
-        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
-        be named.
+        The files' encoding, needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
     on_error : {"raise", "skip"}, default="raise"
-        Whether files that cannot be read are named in an error, or in a warning while the other
-        files are read.
+        Whether faulty files are an error, or are named in a warning while the others are read.
 
     Returns
     -------
     list of Document
         One for each file, in the order of their names. An ``id`` is the file's path in the folder,
         without the suffix.
-
-    See Also
-    --------
-    write_aif : Writes this format.
-
-    Notes
-    -----
-    The text is the one inside the file, or else that of the ``.txt`` file of the same name. A
-    component is placed where it or its locution is highlighted, or else where their words are
-    found. Failing both, it is implicit. If there is no text, or the text holds none of the nodes,
-    then the ``I`` nodes become the text, one on each line. Where a node's wording differs from the
-    text, it is kept as the attribute ``proposition``.
 
     References
     ----------
@@ -83,7 +70,6 @@ def read_aif(
 
 
 def parse_aif(file: InputFile, encoding: str | None) -> Document:
-    """Return the document of one file."""
     value = json_value(file.text(encoding), file.name)
     beside = file.text_file.text(encoding) if file.text_file else None
     with errors_at(file.name):

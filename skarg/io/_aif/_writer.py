@@ -48,11 +48,6 @@ def write_aif(documents: Iterable[Document], path: StrPath, *, style: str = "aut
         layout. AIFdb's JSON has the text in a ``.txt`` file beside it. "auto" writes an unchanged
         document from a UTF-8 file of AIF back byte for byte, a changed one from xAIF as xAIF, and
         any other as AIFdb's JSON.
-
-    See Also
-    --------
-    read_aif : Reads this format.
-    write_jsonl : Writes documents with nothing left out.
     """
     check("style", style, ("auto", "aifdb", "xaif"))
     found = as_documents(documents)

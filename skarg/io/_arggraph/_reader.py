@@ -33,7 +33,7 @@ def read_arggraph(
 ) -> list[Document]:
     """Read argument graphs in the XML format of the Argumentative Microtexts.
 
-    In this format [1]_, an ``edu`` is a piece of the text and an ``adu`` is an argument unit made
+    In this format, an ``edu`` is a piece of the text and an ``adu`` is an argument unit made
     of such pieces. Each ``adu`` becomes a component labelled with its type. One that is marked
     ``implicit``, or that has no ``edu``, becomes an implicit component.
 
@@ -50,31 +50,19 @@ def read_arggraph(
     encoding : str, optional
         The files' encoding, in place of the one that they declare.
     on_error : {"raise", "skip"}, default="raise"
-        Whether files that cannot be read are named in an error, or in a warning while the other
-        files are read.
+        Whether faulty files are an error, or are named in a warning while the others are read.
 
     Returns
     -------
     list of Document
         One for each file, in the order of their names. An ``id`` is the graph's own, after the
         names of any subfolders.
-
-    See Also
-    --------
-    write_arggraph : Writes this format.
-    skarg.datasets.load_microtexts : Loads the published corpus.
-
-    References
-    ----------
-    .. [1] Andreas Peldszus and Manfred Stede (2015). An Annotated Corpus of Argumentative
-       Microtexts. First European Conference on Argumentation.
     """
     files = input_files(path, (".xml",), with_text=True)
     return check_labels(read_each(files, parse_arggraph, encoding, on_error), path)
 
 
 def parse_arggraph(file: InputFile, encoding: str | None) -> Document:
-    """Return the document of one file."""
     root, lines = parse_xml(file.content, file.name, encoding)
     if root.tag != "arggraph":
         raise ValueError(f"{file.name}, line {lines[root]}: expected <arggraph>, not <{root.tag}>.")

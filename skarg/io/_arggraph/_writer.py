@@ -31,14 +31,9 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 def write_arggraph(documents: Iterable[Document], path: StrPath) -> None:
     """Write each document as an arggraph ``.xml`` file, with its text in a ``.txt`` file.
 
-    The format allows only a few types, so other labels are mapped to them. A unit is ``opp`` if an
-    odd number of attacks lead from it to its main claim, and otherwise ``pro``. An edge is ``sup``,
-    ``reb``, ``und`` or ``add``. The labels themselves, and the attributes that the format lacks, go
-    into ``<?skarg ...?>`` notes, which :func:`read_arggraph` reads and other programs pass over. A
-    file with at least one component meets the Microtexts' ``arggraph.dtd``.
-
-    A document that came from UTF-8 arggraph files and has not changed is written back byte for
-    byte. What the format cannot hold is named in a warning.
+    The format allows only a few types, to which :doc:`the manual </docs/reference/formats>` maps
+    other labels. A unit is ``opp`` if an odd number of attacks lead from it to its main claim, and
+    otherwise ``pro``. A file with at least one component meets the Microtexts' ``arggraph.dtd``.
 
     Parameters
     ----------
@@ -46,11 +41,6 @@ def write_arggraph(documents: Iterable[Document], path: StrPath) -> None:
         The documents to write. Each file is named by its document's ``id``.
     path : str or path-like
         A folder, which is made if need be, or an ``.xml`` file for a single document.
-
-    See Also
-    --------
-    read_arggraph : Reads this format.
-    write_jsonl : Writes documents with nothing left out.
     """
     found = as_documents(documents)
     warn_of_unclear_links(found, "arggraph XML", "support")

@@ -38,16 +38,10 @@ def read_brat(
     encoding: str | None = None,
     on_error: str = "raise",
 ) -> list[Document]:
-    r"""Read the annotations of the tool brat: pairs of ``.txt`` and ``.ann`` files.
+    r"""Read the annotations of brat (brat.nlplab.org): pairs of ``.txt`` and ``.ann`` files.
 
-    In an ``.ann`` file [1]_, ``T`` lines become components and ``R`` lines become links. ``A``
-    lines and notes become their attributes, and all other lines are kept in ``extras["brat"]``.
-
-    Programs count offsets in several ways: a line end as one character or two, a byte order mark or
-    not, and code points, UTF-16 units or bytes. The text that a line quotes decides among them.
-
-    A file that still holds just what skarg suggested has ``attributes["annotated"]`` False, so that
-    training and scoring leave it out.
+    :doc:`The manual </docs/reference/formats>` says what becomes of each kind of line, how offsets
+    are counted, and which files count as a person's work.
 
     Parameters
     ----------
@@ -56,26 +50,15 @@ def read_brat(
     finished : bool, default=False
         Whether a person has checked every text, so that unchanged suggestions count too.
     encoding : str, optional
-        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
-        be named.
+        The files' encoding, needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
     on_error : {"raise", "skip"}, default="raise"
-        Whether files that cannot be read are named in an error, or in a warning while the other
-        files are read.
+        Whether faulty files are an error, or are named in a warning while the others are read.
 
     Returns
     -------
     list of Document
         One for each pair, in the order of their names. An ``id`` is the pair's path in the folder,
         without the suffix.
-
-    See Also
-    --------
-    write_brat : Writes this format.
-    skarg.datasets.from_documents : Turns documents into samples for a classifier.
-
-    References
-    ----------
-    .. [1] brat standoff format. http://brat.nlplab.org/standoff.html
 
     Examples
     --------
@@ -116,7 +99,6 @@ class _Lines:
 
 
 def parse_brat(file: InputFile, encoding: str | None) -> Document:
-    """Return the document of one pair of files."""
     if file.text_file is None:
         raise FileNotFoundError(f"{file.name} has no .txt file of the same name beside it.")
     text = file.text_file.text(encoding, keep_bom=True)

@@ -21,9 +21,7 @@ _REFERENCE = re.compile(r"(?<=[\s:])[TRE][0-9]\S*")
 def write_brat(documents: Iterable[Document], path: StrPath) -> None:
     """Write each document as a ``.txt`` and an ``.ann`` file for the tool brat.
 
-    A document that came from UTF-8 brat files and has not changed is written back byte for byte.
-    What brat cannot hold, such as probabilities, is named in a warning. A model's suggestions get
-    a note, by which :func:`read_brat` tells them from a person's work.
+    What brat cannot hold is named in a warning. See :doc:`the manual </docs/reference/formats>`.
 
     Parameters
     ----------
@@ -31,11 +29,6 @@ def write_brat(documents: Iterable[Document], path: StrPath) -> None:
         The documents to write. Each file is named by its document's ``id``.
     path : str or path-like
         A folder, which is made if need be, or an ``.ann`` file for a single document.
-
-    See Also
-    --------
-    read_brat : Reads this format.
-    write_jsonl : Writes documents with nothing left out.
 
     Examples
     --------

@@ -54,15 +54,9 @@ def read_conll(
 ) -> list[Document]:
     r"""Read files that have a token and its tag on each line.
 
-    The tag ``B-Claim`` marks the first token of a claim, ``I-Claim`` each further token, and ``O``
-    a token outside all components. This scheme is called BIO, and its variants BIOES and BILOU are
-    read too. A label may hold spaces, as in ``B-Major Claim``.
-
-    A tag may say more. As in [1]_, ``B-Premise:-1:Support`` links a component to the one before it,
-    and ``B-Claim:For`` gives it the attribute ``Stance``. ``B-Claim:5:Support:For`` does both. As
-    in the SciDTB corpus, ``B-result-support--1`` is a label, a relation and a distance.
-
-    The text is the tokens joined by spaces, unless :func:`write_conll` recorded the original.
+    The tags are BIO, BIOES or BILOU, and may hold a stance and links, as in [1]_ and in
+    :doc:`the manual </docs/reference/formats>`. The text is the tokens joined by spaces, unless
+    :func:`write_conll` recorded the original.
 
     Parameters
     ----------
@@ -76,26 +70,17 @@ def read_conll(
         The columns of the token and the tag, from 0. By default the tag is last, and the token is
         first, or second after a column of numbers.
     blank_line : {"auto", "document", "sentence"}, default="auto"
-        What a blank line ends. With "auto", a sentence if ``# newdoc`` or ``-DOCSTART-`` lines mark
-        the documents, and else a document. A single ``-DOCSTART-`` directly above the first token,
-        as Label Studio writes it, marks nothing.
+        What a blank line ends. With "auto", the ``# newdoc`` and ``-DOCSTART-`` lines decide.
     encoding : str, optional
-        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
-        be named.
+        The files' encoding, needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
     on_error : {"raise", "skip"}, default="raise"
-        Whether files that cannot be read are named in an error, or in a warning while the other
-        files are read.
+        Whether faulty files are an error, or are named in a warning while the others are read.
 
     Returns
     -------
     list of Document
         The documents of all files, in order. An ``id`` comes from a ``# newdoc id =`` line, or else
         from the file's name, with a number if the file holds several.
-
-    See Also
-    --------
-    write_conll : Writes this format.
-    skarg.Graphs.from_conllu : Reads the dependency trees of CoNLL-U files.
 
     References
     ----------
@@ -133,7 +118,6 @@ def parse_conll(
     columns: tuple[int, int] | None = None,
     blank_line: str = "auto",
 ) -> list[Document]:
-    """Return the documents of one file."""
     blocks = _blocks(file.lines(encoding), file.name, columns[1] if columns else -1)
     blocks = _at_blank_lines(blocks, file.name, blank_line)
     columns = _columns([row for block in blocks for row in block.rows], file.name, columns)

@@ -38,17 +38,7 @@ def write_conll(documents: Iterable[Document], path: StrPath, *, style: str = "f
     style : {"full", "eger", "bio"}, default="full"
         "full" has three columns (a number, the token, and a tag with the stance and the links) and
         comments that keep the id and the exact text. "eger" has the same tags in the five columns
-        of [1]_, with no comments. "bio" has only the token and a plain tag.
-
-    See Also
-    --------
-    read_conll : Reads this format, and describes the tags.
-    write_jsonl : Writes documents with nothing left out.
-
-    References
-    ----------
-    .. [1] Steffen Eger, Johannes Daxenberger and Iryna Gurevych (2017). Neural End-to-End Learning
-       for Computational Argumentation Mining. ACL, 11-22.
+        of Eger et al. (2017), with no comments. "bio" has only the token and a plain tag.
     """
     check("style", style, list(_ROWS))
     format = "CoNLL" if style == "full" else f"CoNLL in the style {style!r}"

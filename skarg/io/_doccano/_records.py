@@ -65,13 +65,8 @@ def read_doccano(
 ) -> list[Document]:
     """Read the JSON Lines or JSON that the annotation tool doccano exports.
 
-    Spans become components, and relations become links. The label of a whole text becomes
-    ``attributes["label"]``, which is a list if there are several. Comments and metadata become
-    attributes too.
-
-    doccano exports every text, and does not say which were finished. So a text with no span and no
-    label counts as untouched, and so does one that still has just what skarg suggested. Its
-    ``attributes["annotated"]`` is False, and training and scoring leave it out.
+    The label of a whole text becomes ``attributes["label"]``, which is a list if there are several.
+    :doc:`The manual </docs/reference/formats>` says which texts count as a person's work.
 
     Parameters
     ----------
@@ -88,21 +83,14 @@ def read_doccano(
         UTF-16 units, or graphemes (the signs that a reader sees) if the project is set so. Python
         scripts count characters. "auto" takes the one that fits the words best.
     encoding : str, optional
-        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
-        be named.
+        The files' encoding, needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
     on_error : {"raise", "skip"}, default="raise"
-        Whether files that cannot be read are named in an error, or in a warning while the other
-        files are read.
+        Whether faulty files are an error, or are named in a warning while the others are read.
 
     Returns
     -------
     list of Document
         One for each text, however many people annotated it.
-
-    See Also
-    --------
-    write_doccano : Writes documents for doccano to import.
-    read_label_studio, read_webanno : Read the exports of other annotation tools.
     """
     check("offsets", offsets, ("auto", *_UNITS))
     files = input_files(path, (".jsonl", ".ndjson", ".json"))
@@ -123,9 +111,8 @@ def write_doccano(
 ) -> None:
     """Write documents to one JSON Lines file, which doccano imports with their annotations.
 
-    What doccano cannot hold, such as probabilities, is named in a warning. All records have the
-    same keys, as doccano requires, so metadata that a document lacks is an empty string. The key
-    ``skarg`` lets :func:`read_doccano` tell a model's suggestions from a person's work.
+    What doccano cannot hold is named in a warning. :doc:`The manual </docs/reference/formats>` says
+    how to import the file.
 
     Parameters
     ----------
@@ -141,11 +128,6 @@ def write_doccano(
     offsets : {"utf-16", "characters", "graphemes"}, default="utf-16"
         What offsets count. The default is doccano's own. Pass "graphemes" if the project is set to
         count grapheme clusters.
-
-    See Also
-    --------
-    read_doccano : Reads what doccano exports.
-    write_jsonl : Writes documents with nothing left out.
     """
     check("offsets", offsets, list(_UNITS))
     found = with_guesses_marked(documents)

@@ -37,7 +37,6 @@ class Entry(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        """Whether it has neither a span nor a label."""
         return not self.document.components and not text_labels(self.document)
 
     @property
@@ -53,7 +52,6 @@ class Entry(NamedTuple):
 
 
 def judged(entries: list[Entry], annotator: str | None, source: object) -> list[Version]:
-    """Return each entry with its standing."""
     holders = defaultdict(set)
     for entry in entries:
         if entry.is_exported and entry.is_unchanged:

@@ -27,10 +27,8 @@ def read_jsonl(
 ) -> list[Document]:
     """Read documents from JSON Lines, as :func:`write_jsonl` writes them.
 
-    Each line is an object whose keys are the parameters of :class:`~skarg.Document`, and
-    ``version``. Its components and links likewise have the parameters of :class:`~skarg.Component`
-    and :class:`~skarg.Link`. A component may also have a ``text``, which must match its offsets. A
-    JSON array of such objects is read too.
+    :doc:`The manual </docs/reference/formats>` lists the keys. A JSON array is read too. For rows
+    of a text and a label, use :func:`read_table`.
 
     Parameters
     ----------
@@ -40,21 +38,14 @@ def read_jsonl(
         Whether a person has checked every document. Training and scoring otherwise leave out those
         that a miner wrote.
     encoding : str, optional
-        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
-        be named.
+        The files' encoding, needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
     on_error : {"raise", "skip"}, default="raise"
-        Whether files that cannot be read are named in an error, or in a warning while the other
-        files are read.
+        Whether faulty files are an error, or are named in a warning while the others are read.
 
     Returns
     -------
     list of Document
         The documents of all files, in order.
-
-    See Also
-    --------
-    write_jsonl : Writes this format.
-    read_table : Reads JSON Lines whose rows are a text and a label.
     """
 
     def parse(file: InputFile) -> Iterator[Document]:
@@ -75,10 +66,6 @@ def write_jsonl(documents: Iterable[Document], path: StrPath) -> None:
         The documents to write. Their attributes must be values that JSON can hold.
     path : str or path-like
         The file to write.
-
-    See Also
-    --------
-    read_jsonl : Reads this format.
 
     Examples
     --------

@@ -40,10 +40,8 @@ def read_label_studio(
 ) -> list[Document]:
     """Read the JSON or JSON-MIN that the annotation tool Label Studio exports.
 
-    In an export [1]_, the labelled regions of a ``<Text>`` tag become components, and relations
-    become links. The choice for a whole text becomes ``attributes["label"]``, which is a list if
-    there are several. If the project asks several questions, each answer is an attribute under its
-    own name, as are the task's other data.
+    :doc:`The manual </docs/reference/formats>` says how regions, relations and choices are read. A
+    task's other data become attributes, and several choices become a list.
 
     Cancelled annotations and drafts are never read, and predictions only when ``annotator`` names
     them. A task that nobody has submitted has no components, and its ``attributes["annotated"]`` is
@@ -58,29 +56,16 @@ def read_label_studio(
         ``model_version`` of predictions. By default it is the annotation marked as ground truth, or
         else that of whoever annotated the task. It is an error if several did and differ.
     text : str, optional
-        The key of the text in a task's ``data``. By default it is the one that the labels quote or
-        name, or else ``"text"``, or else the only one that holds words. It is the same for all
-        tasks of a file.
+        The key of the text in a task's ``data``. By default the labels' quotes and names tell it.
     encoding : str, optional
-        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
-        be named.
+        The files' encoding, needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
     on_error : {"raise", "skip"}, default="raise"
-        Whether files that cannot be read are named in an error, or in a warning while the other
-        files are read.
+        Whether faulty files are an error, or are named in a warning while the others are read.
 
     Returns
     -------
     list of Document
         One for each task, however many people annotated it.
-
-    See Also
-    --------
-    write_label_studio : Writes documents for Label Studio to import.
-    read_doccano, read_webanno : Read the exports of other annotation tools.
-
-    References
-    ----------
-    .. [1] Label Studio Task Format. https://labelstud.io/guide/task_format.html
     """
     files = input_files(path, (".json", ".jsonl"))
     versions = read_all(files, lambda file: parse_tasks(file, encoding, text), on_error)

@@ -22,8 +22,8 @@ def write_label_studio(
 ) -> None:
     """Write documents to one JSON file, which Label Studio imports as pre-annotated tasks.
 
-    The project's labelling setup must list the labels that are written, and needs a ``<Relations>``
-    tag for links [1]_. What Label Studio cannot hold is named in a warning.
+    :doc:`The manual </docs/reference/formats>` shows the labelling setup that they need. What Label
+    Studio cannot hold is named in a warning.
 
     Parameters
     ----------
@@ -42,15 +42,6 @@ def write_label_studio(
         The name under which the predictions show. None writes finished annotations instead, except
         for documents whose ``attributes["annotated"]`` is False. :func:`read_label_studio` reads
         predictions only if it is given this name as ``annotator``.
-
-    See Also
-    --------
-    read_label_studio : Reads what Label Studio exports.
-    write_jsonl : Writes documents with nothing left out.
-
-    References
-    ----------
-    .. [1] Import pre-annotated data into Label Studio. https://www.labelstud.io/guide/predictions
     """
 
     def result(id: str, kind: str, value: Json) -> Json:

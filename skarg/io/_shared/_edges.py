@@ -21,7 +21,6 @@ class Edge(NamedTuple):
 
 
 def index_by_id(components: Sequence[Component]) -> dict[str, int]:
-    """Return the index of each component that has an id."""
     index: dict[str, int] = {}
     for i, component in enumerate(components):
         if component.id is not None and index.setdefault(component.id, i) != i:

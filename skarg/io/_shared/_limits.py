@@ -12,7 +12,6 @@ MAX_NESTING = 50  # of XML elements and JSON values
 
 
 def check_size(n_bytes: int, name: object) -> None:
-    """Refuse a file that is larger than ``MAX_FILE_BYTES``."""
     if n_bytes > MAX_FILE_BYTES:
         raise ValueError(
             f"{name} is larger than the limit of {MAX_FILE_BYTES:,} bytes for one file. "

@@ -96,7 +96,6 @@ def is_litter(part: str) -> bool:
 
 
 def _walk_files(root: Path) -> Iterator[str]:
-    """Yield the names of the files below ``root``."""
 
     def fail(error: OSError) -> None:
         raise error
@@ -201,7 +200,6 @@ def open_zip(source: Path | IO[bytes], name: object) -> Iterator[zipfile.ZipFile
 
 
 def check_unpacked(n_files: int, n_bytes: int, name: object) -> None:
-    """Refuse an archive that unpacks to too much."""
     if n_files > _limits.MAX_ARCHIVE_FILES or n_bytes > _limits.MAX_UNPACKED_BYTES:
         raise ValueError(
             f"{name} unpacks to {n_files:,} files and {n_bytes:,} bytes; the limits are "

@@ -142,7 +142,6 @@ def write_together(
 
 
 def single_file(path: StrPath) -> Path:
-    """Return the path of a file to write."""
     target = Path(path).expanduser()
     if target.is_dir():
         raise IsADirectoryError(f"{target} is a folder; name the file to write.")

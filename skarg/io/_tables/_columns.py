@@ -170,7 +170,6 @@ def _ends_in_totals(table: Table, lines: list[int], rows: list[dict[str, str]]) 
 
 
 def _has_other_columns(table: Table, rows: list[dict[str, str]]) -> bool:
-    """Tell whether any column but the text has a name or a value."""
     return any(
         heading or any(row.get(name) for row in rows)
         for name, heading in zip(table.names, table.header, strict=True)

@@ -46,15 +46,10 @@ def read_table(
 ) -> "pd.DataFrame":
     r"""Read texts and their labels from CSV, TSV, xlsx, JSON or JSON Lines.
 
-    The separator, quoting, encoding and header row are worked out from the file. Where that
-    cannot be done, the error names the option that settles it. Titles above the header and
-    blank rows are left out. Where the header has two rows, as in a survey's export, either row's
-    wording names a column. In a workbook, a cell that is merged over several rows gives its value
-    to each of them, unless it holds the text.
-
-    Texts are never converted, so ``NA`` and ``007`` stay as they are. Other columns become
-    numbers if they hold nothing else, and labels only if none changes by it, as ``1.10`` would.
-    A warning names the line of each doubtful cell.
+    The separator, quoting, encoding and header row are worked out from the file. Where that cannot
+    be done, the error names the option that settles it. Texts are never converted, so ``NA`` and
+    ``007`` stay as they are. :doc:`The manual </docs/reference/formats>` has the rules for other
+    cells.
 
     Parameters
     ----------
@@ -99,10 +94,6 @@ def read_table(
     -------
     pandas.DataFrame
         ``text``, then ``label`` if there is one, then the other columns under lower-case names.
-
-    See Also
-    --------
-    write_table : Write a table that is safe to open in a spreadsheet.
 
     Examples
     --------

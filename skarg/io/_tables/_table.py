@@ -105,7 +105,6 @@ def clean_cell(cell: object) -> str:
 
 
 def check_size(n_rows: int, n_columns: int, source: str) -> None:
-    """Refuse a table of more than ``MAX_CELLS`` or ``MAX_COLUMNS``."""
     if n_columns > MAX_COLUMNS:
         raise ValueError(f"{source} has more than the limit of {MAX_COLUMNS:,} columns.")
     if n_rows * n_columns > MAX_CELLS:

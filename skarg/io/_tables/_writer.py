@@ -41,10 +41,6 @@ def write_table(table: "pd.DataFrame", path: StrPath, *, encoding: str | None = 
         The encoding of every format but xlsx. By default it is UTF-8, and CSV and TSV start with
         a byte order mark, without which Excel garbles accents. ``"utf-8"`` writes no mark.
 
-    See Also
-    --------
-    read_table : Read such a file.
-
     Examples
     --------
     >>> import pathlib, tempfile
@@ -101,7 +97,6 @@ def format_rows(names: list[str], rows: list[list[object]], format: str) -> str:
 
 
 def format_json_lines(records: Iterable[Mapping[str, object]]) -> str:
-    """Return one object a line."""
     return escape_unsafe("".join(json.dumps(each, ensure_ascii=False) + "\n" for each in records))
 
 

@@ -48,18 +48,12 @@ def read_trees(
         Whether to keep the endings that give a phrase's role. If False, ``NP-SBJ-1`` becomes
         ``NP``.
     encoding : str, optional
-        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
-        be named.
+        The files' encoding, needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
 
     Returns
     -------
     list of nltk.Tree
         The trees of all files, in order.
-
-    See Also
-    --------
-    write_trees : Writes this format.
-    skarg.Graphs.from_trees : Packs trees for a classifier.
 
     Examples
     --------
@@ -95,10 +89,6 @@ def write_trees(trees: "Iterable[Tree]", path: StrPath, *, indent: bool = False)
         The file to write.
     indent : bool, default=False
         Whether each phrase gets a line of its own. By default each tree is one line.
-
-    See Also
-    --------
-    read_trees : Reads this format.
     """
     if isinstance(trees, str | os.PathLike) or hasattr(trees, "label"):
         raise TypeError("Expected a list of trees and then a path. For one tree, pass [tree].")

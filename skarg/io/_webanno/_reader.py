@@ -50,17 +50,10 @@ def read_webanno(
 ) -> list[Document]:
     """Read WebAnno TSV 3, which the annotation tools INCEpTION and WebAnno export.
 
-    These tools keep each kind of annotation on a *layer*, whose fields are called *features*. Spans
-    become components. Relations and slots (link features) become links. The label is the feature
-    whose name ends in ``label``, ``value`` or ``type``, or else the first, and the other features
-    become attributes. The layer ``custom.TextLabel`` gives ``attributes["label"]``.
-
-    The format does not record what lies between sentences. A gap of one character is read as a
-    space, and a longer one as line ends.
-
-    A text that nobody has opened, or marked as finished, has ``attributes["annotated"]`` False, so
-    that training and scoring leave it out. So has a file outside a project that holds just what
-    skarg suggested. What was imported into a project is read only with ``annotator="INITIAL_CAS"``.
+    :doc:`The manual </docs/reference/formats>` says how layers are read, and which texts count as a
+    person's work. The label is the feature whose name ends in ``label``, ``value`` or ``type``, or
+    else the first, and the other features become attributes. The format does not record what lies
+    between sentences. A gap of one character is read as a space, and a longer one as line ends.
 
     Parameters
     ----------
@@ -76,22 +69,15 @@ def read_webanno(
         The layers to read, by their full or last name. ``"Claim|stance"`` also names the feature
         that is the label. By default all but chains and the built-in layers of words and syntax.
     encoding : str, optional
-        The files' encoding, such as ``"cp1251"``. UTF-8, UTF-16, UTF-32 and Windows-1252 need not
-        be named.
+        The files' encoding, needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
     on_error : {"raise", "skip"}, default="raise"
-        Whether files that cannot be read are named in an error, or in a warning while the other
-        files are read.
+        Whether faulty files are an error, or are named in a warning while the others are read.
 
     Returns
     -------
     list of Document
         One for each text, however many people annotated it. An ``id`` is the file's path in the
         folder, or the text's name in the project, without the suffix.
-
-    See Also
-    --------
-    write_webanno : Writes documents for INCEpTION to import.
-    read_doccano, read_label_studio : Read the exports of other annotation tools.
     """
     wanted = [layers] if isinstance(layers, str) else layers
     files = list(input_files(path, (".tsv",)))
@@ -161,7 +147,6 @@ class _Annotation:
 def parse_webanno(
     file: InputFile, encoding: str | None, wanted: Collection[str] | None = None
 ) -> Document:
-    """Return the document of one file."""
     lines = file.lines(encoding)
     with errors_at(file.name):
         layers = _header(lines)

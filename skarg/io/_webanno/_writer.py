@@ -26,12 +26,8 @@ def write_webanno(
 ) -> None:
     """Write each document as a ``.tsv`` file, which INCEpTION imports with its annotations.
 
-    The project must have the layers that a file uses. The defaults are those of INCEpTION's basic
-    annotation project. ``attributes["label"]`` needs a span layer ``custom.TextLabel`` with the
-    feature ``label``.
-
-    What the format cannot hold, such as probabilities, is named in a warning. A model's suggestions
-    get a stamp, by which :func:`read_webanno` tells them from a person's work.
+    The project must have the layers that :doc:`the manual </docs/reference/formats>` names. What
+    the format cannot hold is named in a warning.
 
     Parameters
     ----------
@@ -44,11 +40,6 @@ def write_webanno(
         attributes to write as further features, separated by ``|``.
     relation_layer : str, default="custom.Relation|label"
         The layer for links, in the same form.
-
-    See Also
-    --------
-    read_webanno : Reads this format.
-    write_jsonl : Writes documents with nothing left out.
     """
     for layer in (span_layer, relation_layer):
         if not re.fullmatch(r"[\w.]+(\|\w+)+", layer):
