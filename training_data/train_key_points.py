@@ -15,7 +15,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from skarg._encoders import Passage, TopLayers, find_bundled, pad_states
+from skarg._encoders import Passage, TopLayers, find_bundled
 from training_data.train_stance import HELD_OUT, rounded, write
 
 N_TOP, EPOCHS, BATCH = 4, 2, 32
@@ -27,7 +27,7 @@ def embed(top: TopLayers, texts: list) -> Tensor:
     vectors = []
     for rows in np.array_split(order, max(len(texts) // 10, 1)):
         part = [texts[row] for row in rows]
-        words = top(pad_states(part)).split([len(each.sizes) for each in part])
+        words = top(part).split([len(each.sizes) for each in part])
         vectors += [each.mean(dim=0) for each in words]
     return nn.functional.normalize(torch.stack(vectors)[order.argsort()])
 

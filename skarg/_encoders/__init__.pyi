@@ -13,11 +13,14 @@ from ._encoder import (
     Encoder as Encoder,
     Halves as Halves,
     KnownVectors as KnownVectors,
-    Unit as Unit,
+    as_floats as as_floats,
+    own_names as own_names,
     to_halves as to_halves,
 )
 from ._finding import (
     EncoderLike as EncoderLike,
+    ReadsWords as ReadsWords,
+    RemembersCommits as RemembersCommits,
     find_bundled as find_bundled,
     find_encoder as find_encoder,
 )
@@ -27,13 +30,20 @@ from ._hub import (
     find_source as find_source,
     load_pretrained as load_pretrained,
 )
+from ._hugging_face import LOADED as LOADED
 from ._int8 import (
     Floats as Floats,
     Int8Layer as Int8Layer,
     Int8Linear as Int8Linear,
     Int8LSTM as Int8LSTM,
 )
-from ._layered import LayeredEncoder as LayeredEncoder, tunable as tunable
+from ._layered import (
+    LayeredEncoder as LayeredEncoder,
+    LowerStates as LowerStates,
+    RetunedEncoder as RetunedEncoder,
+    TopLayers as TopLayers,
+    tunable as tunable,
+)
 from ._model_file import (
     BUNDLED_MODELS as BUNDLED_MODELS,
     DEFAULT_MODEL as DEFAULT_MODEL,
@@ -42,19 +52,11 @@ from ._model_file import (
     ModelFile as ModelFile,
     write_model as write_model,
 )
-from ._own import as_floats as as_floats, own_names as own_names
-from ._passage import Passage as Passage
-from ._reading import (
+from ._passage import (
+    Passage as Passage,
+    Unit as Unit,
     passages as passages,
-    read_documents as read_documents,
     word_ranges as word_ranges,
 )
-from ._remembering import ReadsWords as ReadsWords, RemembersCommits as RemembersCommits
 from ._sentences import cut_to_fit as cut_to_fit
 from ._subwords import MAX_SUBWORDS as MAX_SUBWORDS, Subwords as Subwords
-from ._tuned import RetunedEncoder as RetunedEncoder
-from ._tuning import (
-    LowerStates as LowerStates,
-    TopLayers as TopLayers,
-    pad_states as pad_states,
-)

@@ -1,13 +1,14 @@
 """The bundled encoders' network, a BERT with word shapes, as it is trained."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
-from skarg._encoders._checkpoint import load_transformer
+from skarg._encoders._checkpoint import read_checkpoint
+from skarg._encoders._hub import find_source, load_pretrained
 from skarg._encoders._model_file import quantize
 from skarg._encoders._subwords import N_SHAPES, SubwordBatch
 
@@ -65,9 +66,6 @@ class Bert(nn.Module):
 class Layers(nn.ModuleList):
     """Transformer layers that run one after another."""
 
-    def __init__(self, layers: Iterable[nn.Module]) -> None:
-        super().__init__(layers)
-
     def forward(self, states: Tensor, padding: Tensor) -> Tensor:
         """Return the last layer's states."""
         for layer in self:
@@ -93,7 +91,8 @@ def encoder_layer(config: BertConfig, dropout: float = 0.1) -> nn.TransformerEnc
 
 def copy_bert(name: str, revision: str | None = None) -> Bert:
     """Copy an uncased BERT, by Hugging Face name or folder."""
-    tokenizer, bert = load_transformer(name, revision)
+    source = find_source(name, revision)
+    (tokenizer, bert), _ = load_pretrained(source, lambda how: read_checkpoint(source.name, how))
     sizes, index = bert.config, tokenizer.get_vocab()
     expected = "encoder must be an uncased BERT with 512 positions"
     if sizes.model_type != "bert" or sizes.max_position_embeddings != 512:

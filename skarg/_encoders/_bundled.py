@@ -1,21 +1,23 @@
 """Encoders in skarg's own files, which need no download and run in 8-bit integers on a CPU."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from copy import copy
+from functools import cached_property, lru_cache, partial
 from itertools import chain, pairwise
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from skarg._encoders._bert import Bert, BertConfig, Layers, encoder_layer
-from skarg._encoders._encoder import Floats, Unit, unit_length
+from skarg._encoders._encoder import Floats, unit_length
 from skarg._encoders._int8 import Int8Bert
 from skarg._encoders._layered import LayeredEncoder, upper_half
 from skarg._encoders._model_file import ModelFile
-from skarg._encoders._passage import Passage
+from skarg._encoders._passage import Passage, Unit
 from skarg._encoders._subwords import MAX_SUBWORDS, Subwords
+from skarg._text import Analysis
 from skarg._utils.ragged import Split, Window, length_batches, offsets_of, overlapping_windows
 from skarg.structures import identity
 from skarg.training import map_on_cores
@@ -26,6 +28,8 @@ Result = TypeVar("Result")
 _PARSER_VECTOR_LAYERS = 3
 _MAX_WORDS = 120
 _BATCH_SUBWORDS = 1024
+# Beyond this many subwords, whose vectors take about 75 MB, no more are shared.
+_SHARED_SUBWORDS = 50_000
 _CUT_STRENGTH = {".": 3, "!": 3, "?": 3, "。": 3, ";": 2, ":": 2, ",": 1, "，": 1}
 
 
@@ -35,6 +39,8 @@ class BundledEncoder(LayeredEncoder):
     _reads_spaces = False
     # The subwords in a window of running text.
     _window = 256
+    # The vectors of windows, in the ``encodings`` of the documents that they belong to.
+    _shared: dict[tuple[int, ...], Floats] | None = None
 
     def __init__(self, file: ModelFile, device: str, integers: bool) -> None:
         self.file = file
@@ -53,8 +59,8 @@ class BundledEncoder(LayeredEncoder):
         """The length of a word's vector."""
         return self.config.width
 
-    @property
-    def n_layers(self) -> int:
+    @cached_property
+    def n_layers(self) -> int:  # type: ignore[override]
         """How many layers lead up to the word vectors; a head may read more."""
         wanted = self.file.settings.get("vector_layers", _PARSER_VECTOR_LAYERS)
         return min(wanted, self.config.n_layers)
@@ -69,12 +75,10 @@ class BundledEncoder(LayeredEncoder):
         """The vocabulary."""
         return Subwords(self.config.vocabulary)
 
-    @cached_property
+    @property
     def topic_table(self) -> Floats:
         """The subwords' embeddings less their mean, in which rare words are longest."""
-        table = self.file.weight("pieces.weight").numpy()
-        table -= table.mean(axis=0)
-        return table
+        return _centred_embeddings(self.file)
 
     @cached_property
     def network(self) -> Bert | Int8Bert:
@@ -96,12 +100,28 @@ class BundledEncoder(LayeredEncoder):
             vectors.append(unit_length(unit_length(words.mean(axis=0)) + unit_length(topic)))
         return np.stack(vectors)
 
-    def subword_vectors(self, windows: list[list[int]]) -> list[Floats]:
-        """Return each window's vectors, marks included."""
-        return self._states(windows, None)
+    def sharing(self, analyses: Sequence[Analysis]) -> Self:
+        """Share the subwords' vectors, which the parser needs of a sentence that is a component."""
+        if self.unit != "sentence" or not analyses or not analyses[0].keeps_vectors:
+            return self
+        _ = self.network, self.subwords  # Loaded once, for all copies.
+        sharing = copy(self)
+        sharing._shared = analyses[0].encodings.setdefault(f"{self.cache_name} by window", {})
+        return sharing
+
+    def states(self, windows: list[list[int]], depth: int | None = None) -> list[Floats]:
+        shared = self._shared
+        if shared is None or depth is not None:
+            return self._states(windows, depth)
+        keys = list(map(tuple, windows))
+        new = [key for key in dict.fromkeys(keys) if key not in shared]
+        found = shared | dict(zip(new, self._states(list(map(list, new)), None), strict=True))
+        if sum(map(len, shared)) < _SHARED_SUBWORDS:
+            shared.update(found)
+        return [found[key] for key in keys]
 
     def above(self, vectors: list[Floats], depth: int) -> Tensor:
-        """Take :meth:`subword_vectors` on up to layer ``depth``, and lay the states end to end."""
+        """Take the windows' vectors on up to layer ``depth``, and lay the states end to end."""
         parts = list(map(torch.from_numpy, vectors))
         numbers = range(self.n_layers, depth)
         lengths = [len(part) for part in parts]
@@ -166,3 +186,10 @@ class BundledEncoder(LayeredEncoder):
     def _copy_layers(self, depth: int) -> nn.Module:
         build = partial(encoder_layer, self.config)
         return Layers(self.file.load(build, f"layers.{i}.") for i in range(depth, self.n_layers))
+
+
+@lru_cache(maxsize=2)
+def _centred_embeddings(file: ModelFile) -> Floats:
+    table = file.weight("pieces.weight").numpy()
+    table -= table.mean(axis=0)
+    return table

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from skarg._encoders._hub import HubSettings, Refused, find_source, load_pretrained
+from skarg._encoders._hub import HubSettings, Refused
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -16,14 +16,6 @@ if TYPE_CHECKING:
 _PROBE = "The Café's 12,000 guests DIDN'T agree (U.S. “law”)!\n\nЁж 日本  x"
 _PROBED_PIECES = 2000
 _NUMBER = re.compile(r"\d+")
-
-
-def load_transformer(
-    name: str, revision: str | None
-) -> tuple["PreTrainedTokenizerBase", "PreTrainedModel"]:
-    """Return the tokenizer and the network of an encoder, by name or folder."""
-    source = find_source(name, revision)
-    return load_pretrained(source, lambda how: read_checkpoint(source.name, how))[0]
 
 
 def read_checkpoint(

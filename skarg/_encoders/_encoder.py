@@ -2,30 +2,31 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Literal
+from itertools import chain
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from skarg._encoders._passage import Passage
-from skarg._text import Span
+from skarg._encoders._checkpoint import digest_of
+from skarg._encoders._passage import Passage, Unit, passages
+from skarg._text import Analysis
 from skarg._utils.cache import CacheUse, cached_map, cached_results
 from skarg._utils.ragged import offsets_of
+from skarg.models import WordEncoder
 from skarg.structures import identity
 
 Floats = NDArray[np.float32]
 Halves = NDArray[np.float16]
-# What is read at once.
-Unit = Literal["sentence", "paragraph", "document"]
 # The vectors of passages that are at hand already.
 KnownVectors = dict[Passage, Halves]
 
 
 class Encoder:
-    """A frozen :class:`~skarg.models.WordEncoder` as the estimators use it.
+    """A frozen :class:`~skarg.models.WordEncoder`, whose results are checked, cached and named.
 
-    A new kind sets ``fingerprint`` and ``cache_name``, and has :meth:`encode_words`.
+    An encoder that needs no such ``model`` overrides :meth:`encode`.
     """
 
     # What a fitted model checks. The first word identifies the weights, and the rest names them.
@@ -41,15 +42,30 @@ class Encoder:
     # A sum of a few words' embeddings can be taken apart.
     _text_vectors_reveal = True
 
-    def encode_words(self, texts: list[str], spans: list[list[Span]]) -> Iterable[ArrayLike]:
-        """Return, for each text, a row for each of its words."""
-        raise NotImplementedError
+    def __init__(self, model: WordEncoder, fingerprint: str, cache_name: str | None) -> None:
+        self._words = model
+        self.fingerprint = fingerprint
+        self.cache_name = cache_name
 
     def encode(self, passages: Sequence[Passage], unit: Unit = "sentence") -> list[Floats]:
         """Return the vectors of each passage's words; no passage is empty."""
         located = [passage.located() for passage in passages]
-        results = self.encode_words([text for text, _ in located], [spans for _, spans in located])
-        return [np.asarray(vectors, np.float32) for vectors in results]
+        method = f"{type(self._words).__name__}.encode_words"
+        results = self._words.encode_words([text for text, _ in located], [s for _, s in located])
+        listed = list(results) if isinstance(results, Iterable) else []
+        if len(listed) != len(located):
+            raise ValueError(
+                f"{method} gave {len(listed)} arrays for {len(located)} texts; expected one each."
+            )
+        matrices = [as_floats(result, method) for result in listed]
+        for (text, words), matrix in zip(located, matrices, strict=True):
+            if matrix.ndim != 2 or len(matrix) != len(words) or not matrix.size:
+                raise ValueError(
+                    f"{method} gave the shape {matrix.shape} for the {len(words)} words of "
+                    f"{text!r:.60}; expected ({len(words)}, width), a row for each span."
+                )
+            self._check_width(matrix.shape[1], matrices[0].shape[1])
+        return matrices
 
     def encode_texts(self, texts: list[str]) -> Floats:
         """Return a vector for each text, none of them blank."""
@@ -77,7 +93,11 @@ class Encoder:
             return {"encoder": of_vectors}
         return {"encoder": of_vectors, "tokenizer": self.tokenizer_fingerprint}
 
-    def as_read(self, passage: Passage) -> Passage:
+    def sharing(self, analyses: Sequence[Analysis]) -> Self:
+        """Return an encoder that shares its work through the ``analyses``, where that pays."""
+        return self
+
+    def _as_read(self, passage: Passage) -> Passage:
         """Leave out of a passage what its vectors do not depend on, so that more are shared."""
         return passage if self._reads_spaces else Passage(passage.words)
 
@@ -113,6 +133,34 @@ class Encoder:
             vectors[offsets[row] : offsets[row + 1]] = own
         return np.empty((0, self.width), np.float16) if vectors is None else vectors
 
+    def document_vectors(
+        self,
+        analyses: Sequence[Analysis],
+        cache: CacheUse,
+        *,
+        unit: Unit | None = None,
+        verbose: bool = False,
+    ) -> Halves:
+        """Return a row for each word of all documents, reading only what no step has read yet."""
+        unit = unit or self.unit
+        name = f"{self.cache_name} by {unit}"
+        by_document = [list(map(self._as_read, passages(each, unit))) for each in analyses]
+        known: KnownVectors = {}
+        for analysis, own in zip(analyses, by_document, strict=True):
+            kept = analysis.encodings.get(name, {})
+            known |= {passage: kept[passage] for passage in own if passage in kept}
+        vectors = self.sharing(analyses).word_vectors(
+            list(chain(*by_document)), unit=unit, cache=cache, verbose=verbose, known=known
+        )
+        if self.cache_name and all(analysis.keeps_vectors for analysis in analyses):
+            end = 0
+            for analysis, own in zip(analyses, by_document, strict=True):
+                kept = analysis.encodings.setdefault(name, {})
+                for passage in own:
+                    kept.setdefault(passage, vectors[end : end + len(passage.words)])
+                    end += len(passage.words)
+        return vectors
+
     def text_vectors(
         self, texts: list[str], *, cache: CacheUse = True, verbose: bool = False
     ) -> Halves:
@@ -143,7 +191,7 @@ class Encoder:
         rows = [row for row, passage in enumerate(passages) if passage.words]
         results = cached_results(
             compute,
-            [self.as_read(passages[row]) for row in rows],
+            [self._as_read(passages[row]) for row in rows],
             namespace=f"{kind} {self.cache_name}",
             cache=cache if self.cache_name else False,
             description="Encoding",
@@ -158,6 +206,28 @@ class Encoder:
                 f"The encoder gave vectors of {expected} numbers, and then of {found}. All must "
                 "have one length. If the encoder has changed, give it a new name."
             )
+
+
+def own_names(model: object) -> tuple[str, str | None]:
+    """Return the fingerprint of a user's model, and its name in the cache if it has one."""
+    kind = type(model).__qualname__
+    name = getattr(model, "name", None)
+    if name is None:
+        return kind, None
+    if not isinstance(name, str) or not name:
+        raise ValueError(f"{kind}.name must be a string that is not empty, or None; got {name!r}.")
+    digest = digest_of(name)
+    return f"{digest} {name}", f"{digest} {kind}"
+
+
+def as_floats(result: ArrayLike, method: str) -> Floats:
+    """Copy what a user's ``method`` gave into an array of our own."""
+    if isinstance(result, torch.Tensor):
+        result = result.detach().float().cpu().numpy()
+    try:
+        return np.array(result, np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{method} gave {result!r:.60}, which is no table of numbers.") from error
 
 
 def unit_length(vector: Floats) -> Floats:

@@ -3,21 +3,59 @@
 import os
 import re
 import zipfile
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
+from types import MappingProxyType
+from typing import ClassVar
 
 from skarg._encoders._bundled import BundledEncoder
-from skarg._encoders._encoder import Encoder
-from skarg._encoders._glove import GloveEncoder
+from skarg._encoders._encoder import Encoder, own_names
+from skarg._encoders._glove import Glove
 from skarg._encoders._hub import find_source, last_modified
-from skarg._encoders._hugging_face import load_hugging_face
+from skarg._encoders._hugging_face import HuggingFaceEncoder, load_hugging_face
 from skarg._encoders._model_file import BUNDLED_MODELS, ModelFile
-from skarg._encoders._own import OwnEncoder
 from skarg.models import WordEncoder
+from skarg.persistence import Saved
+from skarg.structures import identity
 from skarg.training import resolve_device
 
 Name = str | os.PathLike[str]
-EncoderLike = Name | WordEncoder
+EncoderLike = Name | WordEncoder | Encoder
+
+
+class RemembersCommits(Saved):
+    """Keeps the commit of each model from the hub, whose main branch may move on."""
+
+    _saved: ClassVar = {"commits": "_commits_"}
+    _commits_: Mapping[str, str] = MappingProxyType({})
+
+    def _commit_of(self, given: object, revision: str | None = None) -> str | None:
+        return self._commits_.get(_key(given, revision))
+
+    def _remember(self, given: object, revision: str | None, commit: str | None) -> None:
+        if commit is not None and self._commit_of(given, revision) is None:
+            self._commits_ = {**self._commits_, _key(given, revision): commit}
+
+
+class ReadsWords(RemembersCommits):
+    """An estimator with an encoder."""
+
+    # The name of the encoder that this estimator had in a file of format 1 or 2, or None.
+    _saved: ClassVar = {"word_by_word": "_word_by_word_"}
+    _word_by_word_: str | None = None
+
+    def _find_encoder(self, given: EncoderLike, device: str, revision: str | None) -> Encoder:
+        encoder = find_encoder(given, device, revision, self._commit_of(given, revision))
+        self._remember(given, revision, encoder.commit)
+        if isinstance(encoder, HuggingFaceEncoder) and _key(given, None) == self._word_by_word_:
+            return encoder.word_by_word
+        return encoder
+
+
+def _key(given: object, revision: str | None) -> str:
+    name = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    return name if revision is None else f"{name}@{revision}"
 
 
 def find_encoder(
@@ -27,6 +65,8 @@ def find_encoder(
 
     ``commit`` is what ``revision`` stood for when an estimator first used it.
     """
+    if isinstance(given, Encoder):
+        return given
     if hasattr(given, "_as_encoder"):  # A fitted skarg.mining.TunedEncoder.
         return given._as_encoder()
     if not isinstance(given, str | os.PathLike):
@@ -74,7 +114,7 @@ def _own_encoder(given: object, revision: str | None) -> Encoder:
             f"or an object with the method encode_words; got {given!r:.80}."
         )
     _check_revision(revision, type(given).__name__, is_local=True)
-    return OwnEncoder(given)
+    return Encoder(given, *own_names(given))
 
 
 def _check_revision(revision: object, name: str, is_local: bool) -> None:
@@ -89,7 +129,12 @@ def _check_revision(revision: object, name: str, is_local: bool) -> None:
         )
 
 
+@lru_cache(maxsize=1)
+def _load_glove(path: Path, modified: int) -> Encoder:
+    model = Glove(path)
+    return Encoder(model, model.fingerprint, identity(model.fingerprint))
+
+
 _open = lru_cache(maxsize=3)(lambda path, modified: ModelFile(path))
 _load_bundled = lru_cache(maxsize=4)(BundledEncoder)
-_load_glove = lru_cache(maxsize=1)(lambda path, modified: GloveEncoder(path))
 _load_hugging_face = lru_cache(maxsize=2)(load_hugging_face)

@@ -8,19 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from skarg._encoders._encoder import Encoder, Floats
+from skarg._encoders._encoder import Floats
 from skarg._text import Span
-from skarg.structures import identity
 
 
-class GloveEncoder(Encoder):
+class Glove:
     """A text file with a word and its numbers on each line. Unknown words get zeros."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         with path.open("rb") as file:
             self.fingerprint = f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]} {path.name}"
-        self.cache_name = identity(self.fingerprint)
 
     def encode_words(self, texts: list[str], spans: list[list[Span]]) -> Iterator[Floats]:
         """Look up each word as it is spelled, and else in lower case."""

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
+from weakref import WeakSet
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,34 +16,30 @@ from skarg._encoders._checkpoint import (
     digest_of,
     read_checkpoint,
     readable_name,
+    tokenizer_fingerprint,
     weights_fingerprint,
+    writable,
 )
-from skarg._encoders._encoder import Floats, Unit
+from skarg._encoders._encoder import Floats
 from skarg._encoders._hub import HubSettings, Source, load_pretrained, read_settings
 from skarg._encoders._layered import LayeredEncoder, upper_half
-from skarg._encoders._passage import Passage
+from skarg._encoders._passage import Passage, Unit
 from skarg._encoders._sentences import SentenceEncoder
-from skarg._encoders._tokenizing import RunningText
 from skarg._encoders._top_of_model import TopOfModel, state_scale
-from skarg._utils.ragged import Split, length_batches
+from skarg._text import Span
+from skarg._utils.ragged import Split, length_batches, overlapping_windows
 from skarg.structures import identity
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+    from skarg.persistence._frozen._word_by_word import WordByWord
+
 _BATCH_SUBWORDS = 2048
 # The states of all layers are held for a whole window, which must fit into memory.
 _LONGEST_WINDOW = 8192
-
-
-class _Reading(Protocol):
-    """A way from words to subwords."""
-
-    fingerprint: str
-    opening: list[int]
-    closing: list[int]
-
-    def split(self, passages: Sequence[Passage], unit: Unit) -> list[Split]: ...
+# An estimator of format 1 or 2 looks among these for the encoder behind its input.
+LOADED: "WeakSet[HuggingFaceEncoder]" = WeakSet()
 
 
 class _Parts(NamedTuple):
@@ -98,11 +96,8 @@ class HuggingFaceEncoder(LayeredEncoder):
                 f"The encoder {source.name!r}, a {self._model.config.model_type!r} model, does not "
                 "turn text alone into states. Use a text encoder such as BERT, RoBERTa or T5."
             ) from error
-
-    @property
-    def n_layers(self) -> int:
-        """How many layers the model has."""
-        return len(self._probe) - 1
+        self.n_layers = len(self._probe) - 1
+        LOADED.add(self)
 
     @property
     def text_fingerprint(self) -> str:
@@ -127,7 +122,7 @@ class HuggingFaceEncoder(LayeredEncoder):
     def _sentences(self) -> SentenceEncoder:
         return SentenceEncoder(self._source, self._device)
 
-    def _use(self, reading: _Reading) -> None:
+    def _use(self, reading: "RunningText | WordByWord") -> None:
         self._reading = reading
         self._n_opening = len(reading.opening)
         self.tokenizer_fingerprint = reading.fingerprint
@@ -179,3 +174,63 @@ class HuggingFaceEncoder(LayeredEncoder):
             f"The top layers of a {self._model.config.model_type!r} model cannot be trained apart "
             "from the rest. Keep it frozen, or fine-tune an encoder such as BERT, RoBERTa or T5."
         )
+
+
+class RunningText:
+    """Tokenizes a text as it is written, in windows of ``length`` that each open with ``prompt``.
+
+    ``opening`` and ``closing`` are the subwords before and after those of a window.
+    """
+
+    def __init__(
+        self, tokenizer: "PreTrainedTokenizerBase", name: str, length: int, prompt: str
+    ) -> None:
+        self._tokenizer = tokenizer
+        probe = tokenizer("a", return_special_tokens_mask=True)
+        own = np.flatnonzero(np.equal(probe["special_tokens_mask"], 0))
+        # A prompt's last space belongs to the first word after it.
+        self._space = prompt[len(prompt.rstrip()) :]
+        self.opening = probe["input_ids"][: own[0]] + self._ids(prompt.rstrip())
+        self.closing = probe["input_ids"][own[-1] + 1 :]
+        self._room = length - len(self.opening) - len(self.closing)
+        if self._room < 1:
+            raise ValueError(f"The prompt of {name} fills all {length} subwords that it reads.")
+        self.fingerprint = tokenizer_fingerprint(
+            tokenizer.get_vocab(), self._ids, name, self.opening, self.closing, length
+        )
+
+    def split(self, passages: Sequence[Passage], unit: Unit) -> list[Split]:
+        """Give each word the subwords that overlap it; one subword may serve several words."""
+        splits = []
+        for passage in passages:
+            text, spans = passage.located()
+            words = np.array(spans) + len(self._space)
+            ids, offsets = self._with_offsets(self._space + writable(text), words[:, 1].tolist())
+            if not ids:
+                ids = [self._tokenizer.unk_token_id or 0]
+                offsets = [(0, 0)]
+            ordered = np.maximum.accumulate(offsets)
+            # A word that the tokenizer drops, such as a control character, takes the next subword.
+            starts = ordered[:, 1].searchsorted(words[:, 0], "right").clip(max=len(ids) - 1)
+            ends = np.maximum(ordered[:, 0].searchsorted(words[:, 1]), starts + 1)
+            windows = overlapping_windows(len(ids), self._room, margin=self._room // 8)
+            splits.append(Split(ids, starts, ends, windows))
+        return splits
+
+    def _with_offsets(self, text: str, word_ends: list[int]) -> tuple[list[int], list[Span]]:
+        if self._tokenizer.is_fast:
+            found = self._tokenizer(
+                text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+            )
+            return found["input_ids"], found["offset_mapping"]
+        # A tokenizer in Python tells no offsets, so it gets each word with the spaces before it.
+        ids: list[int] = []
+        offsets: list[Span] = []
+        for start, end in zip([0, *word_ends], word_ends, strict=False):
+            own = self._ids(text[start:end])
+            ids += own
+            offsets += [(start, end)] * len(own)
+        return ids, offsets
+
+    def _ids(self, text: str) -> list[int]:
+        return self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]

@@ -1,5 +1,6 @@
 """Encoders that pass windows of subwords through layers, of which the top ones can learn."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,12 +9,52 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from skarg._encoders._encoder import Encoder, Floats, Unit, to_bytes, to_halves
-from skarg._encoders._passage import Passage
-from skarg._encoders._tuning import LowerStates, TopLayers
+from skarg._encoders._encoder import Encoder, Floats, to_bytes, to_halves
+from skarg._encoders._passage import Passage, Unit
 from skarg._utils.cache import CacheUse
 from skarg._utils.parameters import Integer, check
 from skarg._utils.ragged import Split, mean_of_runs, offsets_of
+from skarg.structures import identity
+from skarg.training import map_on_cores
+
+
+class LowerStates(NamedTuple):
+    """The frozen states of one passage, with its windows laid end to end.
+
+    ``lengths`` counts each window's rows, and ``sizes`` each word's subwords. Word by word,
+    ``rows`` lists the rows of those subwords.
+    """
+
+    states: NDArray[np.float16]
+    lengths: NDArray[np.int32]
+    rows: NDArray[np.int32]
+    sizes: NDArray[np.int32]
+
+
+class TopLayers(nn.Module):
+    """Some top layers of an encoder. Its ``state_dict`` holds their weights and nothing else."""
+
+    def __init__(self, stack: nn.Module) -> None:
+        super().__init__()
+        self.stack = stack
+
+    def forward(self, passages: Sequence[LowerStates]) -> Tensor:
+        """Return a row for each word of the passages: the mean of its subwords' last states."""
+        weight = next(self.parameters())
+        lengths = np.concatenate([each.lengths for each in passages])
+        starts = offsets_of([len(each.states) for each in passages])[:-1]
+        present = np.arange(lengths.max(initial=0)) < lengths[:, None]
+        padded = np.zeros((*present.shape, passages[0].states.shape[1]), np.float16)
+        padded[present] = np.concatenate([each.states for each in passages])
+        moved = [each.rows + start for each, start in zip(passages, starts, strict=True)]
+        arrays = padded, ~present, np.hstack(moved), np.hstack([each.sizes for each in passages])
+        states, padding, rows, sizes = (torch.from_numpy(a).to(weight.device) for a in arrays)
+        states = states.to(weight.dtype)
+        if len(states):
+            states = self.stack(states, padding)
+        subwords = states[~padding].index_select(0, rows)
+        sums = states.new_zeros(len(sizes), states.shape[-1])
+        return sums.index_add(0, torch.repeat_interleave(sizes), subwords) / sizes[:, None]
 
 
 class _Read(NamedTuple):
@@ -29,11 +70,8 @@ class LayeredEncoder(Encoder):
 
     # How many rows of a window's states stand before those of its subwords.
     _n_opening = 1
-
-    @property
-    def n_layers(self) -> int:
-        """How many layers lead up to the word vectors, and so may be fine-tuned."""
-        raise NotImplementedError
+    # How many layers lead up to the word vectors, and so may be fine-tuned.
+    n_layers: int
 
     def encode(self, passages: Sequence[Passage], unit: Unit = "sentence") -> list[Floats]:
         """Return the vectors of each passage's words; no passage is empty."""
@@ -70,6 +108,10 @@ class LayeredEncoder(Encoder):
         layers = self._copy_layers(self._depth_below(n_top))
         return TopLayers(layers).float().cpu().requires_grad_().eval()
 
+    def states(self, windows: list[list[int]], depth: int | None = None) -> list[Floats]:
+        """Return each window's states, marks included: after ``depth`` layers, or its vectors."""
+        return self._states(windows, depth)
+
     def _depth_below(self, n_top: int) -> int:
         check("The number of layers to fine-tune", n_top, Integer(1))
         if n_top > self.n_layers:
@@ -82,7 +124,7 @@ class LayeredEncoder(Encoder):
     def _read(self, passages: Sequence[Passage], unit: Unit, depth: int | None) -> Iterator[_Read]:
         splits = self._split(passages, unit)
         inputs = [each.ids[read.start : read.stop] for each in splits for read, _ in each.windows]
-        all_states = iter(self._states(inputs, depth))
+        all_states = iter(self.states(inputs, depth))
         for split in splits:
             states = [next(all_states) for _ in split.windows]
             # The row of each subword, once the windows' states are laid end to end.
@@ -101,12 +143,50 @@ class LayeredEncoder(Encoder):
         raise NotImplementedError
 
     def _states(self, windows: list[list[int]], depth: int | None) -> list[Floats]:
-        """Return each window's states, marks included: after ``depth`` layers, or its vectors."""
         raise NotImplementedError
 
     def _copy_layers(self, depth: int) -> nn.Module:
         """Copy the layers above ``depth`` into a module from states and padding to states."""
         raise NotImplementedError
+
+
+class RetunedEncoder(LayeredEncoder):
+    """The lower layers of ``base``, and ``top`` in place of the other ``n_top``."""
+
+    n_layers = 0  # No layer is fine-tuned twice.
+
+    def __init__(self, base: LayeredEncoder, top: TopLayers, n_top: int) -> None:
+        self._base = base
+        self._top = top
+        self._depth = base.n_layers - n_top
+        digest = hashlib.sha256(identity(base.fingerprint).encode())
+        for weight in top.parameters():
+            digest.update(weight.detach().cpu().contiguous().numpy().data)
+        name = base.fingerprint.partition(" ")[2]
+        self.fingerprint = f"{digest.hexdigest()[:16]} fine-tuned {name}"
+        self.tokenizer_fingerprint = base.tokenizer_fingerprint
+        self.cache_name = f"{identity(self.fingerprint)} on {base.cache_name}"
+        self.width = base.width
+        self._n_opening = base._n_opening
+        self._reads_spaces = base._reads_spaces
+
+    @property
+    def unit(self) -> Unit:
+        """What it was fine-tuned to read at once."""
+        return self._base.unit
+
+    def _split(self, passages: Sequence[Passage], unit: Unit) -> list[Split]:
+        return self._base._split(passages, unit)
+
+    def _states(self, windows: list[list[int]], depth: int | None) -> list[Floats]:
+        weight = next(self._top.parameters())
+
+        def finish(lower: Floats) -> Floats:
+            states = torch.from_numpy(lower).to(weight)[None]
+            padding = states.new_zeros(states.shape[:2], dtype=torch.bool)
+            return self._top.stack(states, padding)[0].float().cpu().numpy()
+
+        return map_on_cores(finish, self._base._states(windows, self._depth))
 
 
 def tunable(encoder: Encoder) -> LayeredEncoder:

@@ -2,10 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from itertools import pairwise
+from typing import Literal, NamedTuple, Self
 
-from skarg._text import Span, clean, split_words
+import numpy as np
+from numpy.typing import NDArray
 
+from skarg._text import Analysis, Span, clean, split_words
+
+# What is read at once.
+Unit = Literal["sentence", "paragraph", "document"]
+# Alone, a short paragraph of facts looks like narrative, so it is read with its neighbours.
+_LEAST_WORDS = 50
 _SPACE = re.compile(r"\s*")
 _TAKES_NO_SPACE_BEFORE = re.compile(r"(?i)[.,;:!?%)\]}]+|n't|'(?:s|m|d|re|ve|ll|')|-")
 _TAKES_NO_SPACE_AFTER = ("(", "[", "{", "$", "``", "-")
@@ -53,6 +61,45 @@ class Passage(NamedTuple):
             spans.append((len(text), len(text) + len(word)))
             text += word
         return text, spans
+
+
+def passages(analysis: Analysis, unit: Unit) -> list[Passage]:
+    """Return each sentence, each long enough run of paragraphs, or the whole text."""
+    sentences = analysis.plain_sentences
+    offsets = analysis.sentence_offsets.tolist()
+    bounds = [0]
+    if unit == "sentence":
+        bounds = list(range(len(sentences)))
+    elif unit == "paragraph":
+        for first in np.flatnonzero(np.diff(analysis.sentence_paragraphs, prepend=-1)).tolist():
+            before = offsets[first] - offsets[bounds[-1]]
+            after = offsets[-1] - offsets[first]
+            if min(before, after) >= _LEAST_WORDS:
+                bounds.append(first)
+    found = []
+    for first, end in pairwise([*bounds, len(sentences)]):
+        words = tuple(analysis.words[offsets[first] : offsets[end]])
+        if words:
+            text = analysis.plain[sentences[first][0] : sentences[end - 1][1]]
+            found.append(Passage(words, text))
+    return found
+
+
+def word_ranges(analysis: Analysis, spans: Sequence[Span]) -> NDArray[np.intp]:
+    """Return three ranges of words for each span, none empty, with shape (n_spans, 3, 2).
+
+    They are its own words; its marker, which runs from the span or the sentence's end before it up
+    to its first word, and holds a "because" or "however"; and the word after it.
+    """
+    last = len(analysis.words) - 1
+    offsets = analysis.sentence_offsets
+    first, end = analysis.spans.mean(axis=1).searchsorted(np.reshape(spans, (-1, 2))).T
+    first = first.clip(max=last)
+    end = np.maximum(end, first + 1)
+    opening = offsets[offsets.searchsorted(first, "right") - 1]
+    marker = np.minimum(np.maximum(opening, np.append(0, end)[:-1]), first)
+    after = end.clip(max=last)
+    return np.stack([first, end, marker, first + 1, after, after + 1], axis=1).reshape(-1, 3, 2)
 
 
 def _find_words(text: str, words: Sequence[str]) -> list[Span] | None:

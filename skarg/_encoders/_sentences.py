@@ -1,7 +1,7 @@
 """One vector for each text, from sentence-transformers."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,7 @@ from skarg._encoders._checkpoint import (
 )
 from skarg._encoders._encoder import Encoder, Floats, unit_length
 from skarg._encoders._hub import HubSettings, Source, load_pretrained
-from skarg._text import Span
+from skarg._encoders._passage import Passage, Unit
 from skarg.structures import identity
 
 if TYPE_CHECKING:
@@ -53,10 +53,9 @@ class SentenceEncoder(Encoder):
         """The fingerprint of what :meth:`encode_texts` gives."""
         return self.fingerprint
 
-    def encode_words(self, texts: list[str], spans: list[list[Span]]) -> Iterator[Floats]:
+    def encode(self, passages: Sequence[Passage], unit: Unit = "sentence") -> list[Floats]:
         """Embed each word by itself."""
-        for text, own in zip(texts, spans, strict=True):
-            yield self.encode_texts([text[start:end] for start, end in own])
+        return [self.encode_texts(list(each.words)).astype(np.float32) for each in passages]
 
     def encode_texts(self, texts: list[str]) -> Floats:
         """Embed ``texts``; one that is too long is the mean of its pieces, weighted by length."""

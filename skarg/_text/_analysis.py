@@ -39,7 +39,7 @@ class Analysis:
     sentence_offsets : ndarray of shape (n_sentences + 1,)
         Sentence ``i`` owns ``words[sentence_offsets[i]:sentence_offsets[i + 1]]``.
     encodings : dict
-        By encoder, the word vectors of each passage that has been read.
+        By encoder, the vectors of each passage or window that has been read.
     keeps_vectors : bool
         Whether a step that reads the words should leave their vectors in ``encodings``.
     """
@@ -50,7 +50,7 @@ class Analysis:
         self.plain = cleaned.text
         self.to_plain = cleaned.from_original
         self.to_original = cleaned.to_original
-        self.encodings: dict[str, dict[Any, NDArray[np.float16]]] = {}
+        self.encodings: dict[str, dict[Any, NDArray[Any]]] = {}
         self.keeps_vectors = False
 
     @cached_property
@@ -95,10 +95,10 @@ class Analysis:
             bounds += [end - len(word), end]
         return self.to_original(bounds)
 
-    def keeping_vectors(self) -> "Analysis":
-        """Return a copy that keeps the vectors of its words for later steps."""
+    def keeping_vectors(self, encodings: dict[str, dict[Any, NDArray[Any]]]) -> "Analysis":
+        """Return a copy that keeps its vectors in ``encodings``, which documents may share."""
         keeping = copy(self)
-        keeping.encodings = {}
+        keeping.encodings = encodings
         keeping.keeps_vectors = True
         return keeping
 

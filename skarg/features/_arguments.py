@@ -1,7 +1,6 @@
 """Sets of arguments to graphs of their embeddings."""
 
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,10 +13,9 @@ from skarg._encoders import (
     Encoder,
     EncoderLike,
     Halves,
-    read_documents,
     word_ranges,
 )
-from skarg._text import Analysis, analyze, as_analysed, clean, context_rows
+from skarg._text import Analysis, as_analysed, clean, context_rows
 from skarg._utils.cache import CacheSetting
 from skarg._utils.parameters import check_parameters
 from skarg._utils.progress import progress_bar
@@ -140,6 +138,7 @@ class ArgumentGraphTransformer(EncodingTransformer):
             features = np.stack(own_words) if own_words else encoder.word_vectors([], cache=False)
             fingerprint = encoder.fingerprints(f"context-{encoder.fingerprint}")
         else:
+            encoder = encoder.sharing([sample.analysis for sample in samples])
             features = encoder.text_vectors(texts, cache=self.cache, verbose=self.verbose)
             fingerprint = encoder.fingerprints(encoder.text_fingerprint)
         offsets = offsets_of([len(sample.arguments) for sample in samples])
@@ -164,21 +163,6 @@ class ArgumentGraphTransformer(EncodingTransformer):
             fingerprint=fingerprint,
         )
 
-    def _reread(self, graphs: Graphs) -> Graphs:
-        """Return graphs of this encoder with the vectors in context that it gave word by word."""
-        self._word_by_word_ = str(self.encoder)
-        encoder = self._find_encoder(self.encoder, self.device, self.revision)
-        samples = []
-        for text, (first, end) in zip(graphs.texts, pairwise(graphs.node_offsets), strict=True):
-            places = [{"start": start, "end": stop} for start, stop in graphs.spans[first:end]]
-            in_context = end > first and graphs.node_data["context"][first] is not None
-            samples.append(_Sample(analyze(text), places, in_context))
-        return replace(
-            graphs,
-            node_data={**graphs.node_data, "context": self._in_context(encoder, samples)},
-            fingerprint={**graphs.fingerprint, **encoder.fingerprints(encoder.text_fingerprint)},
-        )
-
     def _in_context(self, encoder: Encoder, samples: list[_Sample]) -> NDArray[np.object_]:
         """Return three vectors for each argument, or None where it is not read in context."""
         offsets = offsets_of([len(sample.arguments) for sample in samples])
@@ -189,7 +173,7 @@ class ArgumentGraphTransformer(EncodingTransformer):
             # The words' vectors take far more memory than the arguments', so few are held at once.
             for batch in length_batches(sizes, _CHARACTERS_AT_ONCE):
                 analyses = [samples[row].analysis for row in wanted[batch]]
-                vectors = read_documents(encoder, analyses, self.cache, keep=False)
+                vectors = encoder.document_vectors(analyses, self.cache)
                 ends = np.cumsum([len(analysis.words) for analysis in analyses])
                 for row, words in zip(wanted[batch], np.split(vectors, ends[:-1]), strict=True):
                     pooled = _pooled(samples[row], words)

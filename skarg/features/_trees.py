@@ -24,7 +24,7 @@ from skarg._utils.progress import progress_bar
 from skarg._utils.ragged import object_array, runs
 from skarg.features._base import EncodingTransformer
 from skarg.features._context import context_columns, surroundings, with_similarities
-from skarg.features._written_trees import read_if_tree
+from skarg.features._written_trees import Prose, read_if_tree
 from skarg.parsing import ConstituencyParser, words_of
 from skarg.structures import FlatTree, Graphs, as_rows, is_tree, unescape_word
 
@@ -174,7 +174,9 @@ class TreeGraphTransformer(EncodingTransformer):
             return iter(rows)
         if isinstance(parser, ConstituencyParser):
             # The parser passes through the encoder's layers anyway.
-            parsed = parser._flat_trees(words, None if self.in_context else encoder, known)
+            reader = None if self.in_context else encoder
+            sources = [row.source for row in rows if isinstance(row, Prose) and row.source]
+            parsed = parser._flat_trees(words, reader, known, sources)
         else:
             texts = [rows[p] if isinstance(rows[p], str) else " ".join(rows[p]) for p in raw]
             parsed = iter(self._run_foreign(parser, texts, raw))

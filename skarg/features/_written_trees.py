@@ -1,6 +1,9 @@
 """Telling a tree in brackets from a sentence that happens to start with one."""
 
 import re
+from typing import Self
+
+from skarg._text import Analysis
 
 _PHRASE = r"(?:S1?|SBARQ?|SINV|SQ|[NVP]P|AD[JV]P|FRAG|INTJ|UCP|NML|PRN|WH[A-Z]+)(?:[-=][\w=-]+)?"
 _TAG = r"[^\sa-z()]+(?![^\s(])"
@@ -18,9 +21,20 @@ _LABELS_ONLY = re.compile(r"(?:\(\s*+[^\s()]*+|[\s)])*+")
 
 
 class Prose(str):
-    """A string that was cut from running text, and so is no tree even if it looks like one."""
+    """A string that was cut from running text, and so is no tree even if it looks like one.
 
-    __slots__ = ()
+    ``source`` is the analysis of that text, through which the parser gets the vectors read so far.
+    """
+
+    source: Analysis | None
+
+    def __new__(cls, text: str, source: Analysis | None = None) -> Self:
+        prose = super().__new__(cls, text)
+        prose.source = source
+        return prose
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (str(self),)
 
 
 def read_if_tree(row: object, position: int) -> object:

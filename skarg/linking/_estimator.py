@@ -56,9 +56,7 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         "calibration": "_calibration_",  # The slope and shift of the logits.
         "threshold": "_best_threshold_",
         "threshold_score": "_threshold_score_",  # The score for which that threshold is best.
-        # Only migrations set these two, which choose code in persistence/_frozen.
-        "within_paragraphs": "_within_paragraphs_",
-        "rereads_with": "_rereads_with_",
+        "within_paragraphs": "_within_paragraphs_",  # Only a migration sets it.
     }
     _kind = "arguments"
     _averaged_epochs = 5
@@ -83,18 +81,6 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
     attribute_classes_: dict[str, list[AttributeValue]]
     _vocabulary_: NDArray[np.object_]
     _within_paragraphs_ = False
-    _rereads_with_: str | None = None
-
-    def _as_graphs(self, X: object) -> Graphs:
-        from skarg.persistence._frozen._link_input import reread, with_openings
-
-        graphs = with_openings(super()._as_graphs(X))
-        if self._rereads_with_ is None:
-            return graphs
-        from skarg.features import ArgumentGraphTransformer
-
-        reader = ArgumentGraphTransformer(self._rereads_with_, verbose=False)
-        return reread(graphs, self._fingerprint_, reader._reread)
 
     def _scheme(self) -> Scheme:
         return Scheme(list(self.node_classes_), list(self.link_classes_), self.attribute_classes_)
@@ -109,7 +95,7 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
     def _candidates(self) -> Candidates:
         if not self._within_paragraphs_:
             return all_pairs
-        from skarg.persistence._frozen._link_input import pairs_within_paragraphs
+        from skarg.persistence._frozen._graphs import pairs_within_paragraphs
 
         return pairs_within_paragraphs
 

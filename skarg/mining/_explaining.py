@@ -8,6 +8,7 @@ import numpy as np
 
 from skarg._utils.composites import last_step
 from skarg._utils.ragged import object_array
+from skarg.features import Prose
 from skarg.mining._annotations import spans_of
 from skarg.mining._labelling import (
     Label,
@@ -83,7 +84,7 @@ def _rows_as_predicted(document: Document, incoming: Document) -> list[Row]:
     for span, part in zip(spans, document.components, strict=True):
         row = described[span] | {"label": part.label}
         if part.spans or part.implicit:
-            row["text"] = part.text
+            row["text"] = Prose(part.text)
         rows.append(row)
     return rows
 

@@ -120,7 +120,7 @@ def describe(document: Document, spans: Sequence[Span]) -> list[Row]:
     analysis = document.analysis
     rows = context_rows(analysis, spans)
     for row, (start, end) in zip(rows, analysis.to_plain(spans), strict=True):
-        row["text"] = analysis.plain[start:end]
+        row["text"] = Prose(analysis.plain[start:end], analysis)
     return rows
 
 
@@ -157,8 +157,8 @@ def _table(classifier: BaseEstimator, rows: Sequence[Row]) -> pd.DataFrame | lis
     while isinstance(first, Pipeline) or hasattr(first, "estimator"):
         first = first[0] if isinstance(first, Pipeline) else first.estimator
     table = pd.DataFrame(rows, columns=["text", *COLUMNS])
-    # A span in brackets is still its writer's words, and no tree.
-    table["text"] = pd.Series(map(Prose, table["text"]), dtype=object)
+    # The type that pandas would choose makes plain strings of Prose.
+    table["text"] = pd.Series([row["text"] for row in rows], dtype=object)
     return table["text"].tolist() if hasattr(first, "build_analyzer") else table
 
 

@@ -355,7 +355,7 @@ class ArgumentMiner(Saved):
         has_warned = False
         for given in _chunks(wrap_texts(X)):
             run = Run(first=len(documents), wants_fragments=return_fragments)
-            found = take_steps(self._steps(), list(map(_keeping_vectors, given)), run)
+            found = take_steps(self._steps(), _keeping_vectors(given), run)
             if return_fragments:
                 fragments += explain(self, found, run)
             if self._bundled_ and not has_warned:
@@ -450,7 +450,7 @@ class ArgumentMiner(Saved):
         training = Training(documents, codes.tolist(), seed, self.verbose, earlier.get("linker_"))
         if self.fine_tune and "classes_" not in earlier:
             tune_encoder(self, training)
-        training.documents = list(map(_keeping_vectors, documents))
+        training.documents = _keeping_vectors(documents)
         for step in steps:
             self._learned_[step.name] = step.fit(training)
         training.documents = documents  # This frees the vectors.
@@ -480,6 +480,7 @@ def _chunks(documents: list[Document]) -> Iterator[list[Document]]:
     return runs(documents, lambda document: len(document.text), _CHARACTERS_AT_ONCE)
 
 
-def _keeping_vectors(document: Document) -> Document:
-    """Return a copy in which each step finds the word vectors that an earlier one has read."""
-    return replace(document, _analysis=document.analysis.keeping_vectors())
+def _keeping_vectors(documents: list[Document]) -> list[Document]:
+    """Return copies in which each step finds the vectors that an earlier one has read."""
+    encodings: dict[str, dict[object, NDArray[np.floating]]] = {}
+    return [replace(d, _analysis=d.analysis.keeping_vectors(encodings)) for d in documents]

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from skarg._encoders import Encoder, Unit, read_documents
+from skarg._encoders import Encoder, Unit
 from skarg._text import Analysis
 from skarg._utils.cache import CacheUse
 from skarg._utils.ragged import gather_ranges, object_array, offsets_of
@@ -30,7 +30,6 @@ def token_graphs(
     analyses: Sequence[Analysis], encoder: Encoder, unit: Unit, cache: CacheUse, verbose: bool
 ) -> Graphs:
     """Return a graph without edges for each text, whose nodes are its tokens."""
-    keep = all(analysis.keeps_vectors for analysis in analyses)
     table = np.concatenate([np.zeros((0, 2 + N_CUES), np.int32), *map(_places, analyses)])
     index: dict[str, int] = {}
     forms = (_DIGITS.sub("0", word.lower()) for analysis in analyses for word in analysis.words)
@@ -46,7 +45,7 @@ def token_graphs(
         edges=np.zeros((0, 2), np.int32),
         edge_types=np.zeros(0, np.int8),
         feature_offsets=offsets,
-        features=read_documents(encoder, analyses, cache, unit=unit, verbose=verbose, keep=keep),
+        features=encoder.document_vectors(analyses, cache, unit=unit, verbose=verbose),
         texts=object_array([analysis.text for analysis in analyses]),
         node_data={"cues": table[:, 2:].clip(max=CUE_VALUES - 1)},
         fingerprint=encoder.fingerprints(encoder.fingerprint),

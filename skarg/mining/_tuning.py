@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from skarg._encoders import LowerStates, find_encoder, pad_states, tunable, word_ranges
+from skarg._encoders import LowerStates, find_encoder, tunable, word_ranges
 from skarg._utils.ragged import length_batches
 from skarg.linking import node_losses
 from skarg.mining._annotations import spans_of
@@ -98,7 +98,7 @@ class TuningNetwork(Network):
 
     def _read(self, passages: list[LowerStates]) -> Tensor:
         groups = length_batches([int(each.lengths.max()) for each in passages], _PADDED_SUBWORDS)
-        words = torch.cat([self.top(pad_states([passages[i] for i in rows])) for rows in groups])
+        words = torch.cat([self.top([passages[i] for i in rows]) for rows in groups])
         order = list(chain(*groups))
         parts = words.split([len(passages[i].sizes) for i in order])
         return torch.cat([parts[place] for place in np.argsort(order)])

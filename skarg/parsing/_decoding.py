@@ -24,11 +24,13 @@ def parse_sentences(
     encoder: BundledEncoder, sentences: Sequence[Sequence[str]], *, fast: bool
 ) -> list[tuple[SpanTree, Floats]]:
     """Return each sentence's tree and word vectors; a long one's pieces join under one ``S``."""
-    head, subwords, settings = load_head(encoder), encoder.subwords, encoder.file.settings
+    head = load_head(encoder.file, encoder.device, encoder.integers)
+    subwords = encoder.subwords
+    settings = encoder.file.settings
     depth = max(encoder.config.n_layers - fast, encoder.n_layers)
     cut = [[words[a:b] for a, b in pairwise(encoder.cut(words))] for words in sentences]
     pieces = [piece for parts in cut for piece in parts]
-    states = encoder.subword_vectors(list(map(subwords.window, pieces)))
+    states = encoder.states(list(map(subwords.window, pieces)))
 
     def parse(rows: list[int]) -> list[tuple[SpanTree, Floats]]:
         chosen = [pieces[row] for row in rows]

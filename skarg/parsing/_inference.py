@@ -9,20 +9,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from skarg._encoders import BundledEncoder, Floats, Int8Linear, Int8LSTM, ModelFile
+from skarg._encoders import Floats, Int8Linear, Int8LSTM, ModelFile
 from skarg.parsing._network import ParserHead, Scores
 
 
 @lru_cache(maxsize=2)
-def load_head(encoder: BundledEncoder) -> nn.Module:
-    """Return the head that shares a file with ``encoder``, in the same arithmetic."""
-    file, settings = encoder.file, encoder.file.settings
+def load_head(file: ModelFile, device: str, integers: bool) -> nn.Module:
+    """Return the head in a model's file."""
+    settings = file.settings
     if "chains" not in settings:
         raise ValueError(f"{file.path} holds an encoder, but no parser.")
-    if encoder.integers:
+    if integers:
         return Int8Head(file)
     sizes = settings["head_width"], len(settings["tags"]), len(settings["chains"])
-    return file.load(lambda: ParserHead(encoder.width, *sizes)).to(encoder.device)
+    return file.load(lambda: ParserHead(settings["width"], *sizes)).to(device)
 
 
 class Int8Head(nn.Module):

@@ -1,7 +1,7 @@
 """The constituency parser as a scikit-learn transformer."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from skarg._encoders import (
     find_bundled,
     to_halves,
 )
-from skarg._text import tokenize
+from skarg._text import Analysis, tokenize
 from skarg._utils.cache import CacheSetting, cached_map
 from skarg._utils.parameters import check_parameters
 from skarg._utils.stateless import StatelessTransformer
@@ -109,10 +109,15 @@ class ConstituencyParser(StatelessTransformer, Saved):
         sentences: list[list[str]],
         reader: Encoder | None = None,
         known: KnownVectors | None = None,
+        sources: Sequence[Analysis] = (),
     ) -> Iterator[FlatTree]:
-        """Parse checked tokens; if ``reader`` is the parser's encoder, its vectors become known."""
+        """Parse checked tokens; if ``reader`` is the parser's encoder, its vectors become known.
+
+        ``sources`` are the documents that the sentences come from, which may have their vectors.
+        """
         check_parameters(self)
         encoder = find_bundled(self.model, self.device, integers=self.mode != "float32")
+        encoder = encoder.sharing(sources)
         mode = self.mode if encoder.integers else "float32"
 
         def parse(chunk: list[list[str]]) -> list[bytes]:

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skarg._utils.parameters import Integer, Number, Rules
 from skarg._utils.ragged import gather_ranges
+from skarg.persistence import as_fitted
 from skarg.structures import Graphs, as_graphs, check_fingerprint
 from skarg.training._estimator import NeuralEstimator
 
@@ -29,7 +30,8 @@ class GraphEstimator(NeuralEstimator):
     dropout: float
 
     def _as_graphs(self, X: object) -> Graphs:
-        return as_graphs(X, self._kind, type(self).__name__)
+        graphs = as_graphs(X, self._kind, type(self).__name__)
+        return as_fitted(graphs, getattr(self, "_fingerprint_", {}))
 
     def _training_graphs(self, X: object) -> Graphs:
         if self._continues():

@@ -10,9 +10,7 @@ from skarg._encoders import (
     LayeredEncoder,
     Passage,
     find_encoder,
-    pad_states,
     passages,
-    read_documents,
 )
 from skarg._text import analyze
 from skarg._utils.cache import ForTraining
@@ -83,7 +81,7 @@ def test_the_top_layers_finish_what_the_lower_ones_began(kind, model_of):
     expected = torch.stack([states[owners == word].mean(0) for word in range(len(SHORT.words))])
 
     top = pickle.loads(pickle.dumps(encoder.top(2)))
-    batch = pad_states(encoder.lower_states([LONG, EMPTY, SHORT], 2))
+    batch = encoder.lower_states([LONG, EMPTY, SHORT], 2)
     found = top(batch)
     assert found.shape == (len(LONG.words + SHORT.words), encoder.width)
     torch.testing.assert_close(found[len(LONG.words) :], expected, atol=0.01, rtol=0)
@@ -105,7 +103,7 @@ def test_the_bundled_top_layers_start_at_the_frozen_vectors(monkeypatch):
     frozen = encoder.word_vectors([LONG, SHORT], unit="document").astype(np.float32)
     encoder.lower_states([SHORT, LONG], 2, unit="document", cache=ForTraining(True))
     monkeypatch.setattr(LayeredEncoder, "_read", None)
-    found = encoder.top(2)(pad_states(encoder.lower_states([LONG, SHORT], 2, unit="document")))
+    found = encoder.top(2)(encoder.lower_states([LONG, SHORT], 2, unit="document"))
     assert torch.cosine_similarity(found, torch.from_numpy(frozen)).min() > 0.99
     with pytest.raises(ValueError, match="has 3 layers that can be fine-tuned; got 4"):
         encoder.top(4)
@@ -115,13 +113,14 @@ def test_an_analysis_keeps_its_vectors_for_the_next_reader(monkeypatch):
     encoder = find_encoder("skarg-en-1")
     texts = ["We act. It pays.", "", "Rents rose."]
     analyses = list(map(analyze, texts))
-    expected = read_documents(encoder, analyses, cache=False, keep=False)
+    expected = encoder.document_vectors(analyses, cache=False)
     assert [analysis.encodings for analysis in analyses] == [{}] * 3
-    read_documents(encoder, analyses, cache=False)
-    other = read_documents(find_encoder("skarg-general-1"), analyses, cache=False)
+    analyses = [analysis.keeping_vectors({}) for analysis in analyses]
+    encoder.document_vectors(analyses, cache=False)
+    other = find_encoder("skarg-general-1").document_vectors(analyses, cache=False)
     assert not np.allclose(other, expected)
-    monkeypatch.setattr(encoder, "encode", None)
-    found = read_documents(encoder, analyses[::-1], cache=False)
+    monkeypatch.setattr(LayeredEncoder, "encode", None)
+    found = encoder.document_vectors(analyses[::-1], cache=False)
     np.testing.assert_array_equal(found, np.roll(expected, 3, axis=0))
 
 
@@ -138,7 +137,7 @@ def test_a_bundled_copy_gives_the_vectors_of_its_original(model_of, tmp_path):
     copy = find_encoder(tmp_path / "frozen.npz")
     with torch.no_grad():
         (top := copy.top(1)).stack[0].norm2.bias += 1
-        tuned = top(pad_states(copy.lower_states([text], 1))).numpy()
+        tuned = top(copy.lower_states([text], 1)).numpy()
     save_tuned(copy, top, tmp_path / "tuned.npz")
     frozen = find_encoder(folder).word_vectors([text])
     for name, expected in [("frozen.npz", frozen), ("tuned.npz", tuned)]:

@@ -10,7 +10,7 @@ from sklearn import clone
 
 import skarg
 from skarg import ArgumentMiner, GCNLinkPredictor
-from skarg._encoders import BundledEncoder, Passage, find_encoder, pad_states
+from skarg._encoders import BundledEncoder, Passage, find_encoder
 from skarg.mining import TokenSegmenter, TunedEncoder
 
 QUICK = {"hidden_size": 16, "learning_rate": 0.02, "dropout": 0.1}
@@ -108,7 +108,7 @@ def test_a_tuned_encoder_gives_the_states_that_it_was_trained_to(name, documents
     assert tuned.history_[-1, "train_loss"] < tuned.history_[0, "train_loss"]
     assert clone(tuned) is tuned
     base, words = find_encoder(name), [Passage.of("We should act now.")]
-    lower = pad_states(base.lower_states(words, 1, unit=base.unit))
+    lower = base.lower_states(words, 1, unit=base.unit)
     with torch.no_grad():
         trained, untrained = tuned._network_.top.eval()(lower), base.top(1)(lower)
     found = find_encoder(tuned).word_vectors(words, unit=base.unit)

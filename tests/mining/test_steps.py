@@ -186,6 +186,15 @@ def test_a_second_fit_encodes_nothing(model, annotated, encoded):
     assert encoded == []
 
 
+def test_three_stages_read_a_sentence_once_between_them(annotated, encoded):
+    graphs = ArgumentGraphTransformer("skarg-en-1", vectors="both")
+    linker = make_pipeline(graphs, GCNLinkPredictor(n_members=1, **TINY))
+    miner = ArgumentMiner(SentenceSegmenter(), TreeKernelSVC(), linker).fit(annotated[:12])
+    encoded.clear()
+    [found] = miner.predict(["Also tolls cost money. Thus fares should change."])
+    assert len(found.components) == len(encoded) == 2
+
+
 def test_predicting_stores_no_vectors(miner, encoded):
     for _ in range(2):
         encoded.clear()

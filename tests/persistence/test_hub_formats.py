@@ -12,7 +12,7 @@ from sklearn import clone
 from sklearn.pipeline import make_pipeline
 
 import skarg
-from skarg._encoders import _finding
+from skarg._encoders import LOADED, _finding
 
 FOLDER = Path(__file__).with_name("formats") / "hub"
 SCRIPT = runpy.run_path(str(FOLDER / "make.py"))
@@ -54,13 +54,27 @@ def test_it_predicts_as_it_did_also_once_it_is_saved_again(name, kept, tmp_path)
     assert_as_it_did(name, pickle.loads(pickle.dumps(skarg.load(tmp_path / "again.skarg"))))
 
 
-@pytest.mark.parametrize("name", ["links alone", "links both"])
-def test_a_linker_saved_alone_works_behind_a_new_default_transformer(name, kept):
-    assert_as_it_did(name, make_pipeline(skarg.ArgumentGraphTransformer(), kept[name][-1]))
+@pytest.mark.parametrize("name", ["links alone", "links both", "links context", "rows alone"])
+def test_an_estimator_saved_alone_works_behind_a_new_transformer(name, kept):
+    assert_as_it_did(name, make_pipeline(clone(kept[name][0]), kept[name][-1]))
 
 
-@pytest.mark.parametrize("name", ["rows alone", "rows in context", "links context"])
-def test_behind_another_new_transformer_a_model_tells_what_has_changed(name, kept):
+def test_it_does_so_with_the_encoder_in_a_folder(kept):
+    graphs = skarg.ArgumentGraphTransformer(FOLDER / "tiny-roberta", vectors="context")
+    assert_as_it_did("links context", make_pipeline(graphs, kept["links context"][-1]))
+
+
+def test_it_takes_the_default_encoders_graphs_from_another_process(kept):
+    transformer, linker = kept["links both"]
+    expected = linker.predict_proba(transformer.transform(DOCUMENTS[:1]))[0]
+    graphs = skarg.ArgumentGraphTransformer().transform(DOCUMENTS[:1])
+    _finding._load_hugging_face.cache_clear()
+    LOADED.clear()
+    assert linker.predict_proba(graphs)[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_trees_in_context_cannot_be_read_again_and_the_model_tells_what_has_changed(kept):
+    name = "rows in context"
     model = make_pipeline(clone(kept[name][0]), kept[name][-1])
     with pytest.raises(ValueError, match=r"word-by-word, as in skarg 0\.2.*or fit again"):
         SCRIPT["observe"](name, model)

@@ -1,10 +1,12 @@
 """Link predictors that were saved with options which only their files have."""
 
+import pickle
 from copy import deepcopy
 from pathlib import Path
 
 import pytest
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 import skarg
 from skarg.datasets import load_sample
@@ -55,3 +57,42 @@ def test_one_outgoing_becomes_a_constraint(constraints, expected):
     parameters = {"propagation": "gcn", "one_outgoing": True, "constraints": constraints}
     to_format_3("GCNLinkPredictor", parameters, {})
     assert parameters["constraints"] == expected
+
+
+def saved_as_format_2(model, transformer, path, monkeypatch, **old):
+    """Write ``model`` with the edges where format 2 had them, and return its pickle."""
+    vars(transformer).update(old)
+    with monkeypatch.context() as then:
+        then.setattr("skarg.persistence._state.FORMAT", 2)
+        skarg.save(model, path)
+        return pickle.dumps(model)
+
+
+@pytest.mark.parametrize(
+    ("edges", "expected"),
+    [("all", ("all",)), (["similar", "order"], ("similar", "order")), (None, ())],
+)
+def test_an_unfitted_pipeline_keeps_its_edges(edges, expected, tmp_path, monkeypatch):
+    pipeline = make_pipeline(
+        skarg.ArgumentGraphTransformer(), skarg.GCNLinkPredictor(propagation="gcn")
+    )
+    miner = skarg.ArgumentMiner(linker=pipeline)
+    path = tmp_path / "old.skarg"
+    pickled = saved_as_format_2(miner, pipeline[0], path, monkeypatch, edges=edges, n_neighbors=3)
+    assert pickle.loads(pickled).linker[-1].edges == expected
+    saved_as_format_2(pipeline, pipeline[0], path, monkeypatch)
+    opened = skarg.load(path)
+    assert clone(opened)[-1].edges == expected
+    assert vars(opened[0]).keys() - {"_commits_", "_word_by_word_"} == opened[0].get_params().keys()
+
+
+def test_another_number_of_neighbours_is_not_dropped_in_silence(tmp_path, monkeypatch):
+    pipeline = make_pipeline(
+        skarg.ArgumentGraphTransformer(), skarg.GCNLinkPredictor(propagation="gcn")
+    )
+    path = tmp_path / "old.skarg"
+    old = {"edges": ["similar"], "n_neighbors": 5}
+    with pytest.warns(UserWarning, match="n_neighbors"):  # Saving opens the file, to check it.
+        saved_as_format_2(pipeline, pipeline[0], path, monkeypatch, **old)
+    with pytest.warns(UserWarning, match="saved with n_neighbors=5"):
+        assert skarg.load(path)[-1].edges == ("similar",)
