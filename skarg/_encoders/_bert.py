@@ -74,7 +74,6 @@ class Layers(nn.ModuleList):
 
 
 def encoder_layer(config: BertConfig, dropout: float = 0.1) -> nn.TransformerEncoderLayer:
-    """Return one new layer."""
     layer = nn.TransformerEncoderLayer(
         config.width,
         config.n_heads,

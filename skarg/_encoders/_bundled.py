@@ -51,12 +51,10 @@ class BundledEncoder(LayeredEncoder):
 
     @cached_property
     def config(self) -> BertConfig:
-        """The network's vocabulary and sizes."""
         return BertConfig.among(self.file.settings)
 
     @cached_property
     def width(self) -> int:
-        """The length of a word's vector."""
         return self.config.width
 
     @cached_property
@@ -67,12 +65,10 @@ class BundledEncoder(LayeredEncoder):
 
     @property
     def unit(self) -> Unit:
-        """What it was trained to read at once."""
         return "paragraph" if "vector_layers" in self.file.settings else "sentence"
 
     @cached_property
     def subwords(self) -> Subwords:
-        """The vocabulary."""
         return Subwords(self.config.vocabulary)
 
     @property

@@ -111,7 +111,6 @@ def tokenizer_fingerprint(
 
 
 def digest_of(*values: object) -> str:
-    """Return a short hash of plain values."""
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]
 
 

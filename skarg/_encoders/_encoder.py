@@ -74,7 +74,6 @@ class Encoder:
 
     @cached_property
     def width(self) -> int:
-        """The length of a word's vector."""
         return self.encode([Passage(("a",))])[0].shape[1]
 
     @property
@@ -231,7 +230,6 @@ def as_floats(result: ArrayLike, method: str) -> Floats:
 
 
 def unit_length(vector: Floats) -> Floats:
-    """Scale a vector to the length 1."""
     return vector / max(float(np.linalg.norm(vector)), 1e-12)
 
 
@@ -245,5 +243,4 @@ def to_halves(vectors: Floats) -> Halves:
 
 
 def to_bytes(vectors: Halves) -> bytes:
-    """Serialise vectors for the cache."""
     return vectors.astype("<f2", copy=False).tobytes()

@@ -101,7 +101,6 @@ class HuggingFaceEncoder(LayeredEncoder):
 
     @property
     def text_fingerprint(self) -> str:
-        """The fingerprint of what :meth:`encode_texts` gives."""
         return self._sentences.text_fingerprint
 
     def encode_texts(self, texts: list[str]) -> Floats:

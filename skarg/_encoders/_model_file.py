@@ -56,7 +56,6 @@ class ModelFile:
         return torch.from_numpy(self._read(lambda archive: archive[name]))
 
     def weight(self, name: str) -> Tensor:
-        """Return a weight in float32."""
         values = self.stored(name)
         return values * self.stored(f"{name}.scale") if values.ndim == 2 else values
 

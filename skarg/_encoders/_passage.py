@@ -33,7 +33,6 @@ class Passage(NamedTuple):
 
     @classmethod
     def join(cls, parts: Iterable["Passage"]) -> Self:
-        """Put passages one after another."""
         words: list[str] = []
         text = ""
         for part in parts:

@@ -50,7 +50,6 @@ class SentenceEncoder(Encoder):
 
     @property
     def text_fingerprint(self) -> str:
-        """The fingerprint of what :meth:`encode_texts` gives."""
         return self.fingerprint
 
     def encode(self, passages: Sequence[Passage], unit: Unit = "sentence") -> list[Floats]:

@@ -28,7 +28,6 @@ class SubwordBatch(NamedTuple):
         return (~self.padding).sum(dim=1).tolist()
 
     def to(self, device: str) -> "SubwordBatch":
-        """Move the tensors to ``device``."""
         return SubwordBatch(*(tensor.to(device) for tensor in self))
 
 
@@ -61,10 +60,6 @@ class Subwords:
             for place, piece in enumerate(self.split(word))
         ]
 
-    def count(self, words: Sequence[str]) -> int:
-        """Count the subwords of a sentence."""
-        return sum(len(self.split(word)) for word in words)
-
     def without_punctuation(self, words: Sequence[str]) -> list[int]:
         """List the subwords of the words that start with a letter or digit."""
         return [piece for word in words if word[0].isalnum() for piece in self.split(word)]
@@ -72,10 +67,6 @@ class Subwords:
     def window(self, words: Sequence[str]) -> list[int]:
         """List the :attr:`codes` of a sentence."""
         return [code for word in words for code in self.codes(word)]
-
-    def batch(self, sentences: Sequence[Sequence[str]]) -> SubwordBatch:
-        """Pad sentences of at most ``MAX_SUBWORDS`` subwords into tensors."""
-        return self.pad(list(map(self.window, sentences)))
 
     def pad(self, rows: Sequence[list[int]]) -> SubwordBatch:
         """Put the marks around rows of :attr:`codes`, and pad them into tensors."""

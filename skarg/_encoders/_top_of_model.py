@@ -55,7 +55,6 @@ class TopOfModel(nn.Module):
         return self.model.get_submodule(self._place)
 
     def forward(self, states: Tensor, padding: Tensor) -> Tensor:
-        """Return the last layer's states."""
         mask = (~padding).long()
         token = _GIVEN_STATES.set(states * state_scale(self.model))
         try:

@@ -8,13 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from skarg._encoders import (
-    DEFAULT_ENCODER,
-    Encoder,
-    EncoderLike,
-    Halves,
-    word_ranges,
-)
+from skarg._encoders import DEFAULT_ENCODER, Encoder, EncoderLike, Halves, word_ranges
 from skarg._text import Analysis, as_analysed, clean, context_rows
 from skarg._utils.cache import CacheSetting
 from skarg._utils.parameters import check_parameters
@@ -22,13 +16,7 @@ from skarg._utils.progress import progress_bar
 from skarg._utils.ragged import length_batches, object_array, offsets_of
 from skarg.features._base import EncodingTransformer
 from skarg.nn import range_means
-from skarg.structures import (
-    Document,
-    Graphs,
-    as_rows,
-    check_text,
-    describe_document,
-)
+from skarg.structures import Document, Graphs, as_rows, check_text, describe_document
 
 _CHARACTERS_AT_ONCE = 200_000
 _NUMBERS = ("paragraph", "paragraph_from_end", "sentence")
@@ -72,10 +60,8 @@ class ArgumentGraphTransformer(EncodingTransformer):
     device : str, default="auto"
         The torch device on which the encoder runs. "auto" is a CUDA GPU where there is one.
     cache : bool or path-like, default=True
-        Whether ``fit_transform`` keeps the vectors on disk, so that a text costs its time only
-        once. ``transform`` adds none, since a text can be read back from them.
-        A path names the folder. True takes the folder that the environment variable
-        ``SKARG_CACHE`` names, or else the user's cache folder.
+        Whether ``fit_transform`` keeps the vectors on disk, or the folder in which to. See "The
+        cache" in the manual's Formats.
     verbose : bool, default=True
         Whether to show a progress bar when the work takes more than two seconds.
 

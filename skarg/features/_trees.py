@@ -72,10 +72,8 @@ class TreeGraphTransformer(EncodingTransformer):
     device : str, default="auto"
         The torch device for the parser and the encoder. "auto" is a CUDA GPU where there is one.
     cache : bool or path-like, default=True
-        Whether to keep results on disk, so that a text costs its time only once. The words' vectors
-        are kept only by ``fit_transform``, since a text can be read back from them.
-        A path names the folder. True takes the folder that the environment variable
-        ``SKARG_CACHE`` names, or else the user's cache folder.
+        Whether to keep trees on disk, and in ``fit_transform`` the words' vectors, or the folder in
+        which to. See "The cache" in the manual's Formats.
     verbose : bool, default=True
         Whether to show progress bars when the work takes more than two seconds.
 

@@ -62,7 +62,6 @@ class _Prepared(NamedTuple):
 
 
 def all_pairs(document: Graphs) -> NDArray[np.bool_]:
-    """Let any two arguments be linked."""
     return ~np.eye(len(document.labels), dtype=bool)
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skarg._utils.ragged import object_array
-from skarg.linking._architecture import GROWING, choose_rules, describe_network, stale_weights
 from skarg.linking._batches import (
     Candidates,
     LinkCollator,
@@ -17,29 +16,45 @@ from skarg.linking._batches import (
     learn_cue_vocabulary,
     prediction_batches,
 )
-from skarg.linking._calibration import best_threshold, calibrated, fit_calibration
+from skarg.linking._cues import BAG_SCALES
 from skarg.linking._edges import N_NEIGHBORS, with_edges
 from skarg.linking._network import LinkEnsemble
-from skarg.linking._prediction import Prediction, WindowScores, assemble, window_scores
+from skarg.linking._prediction import (
+    Prediction,
+    WindowScores,
+    assemble,
+    best_threshold,
+    calibrated,
+    fit_calibration,
+    window_scores,
+)
 from skarg.linking._propagation import PROPAGATIONS
-from skarg.linking._rules import RULES
-from skarg.linking._targets import AttributeValue, Scheme
-from skarg.linking._task import Linking, pool
-from skarg.linking._training_set import TrainingSet
+from skarg.linking._rules import RULES, forbidden_pairs, rules_that_hold
+from skarg.linking._targets import AttributeValue, Scheme, Target, TrainingSet
+from skarg.linking._task import Linking, pool, rare_label_weights
 from skarg.linking._windows import check_sizes, runs_of_windows, windows
 from skarg.metrics import refuse_class_scorer
 from skarg.nn import Constraint, name_constraints
 from skarg.structures import Graphs
-from skarg.training import Ascent, ConstrainedEstimator, GraphEstimator, Samples, Step, Training
+from skarg.training import (
+    Architecture,
+    Ascent,
+    ConstrainedEstimator,
+    GraphEstimator,
+    Samples,
+    Step,
+)
 
 _DOCUMENTS_FOR_STATISTICS = 500
-
-
-class Split(NamedTuple):
-    """The rows of a training set that one network learns from, and those it is judged on."""
-
-    train: NDArray[np.intp]
-    valid: NDArray[np.intp]
+# What a warm start may change, although it shapes the weights.
+_GROWING = (
+    *("n_tokens", "n_node_classes", "n_link_classes", "attribute_sizes"),
+    *("constraints", "forbidden"),
+)
+# Beyond this many arguments, the data outweighs the penalty on the weights.
+_FULL_RIDGE = 5000
+# The rows that one network learns from, and those that it is judged on.
+Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 
 class LinkEstimator(GraphEstimator, ConstrainedEstimator):
@@ -116,12 +131,33 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         check_sizes(graphs, self.window)
         return with_edges(graphs, self._chosen_edges(), N_NEIGHBORS, self.window)
 
-    def _split_for_members(self, data: TrainingSet, rng: np.random.Generator) -> list[Split]:
-        counts = data.count_pairs()
+    def _learn(self, data: TrainingSet, rng: np.random.Generator) -> None:
         # A lone argument has no pair, but its label still teaches.
-        labelled = (data.sizes > 0) & (data.weights > 0) & bool(data.scheme.labels)
-        splits = (self._split(counts, data.groups, rng, labelled) for _ in range(self.n_members))
-        return [Split(*rows) for rows in splits]
+        has_arguments = np.array([len(each.nodes) > 0 for each in data.targets])
+        labelled = has_arguments & (data.weights > 0) & bool(data.scheme.labels)
+        splits = [
+            self._split(data.counts, data.groups, rng, labelled) for _ in range(self.n_members)
+        ]
+        used = np.union1d(*splits[0])
+        self._shape(data, used)
+        ensemble = cast(LinkEnsemble, self._build_network(rng))
+        weights = data.weights / data.weights[used].mean()
+        collate = LinkCollator(
+            data.documents, self._vocabulary_, self._architecture_, all_pairs, data.targets, weights
+        )
+        labels = np.concatenate([data.targets[row].nodes[:, 0] for row in used])
+        task = Linking(label_weights=rare_label_weights(labels, len(data.scheme.labels)))
+        # Hiding paragraph breaks would falsify the edges.
+        hides_breaks = self.cues and self._architecture_["propagation"] == "predicted"
+        varied = partial(collate, rng=np.random.default_rng(self._seed_) if hides_breaks else None)
+        trainings = []
+        for number, (member, (train, valid)) in enumerate(zip(ensemble, splits, strict=True)):
+            member.rules |= self._own_constraints()
+            member.adapt(collate(train[:: len(train) // _DOCUMENTS_FOR_STATISTICS + 1])[0])
+            samples = Samples(train, varied), Samples(valid, collate)
+            trainings.append(self._train(member, task, *samples, rng, number))
+        self._calibrate(ensemble, splits, collate)
+        self._keep(ensemble, trainings[0])
 
     def _shape(self, data: TrainingSet, used: NDArray[np.intp]) -> None:
         """Set all that is learned before training: classes, vocabulary, rules and architecture."""
@@ -133,18 +169,22 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         if earlier:
             tokens = np.append(self._vocabulary_, np.setdiff1d(tokens, self._vocabulary_))
         same_labels = earlier and scheme.labels == list(self.node_classes_)
-        rules, forbidden = choose_rules(self, targets, scheme, earlier if same_labels else None)
-        architecture = describe_network(self, documents, data.count_pairs(), scheme, earlier) | {
-            "propagation": self._chosen_propagation(),
+        rules, forbidden = self._choose_rules(targets, scheme, earlier if same_labels else None)
+        architecture = self._describe_network(documents, data.counts, scheme, earlier) | {
             "n_tokens": len(tokens),
             "constraints": [*rules, *self._own_constraints()],
             "forbidden": forbidden,
         }
         # Any other change is refused before the network grows, which leaves the model as it was.
-        self._set_architecture(architecture | {key: earlier[key] for key in GROWING if earlier})
+        self._set_architecture(architecture | {key: earlier[key] for key in _GROWING if earlier})
         if earlier:
-            grown = {key: architecture[key] for key in GROWING}
-            self._regrow(grown, stale_weights(self._scheme(), scheme))
+            # The layers that new classes outdate, with how many of their rows still hold.
+            stale = {"multipliers": 0}
+            if not same_labels:
+                stale |= {"label": 0, "affinity": 0, "from_labels": 0, "attributes": 0}
+            if scheme.types != list(self.link_classes_):
+                stale["score"] = 1  # The first row scores the link itself.
+            self._regrow({key: architecture[key] for key in _GROWING}, stale)
         self._vocabulary_ = tokens
         self._window_ = self.window
         self._edges_ = self._chosen_edges()
@@ -155,33 +195,64 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         self.link_classes_ = object_array(scheme.types)
         self.attribute_classes_ = scheme.attributes
 
-    def _training_collator(self, data: TrainingSet, used: NDArray[np.intp]) -> LinkCollator:
-        weights = data.weights / data.weights[used].mean()
-        return LinkCollator(
-            data.documents, self._vocabulary_, self._architecture_, all_pairs, data.targets, weights
-        )
+    def _choose_rules(
+        self, targets: Sequence[Target], scheme: Scheme, earlier: Architecture | None
+    ) -> tuple[list[str], list[list[bool]]]:
+        """Return the built-in rules to train under, and which label may not link to which."""
+        names, forbidden = rules_that_hold(targets, len(scheme.labels))
+        forbidden = forbidden or [[False]]  # Without labels, all arguments are of one class.
+        if earlier:
+            # A few new documents lack many a kind of link that the earlier ones had.
+            names = [name for name in names if name in earlier["constraints"]]
+            forbidden = np.logical_and(forbidden, earlier["forbidden"]).tolist()
+        if self.constraints != "auto":
+            names = [each for each in self.constraints or () if isinstance(each, str)]
+        if self.allowed_links is not None:
+            names.append("label_pairs")
+            forbidden = forbidden_pairs(self.allowed_links, scheme.labels, targets)
+        return [name for name in RULES if name in names], forbidden
 
-    def _train_members(
+    def _describe_network(
         self,
-        ensemble: LinkEnsemble,
-        task: Linking,
-        splits: list[Split],
-        collate: LinkCollator,
-        rng: np.random.Generator,
-    ) -> list[Training]:
-        # Hiding paragraph breaks would falsify the edges.
-        hides_breaks = self.cues and self._architecture_["propagation"] == "predicted"
-        varied = partial(collate, rng=np.random.default_rng(self._seed_) if hides_breaks else None)
-        trainings = []
-        for number, (member, split) in enumerate(zip(ensemble, splits, strict=True)):
-            member.rules |= self._own_constraints()
-            stride = len(split.train) // _DOCUMENTS_FOR_STATISTICS + 1
-            sample, _ = collate(split.train[::stride])
-            member.adapt(sample)
-            train = Samples(split.train, varied)
-            valid = Samples(split.valid, collate)
-            trainings.append(self._train(member, task, train, valid, rng, number))
-        return trainings
+        documents: Sequence[Graphs],
+        counts: NDArray[np.int64],
+        scheme: Scheme,
+        earlier: Architecture | None,
+    ) -> Architecture:
+        """Return the arguments of ``LinkEnsemble``, but for its vocabulary and rules."""
+        contexts = np.concatenate([each.node_data["context"] for each in documents])
+        n_context = next((each.size for each in contexts if each is not None), 0)
+        n_links, n_others = counts.sum(axis=0).tolist()
+        ratio = self.negative_ratio
+        architecture = {
+            "n_members": int(self.n_members),
+            "n_features": documents[0].features.shape[1],
+            "n_context": n_context if self.cues else 0,
+            "n_node_classes": len(scheme.labels),
+            "n_link_classes": len(scheme.types),
+            "attribute_sizes": [1 + len(values) for values in scheme.attributes.values()],
+            "width": int(self.hidden_size),
+            "n_layers": int(self.n_layers),
+            "propagation": self._chosen_propagation(),
+            "decoder": self.decoder,
+            "cues": self.cues,
+            "recurrent": self.cues,
+            "dropout": float(self.dropout),
+            "link_rate": n_links / (n_links + n_others),
+            "negative_share": 1.0 if ratio is None else min(1.0, ratio * n_links / n_others),
+            "label_weight": float(self.label_weight),
+            "ridge": self.ridge
+            * min(1.0, _FULL_RIDGE / sum(len(each.labels) for each in documents)),
+            "embedding_scale": 0.3,
+            "token_width": 32,
+            "bag_scales": list(BAG_SCALES),
+            "reach": 8,
+        }
+        if earlier:
+            # A few new documents must not set the penalty that wears down what many have taught.
+            architecture["ridge"] = min(earlier["ridge"], architecture["ridge"])
+            architecture |= {name: earlier[name] for name in ("n_context", "recurrent")}
+        return architecture
 
     def _calibrate(
         self, ensemble: LinkEnsemble, splits: list[Split], collate: LinkCollator
@@ -191,7 +262,7 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         for member, (train, valid) in zip(ensemble, splits, strict=True):
             steps += self._outputs(Samples(valid if len(valid) else train, collate), member)
         logits, linked = pool(steps)
-        held_out = all(len(split.valid) for split in splits)
+        held_out = all(len(valid) for _, valid in splits)
         self._calibration_ = fit_calibration(logits, linked) if held_out else np.array([1.0, 0.0])
         self._threshold_score_ = self.threshold if isinstance(self.threshold, str) else "f1"
         probabilities = calibrated(logits, self._calibration_)

@@ -1,7 +1,7 @@
 """The link predictor's layers, from arguments to a logit for each candidate pair."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import torch
@@ -10,8 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 from skarg.linking._batches import LinkBatch
 from skarg.linking._cues import N_NUMBERS, N_PAIR_NUMBERS
-from skarg.linking._propagation import build_propagation
-from skarg.linking._refinement import Refinement
+from skarg.linking._propagation import Refinement, build_propagation
 from skarg.linking._rules import build_rules
 from skarg.nn import (
     BothWays,
@@ -216,12 +215,8 @@ class LinkEnsemble(Network):
     def forward(self, batch: LinkBatch) -> Output:
         """Return the averaged output, without violations."""
         logits, extras = zip(*(member.predict(batch) for member in self), strict=True)
-        means = {key: _mean(each[key] for each in extras) for key in ("nodes", "types")}
-        return Output(_mean(logits), [], means)
-
-
-def _mean(tensors: Iterable[Tensor]) -> Tensor:
-    return torch.stack(list(tensors)).mean(dim=0)
+        means = {key: torch.stack([e[key] for e in extras]).mean(0) for key in ("nodes", "types")}
+        return Output(torch.stack(logits).mean(0), [], means)
 
 
 class _CueEncoder(nn.Module):

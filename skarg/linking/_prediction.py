@@ -1,4 +1,4 @@
-"""What a link predictor makes of one document, put together from its windows."""
+"""What a link predictor makes of one document, put together from its windows and calibrated."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,15 +7,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
+from skarg._utils.logistic import Targets, fit_logistic, linear
 from skarg._utils.ragged import offsets_of
-from skarg.linking._calibration import calibrated
 from skarg.linking._targets import AttributeValue, Scheme
 from skarg.structures import Document, Link
 from skarg.training import Step
 
 Value = TypeVar("Value", bound=np.generic)
+_PRIOR_STRENGTH = 5.0
 
 
 class Pairs(NamedTuple):
@@ -27,12 +28,11 @@ class Pairs(NamedTuple):
     types: NDArray[np.int16]
 
     def select(self, rows: slice | NDArray[np.bool_]) -> "Pairs":
-        """Return some of the pairs."""
         return Pairs(self.sources[rows], self.targets[rows], self.scores[rows], self.types[rows])
 
-    def leaving(self, nodes: slice) -> "Pairs":
-        """Return the pairs whose source is among ``nodes``; the sources must be in order."""
-        return self.select(slice(*self.sources.searchsorted([nodes.start, nodes.stop])))
+    def leaving(self, start: int, stop: int) -> "Pairs":
+        """Return the pairs whose source is in a range; the sources must be in order."""
+        return self.select(slice(*self.sources.searchsorted([start, stop])))
 
     def shifted(self, places: int) -> "Pairs":
         """Return the pairs as they are numbered with that many more arguments before them."""
@@ -63,7 +63,6 @@ class Prediction(NamedTuple):
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
-        """The probabilities as an n × n matrix."""
         return self.matrix(self.pairs.scores, 0)
 
     def matrix(self, values: NDArray[Value], blank: object) -> NDArray[Value]:
@@ -74,7 +73,6 @@ class Prediction(NamedTuple):
         return matrix
 
     def select(self, kept: NDArray[np.bool_]) -> "Prediction":
-        """Return the prediction with only some of its pairs."""
         return self._replace(pairs=self.pairs.select(kept))
 
     def without(self, barred: NDArray[np.bool_]) -> "Prediction":
@@ -109,8 +107,7 @@ def window_scores(step: Step) -> Iterator[WindowScores]:
     nodes = output.extras["nodes"].cpu().double().numpy()
     sizes = np.bincount(batch.graph.cpu().numpy(), minlength=len(batch))
     for start, stop in pairwise(offsets_of(sizes).tolist()):
-        own = slice(start, stop)
-        yield WindowScores(pairs.leaving(own).shifted(-start), nodes[own])
+        yield WindowScores(pairs.leaving(start, stop).shifted(-start), nodes[start:stop])
 
 
 def assemble(
@@ -123,7 +120,7 @@ def assemble(
     parts, nodes = [], []
     for (read, decided), window in zip(plan, scores, strict=True):
         rows = slice(decided.start - read.start, decided.stop - read.start)
-        parts.append(window.pairs.leaving(rows).shifted(read.start))
+        parts.append(window.pairs.leaving(rows.start, rows.stop).shifted(read.start))
         nodes.append(window.nodes[rows])
     sources, targets, logits, types = map(np.concatenate, zip(*parts, strict=True))
     pairs = Pairs(sources, targets, calibrated(logits, calibration), types)
@@ -142,3 +139,37 @@ def _read_nodes(
             if code:
                 known[name] = values[code - 1]
     return softmax(labels, axis=1) if len(labels) else labels, attributes
+
+
+def calibrated(logits: NDArray[np.float64], line: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the probabilities, for the slope and the shift in ``line``."""
+    return np.asarray(expit(line[0] * logits + line[1]))
+
+
+def fit_calibration(logits: NDArray[np.float64], linked: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Return Platt's slope and intercept, drawn towards no change when there are few links."""
+    targets = Targets(linked.astype(float), np.ones(len(linked)), exclusive=False)
+    no_change = np.array([1.0, 0.0])
+    bounds = [(0.05, None), (None, None)]
+    return fit_logistic(linear(logits[:, None]), targets, no_change, _PRIOR_STRENGTH, bounds=bounds)
+
+
+def best_threshold(
+    probabilities: NDArray[np.float64], linked: NDArray[np.bool_], metric: str
+) -> float:
+    """Return the threshold with the best F1 or balanced accuracy.
+
+    Each pair counts half by its label and half by its probability, which smooths a curve that few
+    links would leave jagged.
+    """
+    order = np.argsort(-probabilities, kind="stable")
+    ranked = probabilities[order]
+    hits = np.cumsum((linked[order] + ranked) / 2)
+    taken = np.arange(1, len(ranked) + 1)
+    if metric == "f1":
+        merit = hits / (taken + hits[-1])
+    else:
+        merit = hits / hits[-1] - (taken - hits) / (len(ranked) - hits[-1])
+    below = np.append(ranked[1:], 0.0)
+    cut = np.where(ranked > below, merit, -np.inf).argmax()
+    return float((ranked[cut] + below[cut]) / 2)

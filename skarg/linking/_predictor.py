@@ -1,7 +1,7 @@
 """The graph-convolutional link predictor as a scikit-learn estimator."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Self, cast
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import torch
@@ -17,9 +17,7 @@ from skarg.linking._estimator import LinkEstimator
 from skarg.linking._prediction import Prediction
 from skarg.linking._propagation import PROPAGATIONS
 from skarg.linking._rules import RULES, build_rules, implied_structure
-from skarg.linking._targets import AttributeValue, annotated_targets
-from skarg.linking._task import Linking, rare_label_weights
-from skarg.linking._training_set import read_training_set
+from skarg.linking._targets import AttributeValue, annotated_targets, read_training_set
 from skarg.linking._windows import runs_of_windows
 from skarg.metrics import LinkEntry, link_f1
 from skarg.nn import Constraint
@@ -28,19 +26,15 @@ from skarg.structures import Document, Graphs, check_documents
 if TYPE_CHECKING:
     from skorch.callbacks import Callback
 
-    from skarg.linking._network import LinkEnsemble
-
 
 class GCNLinkPredictor(LinkEstimator):
     """Predict which arguments support or attack which, with their labels and attributes.
 
     A sample is a document whose arguments are known, and the prediction is a matrix of the links
-    among them. A recurrent layer reads the arguments in order, and a first pass scores every pair.
-    A graph convolutional network (GCN) [2]_ then passes messages over those predicted links, and a
-    second pass decides. Known links are only ever targets, and never reach the input.
-
-    Predict from the form of input that you trained on. A model that was fitted on Documents leans
-    on paragraphs and surrounding words, which a plain list of arguments lacks.
+    among them. A first pass scores every pair, and a graph convolutional network (GCN) [2]_ passes
+    messages over those predicted links for a second one. "Link prediction" in the manual's Methods
+    has the details. Predict from the form of input that you trained on: a model that was fitted on
+    Documents leans on paragraphs and surrounding words, which a plain list of arguments lacks.
 
     The model of Ding and Ito [1]_ is ``propagation="laplacian", n_layers=2,
     decoder="inner_product", cues=False, negative_ratio=1, n_members=1, label_weight=0,
@@ -59,17 +53,13 @@ class GCNLinkPredictor(LinkEstimator):
         The best threshold for F1 is usually below one half. Pass 0.5 or more for links that are
         more likely right than wrong. A number can be set after ``fit``.
     window : int or None, default=100
-        A document with more arguments is read in overlapping windows of this many, so that time
-        grows in line with its length. A link can then span at least a quarter of a window. With
-        None every document is read whole. A document that is read whole, or whose links are
-        returned as a matrix, may have up to 3,000 arguments.
+        A document with more arguments is read in overlapping windows of this many, and a link can
+        then span at least a quarter of a window. With None, all of up to 3,000 are read at once.
     constraints : "auto", sequence or None, default="auto"
-        The rules that training steers towards. Each has a weight in the loss, its multiplier, which
-        grows while the rule is broken. "out_degree" allows one link out of an argument, and
-        "cycles" forbids cycles. "label_pairs" allows links only between labels that are linked in
-        the training data. A list may also hold your own :class:`skarg.nn.Constraint`. "auto" takes
-        those of the three that the training data keeps, allowing for slips in 1% of the linked
-        arguments. Only ``structure`` and ``allowed_links`` bind the predictions.
+        The rules that training steers towards: "out_degree" (one link out of an argument),
+        "cycles" (none), "label_pairs" (links only between labels that the training data links), or
+        your own :class:`skarg.nn.Constraint`. "auto" takes those of the three that the training
+        data keeps. Only ``structure`` and ``allowed_links`` bind the predictions.
     allowed_links : sequence of (str, str), optional
         The source's and the target's label of every kind of link that may occur, such as
         ``[("premise", "claim")]``. Training keeps to them, and pairs with other predicted labels
@@ -94,8 +84,7 @@ class GCNLinkPredictor(LinkEstimator):
     negative_ratio : float, optional
         Each epoch trains on about this many unlinked pairs for each link. By default it takes all.
     label_weight : float, default=1.5
-        The weight of labels, attributes and link types in the loss, when ``y`` holds Documents.
-        With 0 they are not learned.
+        The weight of labels, attributes and link types in the loss. With 0 they are not learned.
     n_members : int, default=3
         How many networks are trained and averaged. Each has its own validation set, so together
         they learn from nearly all documents. Training time grows in line with it.
@@ -120,16 +109,14 @@ class GCNLinkPredictor(LinkEstimator):
         The most passes over the documents. "auto" is enough for 700 steps, but from 8 to 60.
     validation_fraction : float, default=0.1
         The share of the documents that is held out to pick the epoch, calibrate the probabilities
-        and set the threshold. With 0 the last epoch is kept, and the training data sets the
-        threshold.
+        and set the threshold. With 0 the last epoch is kept, and training data sets the threshold.
     patience : int or None, default=10
         Training stops after this many epochs without a better one. With None all epochs run.
     warm_start : bool, default=False
         Whether ``fit`` goes on from the last fit. If the documents bring new labels or link types,
         theirs take the place of the old ones.
     callbacks : list of skorch callbacks, optional
-        Objects that are called during each network's training, such as
-        ``skorch.callbacks.Checkpoint``.
+        Objects that are called during each network's training, such as skorch's ``Checkpoint``.
     device : str, default="auto"
         The torch device to train and predict on. "auto" is a CUDA GPU where there is one.
     verbose : bool, default=False
@@ -149,8 +136,7 @@ class GCNLinkPredictor(LinkEstimator):
     multipliers_ : list of dict
         One dict, with the first network's multiplier for each constraint.
     history_ : skorch.history.History
-        A row for each epoch of the first network. Its ``valid_score`` is the average precision
-        over the pairs that may be linked.
+        A row for each epoch of the first network. Its ``valid_score`` is the average precision.
     best_epoch_ : int
         The epoch whose weights the first network kept.
     net_ : skorch.NeuralNet
@@ -299,15 +285,7 @@ class GCNLinkPredictor(LinkEstimator):
             with_labels=self.label_weight > 0,
             known=self._scheme() if self._continues() else None,
         )
-        splits = self._split_for_members(data, rng)
-        used = np.union1d(*splits[0])
-        self._shape(data, used)
-        ensemble = cast("LinkEnsemble", self._build_network(rng))
-        collate = self._training_collator(data, used)
-        task = Linking(label_weights=rare_label_weights(data.labels(used), len(data.scheme.labels)))
-        trainings = self._train_members(ensemble, task, splits, collate, rng)
-        self._calibrate(ensemble, splits, collate)
-        self._keep(ensemble, trainings[0])
+        self._learn(data, rng)
         return self
 
     @property
@@ -352,8 +330,7 @@ class GCNLinkPredictor(LinkEstimator):
         Returns
         -------
         ndarray of shape (n_documents,)
-            For a document of n arguments, an n × n matrix in which ``[i, j]`` is 1 if argument
-            ``i`` supports or attacks argument ``j``, and 0 otherwise.
+            The matrices of :meth:`predict_proba`, with 1 for each link and 0 elsewhere.
         """
         matrices = []
         for links in map(self._decode, self._predictions(X, for_matrices=True)):
@@ -361,9 +338,7 @@ class GCNLinkPredictor(LinkEstimator):
         return object_array(matrices)
 
     def predict_node_labels(self, X: Graphs) -> NDArray[np.object_]:
-        """Predict each argument's label.
-
-        This needs a model that was fitted with annotated Documents as ``y``.
+        """Predict each argument's label, if ``y`` held Documents in ``fit``.
 
         Parameters
         ----------
@@ -379,9 +354,7 @@ class GCNLinkPredictor(LinkEstimator):
         return object_array([self.node_classes_[each.labels] for each in self._predictions(X)])
 
     def predict_node_attributes(self, X: Graphs) -> list[list[dict[str, AttributeValue]]]:
-        """Predict each argument's attributes, such as its stance.
-
-        This needs a model that was fitted with annotated Documents as ``y``.
+        """Predict each argument's attributes, such as its stance, if ``y`` held Documents.
 
         Parameters
         ----------
@@ -397,9 +370,7 @@ class GCNLinkPredictor(LinkEstimator):
         return [each.attributes for each in self._predictions(X)]
 
     def predict_link_types(self, X: Graphs) -> NDArray[np.object_]:
-        """Predict the links with their types.
-
-        This needs a model that was fitted with annotated Documents as ``y``.
+        """Predict the links with their types, if ``y`` held Documents in ``fit``.
 
         Parameters
         ----------
@@ -409,8 +380,7 @@ class GCNLinkPredictor(LinkEstimator):
         Returns
         -------
         ndarray of shape (n_documents,)
-            For each document, the matrix of :meth:`predict` with one of ``link_classes_`` for each
-            link, and "" elsewhere.
+            The matrices of :meth:`predict`, with one of ``link_classes_`` for 1, and "" for 0.
         """
         self._check_has_labels()
         matrices = []

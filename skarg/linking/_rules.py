@@ -33,7 +33,6 @@ class Blocks:
         return padded.index_copy(0, self.rows, x).view(*self.shape, x.shape[1])
 
     def unpad(self, x: Tensor) -> Tensor:
-        """Undo :meth:`pad`."""
         return x.flatten(0, 1).index_select(0, self.rows)
 
     def cells(self, sources: Tensor, targets: Tensor) -> Tensor:
@@ -83,7 +82,6 @@ def label_pairs(
 
 
 def build_rules(names: Iterable[str], forbidden: Sequence[Sequence[bool]]) -> dict[str, Constraint]:
-    """Return the built-in constraints among ``names``."""
     # They take keywords beyond the protocol's three arguments.
     rules: dict[str, Callable[..., Tensor]] = {
         "out_degree": out_degree,

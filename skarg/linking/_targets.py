@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from skarg._text import clean
+from skarg._utils.holdout import group_codes, split_groups
+from skarg._utils.targets import given_weights
 from skarg._utils.warning import warn
+from skarg.linking._windows import excerpt, windows
 from skarg.metrics import LinkEntry
 from skarg.structures import (
     Document,
@@ -47,23 +50,74 @@ class Target(NamedTuple):
     nodes: NDArray[np.int64]
 
 
-class Annotation(NamedTuple):
-    """A whole document's codes. ``links`` is sparse, so it holds one more than each code."""
+class TrainingSet(NamedTuple):
+    """A row for each window. ``counts`` are its links and non-links, unless it has no weight."""
 
-    links: csr_array
-    nodes: NDArray[np.int64]
+    documents: list[Graphs]
+    targets: list[Target]
+    weights: NDArray[np.float64]
+    counts: NDArray[np.int64]
+    groups: NDArray[np.intp]
+    scheme: Scheme
 
-    def within(self, nodes: slice) -> Target:
-        """Return the codes of a run of arguments."""
-        return Target(self.links[nodes, nodes].toarray() - 1, self.nodes[nodes])
 
-    def count_links_outside(self, runs: list[slice]) -> int:
-        """Count the links that lie in none of some runs of arguments, which are in order."""
-        ends = np.array(self.links.nonzero())
-        # Of the runs that start at or before a link, the last reaches furthest.
-        last = np.searchsorted([run.start for run in runs], ends.min(axis=0), "right") - 1
-        stops = np.array([run.stop for run in runs])
-        return int((ends.max(axis=0) >= stops[last]).sum())
+def read_training_set(
+    graphs: Graphs,
+    y: object,
+    sample_weight: ArrayLike | None,
+    groups: ArrayLike | None,
+    *,
+    window: int | None,
+    with_labels: bool,
+    known: Scheme | None,
+) -> TrainingSet:
+    """Check the arguments of ``fit``, and cut the documents that a person annotated."""
+    kept, entries = annotated_targets(y, graphs)
+    weights = given_weights(sample_weight, len(graphs))[kept]
+    codes = group_codes(groups, len(graphs))[kept]
+    if len(kept) < len(graphs):
+        graphs = graphs[kept]
+    matrices, nodes, scheme = _read_targets(entries, graphs, with_labels, known)
+    rows, documents, targets = [], [], []
+    n_lost = 0
+    for row, links in enumerate(matrices):
+        document = graphs[[row]]
+        reads = [read for read, _ in windows(len(document.labels), window)]
+        n_lost += count_links_outside(links, reads)
+        rows += [row] * len(reads)
+        documents += [excerpt(document, read) for read in reads]
+        targets += [Target(links[read, read].toarray() - 1, nodes[row][read]) for read in reads]
+    if n_lost:
+        warn(
+            f"{n_lost} links join arguments that share no window of {window}, and are not learned. "
+            "Raise window, or set it to None."
+        )
+    counts = _count_pairs(targets, weights[rows])
+    codes = split_groups(graphs, codes)[rows]
+    return TrainingSet(documents, targets, weights[rows], counts, codes, scheme)
+
+
+def count_links_outside(links: csr_array, runs: list[slice]) -> int:
+    """Count the links that lie in none of some runs of arguments, which are in order."""
+    ends = np.array(links.nonzero())
+    # Of the runs that start at or before a link, the last reaches furthest.
+    last = np.searchsorted([run.start for run in runs], ends.min(axis=0), "right") - 1
+    stops = np.array([run.stop for run in runs])
+    return int((ends.max(axis=0) >= stops[last]).sum())
+
+
+def _count_pairs(targets: list[Target], weights: NDArray[np.float64]) -> NDArray[np.int64]:
+    sizes = np.array([len(each.links) for each in targets])
+    n_links = np.array([(each.links >= 0).sum() for each in targets])
+    counts = np.column_stack([n_links, sizes * (sizes - 1) - n_links]).astype(np.int64)
+    counts[weights == 0] = 0
+    totals = counts.sum(axis=0)
+    if not totals.all():
+        raise ValueError(
+            "y has only one class: among the pairs of documents with a weight above zero are "
+            f"{totals[0]} links and {totals[1]} non-links. Add documents so that there are both."
+        )
+    return counts
 
 
 def annotated_targets(y: object, graphs: Graphs) -> tuple[list[int], list[LinkEntry]]:
@@ -79,9 +133,9 @@ def annotated_targets(y: object, graphs: Graphs) -> tuple[list[int], list[LinkEn
     return rows, [entries[row] for row in rows]
 
 
-def read_targets(
-    y: list[LinkEntry], graphs: Graphs, with_labels: bool, known: Scheme | None = None
-) -> tuple[list[Annotation], Scheme]:
+def _read_targets(
+    y: list[LinkEntry], graphs: Graphs, with_labels: bool, known: Scheme | None
+) -> tuple[list[csr_array], list[NDArray[np.int64]], Scheme]:
     """Check ``y`` against the documents' sizes and code it, by a ``known`` scheme if it fits."""
     sizes = graphs.n_nodes.tolist()
     documents = [entry for entry in y if isinstance(entry, Document)]
@@ -95,7 +149,7 @@ def read_targets(
     nodes = [np.full((size, 1), -1) for size in sizes]
     if not documents:
         links = [csr_array(matrix, dtype=np.int16) for matrix in as_link_matrices(y, sizes)]
-        return list(map(Annotation, links, nodes)), scheme
+        return links, nodes, scheme
     if with_labels:
         check_no_blank_labels(
             documents, " To learn only which arguments are linked, pass label_weight=0."
@@ -103,11 +157,11 @@ def read_targets(
         scheme = learn_scheme(documents, known)
         nodes = node_codes(documents, scheme)
     links = [_link_codes(row, document, scheme.types) for row, document in enumerate(documents)]
-    return list(map(Annotation, links, nodes)), scheme
+    return links, nodes, scheme
 
 
 def _link_codes(row: int, document: Document, types: list[str]) -> csr_array:
-    """Return ``Annotation.links``. Of several links between two arguments, the last counts."""
+    """Return one more than each link's code. Of several between two arguments, the last counts."""
     codes = {}
     for link in document.links:
         if link.source == link.target:

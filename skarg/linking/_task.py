@@ -70,7 +70,6 @@ class Linking(Task):
         return loss
 
     def score(self, steps: list[Step]) -> float:
-        """Return the average precision over all candidates."""
         from sklearn.metrics import average_precision_score
 
         logits, linked = pool(steps)

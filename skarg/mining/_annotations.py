@@ -102,12 +102,10 @@ def training_documents(
 
 
 def spans_of(document: Document) -> list[Span]:
-    """Return the start and end of each component."""
     return [(part.start, part.end) for part in document.components]
 
 
 def labels_of(documents: Sequence[Document]) -> set[str]:
-    """Return the labels that the components have."""
     return {part.label for document in documents for part in document.components}
 
 

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 
 def load_bundled(name: str) -> "ArgumentMiner":
-    """Return the bundled miner of that name."""
     if name == "skarg-cdcp-1":
         raise ValueError(
             "skarg-cdcp-1 came with skarg 0.1 and 0.2. To keep using it, install skarg 0.2.0 and "

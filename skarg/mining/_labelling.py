@@ -116,7 +116,6 @@ def fit_classifier(
 
 
 def describe(document: Document, spans: Sequence[Span]) -> list[Row]:
-    """Return a row for each span."""
     analysis = document.analysis
     rows = context_rows(analysis, spans)
     for row, (start, end) in zip(rows, analysis.to_plain(spans), strict=True):

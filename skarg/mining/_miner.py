@@ -57,13 +57,10 @@ class ArgumentMiner(Saved):
     A link says that one component supports or attacks another. :meth:`pretrained` gives a miner for
     English that is ready to use, and :meth:`fit` trains one on your own annotated documents.
 
-    The miner is a short sequence of steps, which ``steps_`` lists. By default an encoder, a
-    pretrained network that gives each word a vector, reads a document once. In "segment" the
-    segmenter finds the components in those vectors, and in "label_and_link" the linker gives them
-    labels, attributes and links together. If you pass a ``classifier``, a segmenter that learns
-    nothing or a linker that learns no labels, or if there are no links to learn, the miner has
-    three stages instead: "segment", "label" by a classifier, and "link". No default needs a
-    download.
+    By default the segmenter finds the components, and the linker gives them labels, attributes and
+    links together. If you pass a ``classifier``, a segmenter that learns nothing or a linker that
+    learns no labels, or if there are no links to learn, there are three stages instead, and a
+    classifier gives the labels. No default needs a download.
 
     A part that is left at None still has its nested parameters, such as ``segmenter__dropout``.
     Setting one puts the default estimator in that part's place. So setting one of the classifier's,
@@ -105,9 +102,7 @@ class ArgumentMiner(Saved):
         ``fit`` too. By default it is the linker's own, which gave the best F1 on the validation
         documents, and is usually below one half.
     link_window : int, optional
-        Sets the ``window`` of the :class:`~skarg.GCNLinkPredictor`, which is 100 by default. It
-        reads a document with more components in overlapping windows of this many, and a link can
-        then span at least a quarter of a window. This too can be changed after ``fit``.
+        Sets the ``window`` of the :class:`~skarg.GCNLinkPredictor`, also after ``fit``.
     warm_start : bool, default=False
         Whether ``fit`` goes on from what the segmenter and the linker have learned. If the new
         documents use only the miner's labels, it keeps all of those, and otherwise it takes the
@@ -121,13 +116,11 @@ class ArgumentMiner(Saved):
     Attributes
     ----------
     steps_ : list of str
-        The steps that :meth:`predict` takes: "segment", and then either "label_and_link", or
-        "label" and, if there is a linker, "link".
+        The names of the steps that :meth:`predict` takes, such as "segment" and "label_and_link".
     segmenter_ : estimator
         The fitted copy of the segmenter.
     classifier_ : estimator or None
-        The fitted classifier, which only explains if the linker gives the labels. It is None if it
-        was dropped, or if there was only one label to learn.
+        The fitted classifier. It is None if it was dropped, or if there was one label to learn.
     linker_ : estimator or None
         The fitted linker. It is None if it was dropped, or if there was no link to learn.
     classes_ : ndarray of str
@@ -221,8 +214,7 @@ class ArgumentMiner(Saved):
         Returns
         -------
         ArgumentMiner
-            A fitted miner. To adapt it to your own documents, set ``warm_start=True`` and call
-            :meth:`fit`.
+            A fitted miner. With ``warm_start=True``, :meth:`fit` adapts it to your own documents.
         """
         miner = load_bundled(name)
         miner._bundled_ = name
@@ -286,12 +278,9 @@ class ArgumentMiner(Saved):
     def fit(self, X: Texts, y: Answers = None, *, groups: ArrayLike | None = None) -> Self:
         """Train all parts on annotated documents.
 
-        The miner learns the components' spans, labels and attributes, and the links with their
-        labels. A discontinuous component is learned from its first character to its last. An
-        implicit one cannot be found in a text, so it is left out with a warning. Where components
-        overlap, the default segmenter learns the longer one, also with a warning.
-
-        Documents that no person has annotated are left out; see :class:`~skarg.Document`.
+        A discontinuous component is learned from its first character to its last. An implicit one
+        is left out, as is the shorter of two that overlap in the default segmenter, and a document
+        that no person has annotated. Each of these three gives a warning.
 
         Parameters
         ----------
@@ -366,10 +355,8 @@ class ArgumentMiner(Saved):
     def explain(self, documents: Sequence[Document]) -> Explanations:
         """Return the tree fragments behind each component's label.
 
-        A fragment is a connected piece of a component's parse tree. In three stages, the fragments
-        are the classifier's own reasons. Where the linker gives the labels, they come from a small
-        classifier that learned from the same documents. They are then evidence for a label, and no
-        trace of how it was chosen.
+        In three stages, they are the classifier's own reasons. Where the linker gives the labels,
+        they come from a second model, and are evidence for a label but no trace of its choice.
 
         Parameters
         ----------
@@ -406,8 +393,7 @@ class ArgumentMiner(Saved):
         Returns
         -------
         float
-            The mean of :func:`~skarg.metrics.component_f1` and :func:`~skarg.metrics.relation_f1`,
-            from 0 to 1.
+            The mean of :func:`~skarg.metrics.component_f1` and :func:`~skarg.metrics.relation_f1`.
         """
         check_is_fitted(self)
         name = "X" if y is None else "y"

@@ -31,8 +31,14 @@ PART_NAMES = ("segmenter", "classifier", "linker")
 _UNUSED = ("start", "end", "previous_sentence", "next_sentence")
 _CONTEXT = tuple(name for name in COLUMNS if name not in _UNUSED)
 _SHAPING = (
-    *("encoder", "revision", "hidden_size", "n_members"),
-    *("n_layers", "propagation", "edges", "cues"),
+    "encoder",
+    "revision",
+    "hidden_size",
+    "n_members",
+    "n_layers",
+    "propagation",
+    "edges",
+    "cues",
 )
 # One group in this many is kept from a fine-tuned encoder.
 _UNSEEN = 8
@@ -40,7 +46,6 @@ _Kind = TypeVar("_Kind")
 
 
 def default_part(name: str) -> BaseEstimator:
-    """Return a new estimator for the part that was left at None."""
     if name == "segmenter":
         return TokenSegmenter()
     if name == "classifier":

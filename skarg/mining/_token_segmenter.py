@@ -27,8 +27,7 @@ from skarg.mining._annotations import (
     wrap_texts,
 )
 from skarg.mining._crf import BEGIN, N_TAGS, best_tags, tagged_runs
-from skarg.mining._tagger import Tagger, Tagging
-from skarg.mining._tokens import TokenCollator, gold_tags, token_graphs
+from skarg.mining._tagger import Tagger, Tagging, TokenCollator, gold_tags, token_graphs
 from skarg.parsing import DEFAULT_MODEL
 from skarg.structures import Document, Graphs
 from skarg.training import GraphEstimator, Samples, feature_sample
@@ -43,9 +42,7 @@ class TokenSegmenter(GraphEstimator, ReadsWords):
 
     A component may be part of a sentence or run over several, but it ends with its paragraph and
     overlaps no other. The segmenter reads pretrained word vectors and the places of words,
-    sentences and paragraphs. One recurrent network (a bidirectional LSTM) runs over the words of
-    each sentence, and another over the sentences. A conditional random field then picks the best
-    sequence of the tags "outside", "begins a component" and "inside a component".
+    sentences and paragraphs. "Mining" in the manual's Methods describes its network.
 
     Parameters
     ----------
@@ -81,10 +78,8 @@ class TokenSegmenter(GraphEstimator, ReadsWords):
     device : str, default="auto"
         The torch device to train and predict on. "auto" is a CUDA GPU where there is one.
     cache : bool or path-like, default=True
-        Whether ``fit`` keeps the words' vectors on disk, so that a text costs its time only once.
-        ``predict`` adds none, since a text can be read back from them.
-        A path names the folder. True takes the folder that the environment variable
-        ``SKARG_CACHE`` names, or else the user's cache folder.
+        Whether ``fit`` keeps the words' vectors on disk, or the folder in which to. See "The cache"
+        in the manual's Formats.
     random_state : int or RandomState, optional
         Seeds the first weights, the validation set and the order of training.
     verbose : bool, default=False

@@ -60,9 +60,8 @@ class TunedEncoder(NeuralEstimator, ReadsWords):
     device : str, default="auto"
         The torch device to train and predict on. "auto" is a CUDA GPU where there is one.
     cache : bool or path-like, default=True
-        Whether to keep the lower layers' output on disk, so that a text costs its time only once.
-        A path names the folder. True takes the folder that the environment variable
-        ``SKARG_CACHE`` names, or else the user's cache folder.
+        Whether to keep the lower layers' output on disk, or the folder in which to. See "The cache"
+        in the manual's Formats.
     random_state : int or RandomState, optional
         Seeds the new weights, the dropout and the order of training.
     verbose : bool, default=False

@@ -139,5 +139,4 @@ class Tuning(Task):
         return 3 * cross_entropy(output.logits, targets) + components
 
     def score(self, steps: list[Step]) -> float:
-        """Return minus the mean loss."""
         return -float(np.mean([self.loss(None, *step).item() for step in steps]))

@@ -51,9 +51,8 @@ class ConstituencyParser(StatelessTransformer, Saved):
     device : str, default="auto"
         The torch device. "auto" is a CUDA GPU where there is one. A GPU computes in float32.
     cache : bool or path-like, default=True
-        Whether to keep the trees on disk, so that a text costs its time only once.
-        A path names the folder. True takes the folder that the environment variable
-        ``SKARG_CACHE`` names, or else the user's cache folder.
+        Whether to keep the trees on disk, or the folder in which to. See "The cache" in the
+        manual's Formats.
     verbose : bool, default=True
         Whether to show a progress bar when the work takes more than two seconds.
 

@@ -181,7 +181,7 @@ def _plan_batches(
             source = drawn.index(min(drawn))
             tree = _as_component(next(streams[source]), rng)
             drawn[source] += len(tree.words)
-            pool.append((network.subwords.count(tree.words), tree))
+            pool.append((len(network.subwords.window(tree.words)), tree))
         pool = [(length, tree) for length, tree in pool if length <= MAX_SUBWORDS]
         by_length = length_batches([length + 2 for length, _ in pool], _BATCH_SUBWORDS)
         buckets = [[pool[row][1] for row in rows] for rows in by_length]
@@ -216,7 +216,7 @@ def _as_component(tree: SpanTree, rng: random.Random) -> SpanTree:
 
 
 def _loss(network: _Parser, trees: list[SpanTree]) -> Tensor:
-    batch = network.subwords.batch([tree.words for tree in trees])
+    batch = network.subwords.pad([network.subwords.window(tree.words) for tree in trees])
     masked = (torch.rand(batch.ids.shape) < _MASKED_SHARE) & (batch.shapes > 2)
     batch = batch._replace(ids=batch.ids.masked_fill(masked, network.subwords.mask_id))
     sizes = [[len(network.subwords.split(word)) for word in tree.words] for tree in trees]

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from skarg import ArgumentGraphTransformer, Component, Document, GCNLinkPredictor, Link
 from skarg.linking._decoding import choose_links
-from skarg.linking._targets import Annotation
+from skarg.linking._targets import count_links_outside
 from skarg.linking._windows import windows
 from skarg.structures import MAX_ARGUMENTS
 
@@ -116,5 +116,4 @@ def test_the_links_outside_all_windows_are_counted(size):
     outside = links.copy()
     for read in reads:
         outside[read, read] = False
-    annotation = Annotation(csr_array(links), np.zeros((40, 1)))
-    assert annotation.count_links_outside(reads) == outside.sum()
+    assert count_links_outside(csr_array(links), reads) == outside.sum()

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 from skarg import ArgumentGraphTransformer, Document, GCNLinkPredictor, Link
 from skarg.linking import _network
-from skarg.linking._calibration import best_threshold, fit_calibration
+from skarg.linking._prediction import best_threshold, fit_calibration
 from skarg.linking._propagation import Propagation
 from skarg.metrics import link_average_precision, link_scorer
 from skarg.model_selection import cross_val_link_proba

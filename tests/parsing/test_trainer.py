@@ -38,9 +38,9 @@ def test_bracket_scores_by_hand():
 
 def test_the_copied_encoder_equals_the_original(tiny_bert):
     network = copy_bert(tiny_bert).eval()
-    batch = Subwords(network.config.vocabulary).batch(
-        [["We", "should", "act"], ["Cars", "cost", "money", "."]]
-    )
+    subwords = Subwords(network.config.vocabulary)
+    sentences = [["We", "should", "act"], ["Cars", "cost", "money", "."]]
+    batch = subwords.pad(list(map(subwords.window, sentences)))
     expected = AutoModel.from_pretrained(tiny_bert)(batch.ids, ~batch.padding).last_hidden_state
     found = network(batch)[-1]
     torch.testing.assert_close(found[~batch.padding], expected[~batch.padding], atol=0.03, rtol=0)
