@@ -8,7 +8,7 @@ import numpy as np
 
 from skarg.plotting._canvas import Canvas, Point, Slant
 from skarg.plotting._style import GREY, colour, one_line
-from skarg.structures import unescape_word
+from skarg.structures import unescape_word, walk
 
 if TYPE_CHECKING:
     from nltk import Tree
@@ -187,18 +187,11 @@ class TreeDrawing:
 
 def flatten(tree: "Tree") -> tuple[list[str], list[int], list[bool]]:
     """Return the nodes' labels and parents, and which are words, in pre-order."""
-    labels: list[str] = []
-    parents = []
-    is_word = []
-    stack = [(tree, -1)]
-    while stack:
-        node, parent = stack.pop()
-        word = not hasattr(node, "label")
-        if not word:
-            stack.extend((child, len(labels)) for child in reversed(node))
+    nodes, parents = walk(tree, lambda node: node if hasattr(node, "label") else ())
+    is_word = [not hasattr(node, "label") for node in nodes]
+    labels = []
+    for node, word in zip(nodes, is_word, strict=True):
         labels.append(one_line(unescape_word(str(node)) if word else node.label()))
-        parents.append(parent)
-        is_word.append(word)
     return labels, parents, is_word
 
 

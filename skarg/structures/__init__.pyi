@@ -31,6 +31,7 @@ from ._link_matrices import (
     describe_document as describe_document,
     link_entries as link_entries,
 )
+from ._preorder import walk as walk
 from ._projection import best_fragments as best_fragments, is_fragment as is_fragment
 from ._trees import FlatTree as FlatTree, is_tree as is_tree
 from ._validation import (

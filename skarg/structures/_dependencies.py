@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from skarg.structures._escapes import escape_word
-from skarg.structures._packing import LooseGraph, as_features, check_acyclic
+from skarg.structures._packing import LooseGraph, as_features, check_acyclic, tree_edges
+from skarg.structures._preorder import walk
 
 
 class Word(NamedTuple):
@@ -20,6 +19,12 @@ class Word(NamedTuple):
     relation: str
     head: int
     span: tuple[int, int]
+
+
+class _Node(NamedTuple):
+    label: str
+    children: list["_Node"]
+    word: int = -1
 
 
 Sentence = tuple[str, list[Word]]
@@ -33,36 +38,24 @@ def dependency_graphs(
     if features is not None and len(features) != len(listed):
         raise ValueError(f"features has {len(features)} arrays for {len(listed)} sentences.")
     for row, (text, words) in enumerate(listed):
-        given = np.zeros((len(words), 0)) if features is None else features[row]
-        yield _tree(text, words, as_features(given, len(words), f"Sentence {row}"))
+        nodes, parents = walk(_tree(words), lambda node: node.children)
+        labels = [escape_word(node.label) or "_" for node in nodes]
+        order = [node.word for node in nodes if not node.children]
+        spans = [words[number].span for number in order]
+        rows = None
+        if features is not None:
+            rows = as_features(features[row], len(words), f"Sentence {row}")[order]
+        yield LooseGraph(labels, tree_edges(parents), spans, rows, text)
 
 
-def _tree(text: str, words: list[Word], features: Any) -> LooseGraph:
-    # Under a word's relation stand its dependents and itself; the last list has the roots.
-    under: list[list[int]] = [[] for _ in range(len(words) + 1)]
+def _tree(words: list[Word]) -> _Node:
+    top = _Node("TEXT", [])
+    relations = [_Node(word.relation, []) for word in words]
     for number, word in enumerate(words):
-        under[word.head].append(number)
-        under[number].append(number)
-    labels = ["TEXT"] if len(under[-1]) > 1 else []
-    stack = [(root, -1, len(labels) - 1) for root in reversed(under[-1])]
-    edges, leaves = [], {}
-    while stack:
-        number, head, parent = stack.pop()
-        node, word = len(labels), words[number]
-        if parent >= 0:
-            edges.append((parent, node))
-        if number == head:
-            labels += [escape_word(word.tag) or "_", escape_word(word.form) or "_"]
-            edges.append((node, node + 1))
-            leaves[node + 1] = number
-        else:
-            labels.append(escape_word(word.relation) or "_")
-            stack.extend((below, number, node) for below in reversed(under[number]))
-    spans = [words[leaves[n]].span if n in leaves else (len(text), 0) for n in range(len(labels))]
-    for parent, child in reversed(edges):
-        (start, end), (first, last) = spans[parent], spans[child]
-        spans[parent] = min(start, first), max(end, last)
-    return LooseGraph(labels, edges, features[list(leaves.values())], spans, text)
+        head = relations[word.head] if word.head >= 0 else top
+        head.children.append(relations[number])
+        relations[number].children.append(_Node(word.tag, [_Node(word.form, [], number)]))
+    return top if len(top.children) > 1 else top.children[0]
 
 
 def spacy_sentences(docs: Any) -> Iterator[Sentence]:

@@ -2,28 +2,21 @@
 
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import pairwise
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from skarg._utils.ragged import gather_ranges, object_array
 from skarg.structures._dependencies import conllu_sentences, dependency_graphs, spacy_sentences
-from skarg.structures._joining import (
-    Columns,
-    check_same_layout,
-    joined_columns,
-    joined_labels,
-    joined_offsets,
-)
+from skarg.structures._joining import joined
 from skarg.structures._networkx import networkx_graphs
 from skarg.structures._packing import pack_graphs
 from skarg.structures._preorder import in_preorder
-from skarg.structures._python import python_graph
-from skarg.structures._trees import build_tree, pack_trees
+from skarg.structures._python import python_graphs
+from skarg.structures._trees import flat_trees, tree_graphs
 
 if TYPE_CHECKING:
     from networkx import DiGraph
@@ -96,8 +89,8 @@ class Graphs:
     feature_offsets: NDArray[np.int64]
     features: NDArray[np.floating]
     texts: NDArray[np.object_]
-    node_data: Columns = field(default_factory=dict)
-    context: Columns = field(default_factory=dict)
+    node_data: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    context: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     fingerprint: Mapping[str, str] = field(default_factory=dict)
 
     ndim = 1
@@ -168,11 +161,10 @@ class Graphs:
         nodes, node_offsets = gather_ranges(self.node_offsets, rows)
         edges, edge_offsets = gather_ranges(self.edge_offsets, rows)
         featured, feature_offsets = gather_ranges(self.feature_offsets, rows)
-        return Graphs(
-            kind=self.kind,
+        return replace(
+            self,
             node_offsets=node_offsets,
             labels=self.labels[nodes],
-            vocabulary=self.vocabulary,
             spans=self.spans[nodes],
             edge_offsets=edge_offsets,
             edges=self.edges[edges],
@@ -182,7 +174,6 @@ class Graphs:
             texts=self.texts[rows],
             node_data={name: column[nodes] for name, column in self.node_data.items()},
             context={name: column[rows] for name, column in self.context.items()},
-            fingerprint=self.fingerprint,
         )
 
     def to_column(self) -> NDArray[np.object_]:
@@ -211,30 +202,7 @@ class Graphs:
         Graphs
             The graphs of all parts, in order.
         """
-        parts = list(parts)
-        if not parts:
-            raise ValueError("There are no Graphs to concatenate.")
-        for position, part in enumerate(parts):
-            if not isinstance(part, Graphs):
-                raise TypeError(f"parts[{position}] is a {type(part).__name__}; expected Graphs.")
-            check_same_layout(parts[0], part, position)
-        labels, vocabulary = joined_labels(parts)
-        return cls(
-            kind=parts[0].kind,
-            node_offsets=joined_offsets([part.node_offsets for part in parts]),
-            labels=labels,
-            vocabulary=vocabulary,
-            spans=np.concatenate([part.spans for part in parts]),
-            edge_offsets=joined_offsets([part.edge_offsets for part in parts]),
-            edges=np.concatenate([part.edges for part in parts]),
-            edge_types=np.concatenate([part.edge_types for part in parts]),
-            feature_offsets=joined_offsets([part.feature_offsets for part in parts]),
-            features=np.concatenate([part.features for part in parts]),
-            texts=np.concatenate([part.texts for part in parts]),
-            node_data=joined_columns([part.node_data for part in parts]),
-            context=joined_columns([part.context for part in parts]),
-            fingerprint=parts[0].fingerprint,
-        )
+        return joined(list(parts))
 
     @classmethod
     def from_trees(
@@ -257,7 +225,7 @@ class Graphs:
         Graphs
             One of the kind "trees" for each tree.
         """
-        return cls(**pack_trees(trees, texts))
+        return cls(**pack_graphs("trees", tree_graphs(trees, texts)))
 
     @classmethod
     def from_networkx(
@@ -270,7 +238,7 @@ class Graphs:
         """Pack trees or other directed acyclic graphs from networkx.
 
         Nodes count in the order of ``graph.nodes``, and a node's children in the order of its
-        edges. Any shape without a cycle will do: one node, several roots, or several parts.
+        edges. A graph may have one node, several roots or several parts. A cycle is refused.
 
         Parameters
         ----------
@@ -278,30 +246,15 @@ class Graphs:
             Graphs whose edges point from parent to child. Parallel edges count once. The attributes
             of edges are not read; to keep an edge's label, make it a node between the two ends.
         label : str, default="label"
-            The attribute that holds each node's label. Labels are compared as strings, so ``1`` and
-            ``"1"`` are the same.
+            The attribute that holds each node's label, which is compared as a string.
         features : str, optional
             The attribute that holds a node's number or vector. By default it is ``features`` or
-            ``x``. Nodes without it get zeros. Neural classifiers read features, and tree kernels do
-            not.
+            ``x``. Nodes without it get zeros. Only the neural classifiers read features.
 
         Returns
         -------
         Graphs
             One of the kind "dags" for each graph.
-
-        Raises
-        ------
-        ValueError
-            If a graph has a cycle, which the message spells out, or a node has no label.
-
-        Examples
-        --------
-        >>> import networkx as nx
-        >>> diamond = nx.DiGraph(["ab", "ac", "bd", "cd"])
-        >>> nx.set_node_attributes(diamond, {"a": "+", "b": "sin", "c": "cos", "d": "t"}, "label")
-        >>> Graphs.from_networkx([diamond])
-        Graphs(1 dags, 4 nodes, 0 features)
         """
         return cls(**pack_graphs("dags", networkx_graphs(graphs, label, features)))
 
@@ -326,10 +279,7 @@ class Graphs:
         >>> print(Graphs.from_python(["x = y + 1"]).to_trees()[0])
         (Assign (Name x) (BinOp (Name y) Add (Constant 1)))
         """
-        if isinstance(code, str) or not np.iterable(code):
-            raise TypeError(f"code is one {type(code).__name__}; expected a list. Pass [code].")
-        graphs = (python_graph(piece, position) for position, piece in enumerate(code))
-        return cls(**pack_graphs("dags", graphs))
+        return cls(**pack_graphs("dags", python_graphs(code)))
 
     @classmethod
     def from_conllu(
@@ -395,13 +345,7 @@ class Graphs:
         if self.kind == "arguments":
             raise ValueError(f"These graphs hold {self.kind}, not trees.")
         trees = in_preorder(self, "to_trees") if self.kind == "dags" else self
-        labels = trees.vocabulary[trees.labels]
-        parents = trees.parents
-        is_leaf = trees.is_leaf
-        return [
-            build_tree(labels[start:end], parents[start:end] - start, is_leaf[start:end])
-            for start, end in pairwise(self.node_offsets)
-        ]
+        return [tree.to_tree() for tree in flat_trees(trees)]
 
     def to_pyg(self) -> list["Data"]:
         """Convert to the objects of PyTorch Geometric.
@@ -436,12 +380,7 @@ class Graphs:
         """
         from skarg.structures._pyg import from_data
 
-        if hasattr(data, "to_data_list"):
-            data = data.to_data_list()
-        elif hasattr(data, "edge_stores"):
-            raise TypeError("data is a single graph; expected a list of them. Pass [data].")
-        parts = [cls(**from_data(graph, label, position)) for position, graph in enumerate(data)]
-        return cls.concatenate(parts)
+        return cls.concatenate(cls(**fields) for fields in from_data(data, label))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,22 +1,43 @@
 """Joining the packed arrays of several Graphs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skarg._utils.ragged import object_array, offsets_of
 
 if TYPE_CHECKING:
     from skarg.structures._graphs import Graphs
 
-# Each column has a type of its own: numbers, strings or vectors.
-Columns = Mapping[str, NDArray[Any]]
+
+def joined(parts: Sequence["Graphs"]) -> "Graphs":
+    """Return the graphs of all parts, with one vocabulary of the labels that are used."""
+    if not parts:
+        raise ValueError("There are no Graphs to concatenate.")
+    index: dict[str, int] = {}
+    labels = []
+    for position, part in enumerate(parts):
+        if not hasattr(part, "node_offsets"):
+            raise TypeError(f"parts[{position}] is a {type(part).__name__}; expected Graphs.")
+        _check_same_layout(parts[0], part, position)
+        used, codes = np.unique(part.labels, return_inverse=True)
+        places = [index.setdefault(label, len(index)) for label in part.vocabulary[used]]
+        labels.append(np.array(places, dtype=np.int32)[codes])
+    fields: dict[str, Any] = {}
+    for name in ("spans", "edges", "edge_types", "features", "texts"):
+        fields[name] = np.concatenate([getattr(part, name) for part in parts])
+    for name in ("node_offsets", "edge_offsets", "feature_offsets"):
+        fields[name] = offsets_of(np.concatenate([np.diff(getattr(part, name)) for part in parts]))
+    for name in ("node_data", "context"):
+        tables = [getattr(part, name) for part in parts]
+        fields[name] = {key: np.concatenate([each[key] for each in tables]) for key in tables[0]}
+    vocabulary = object_array(list(index))
+    return replace(parts[0], labels=np.concatenate(labels), vocabulary=vocabulary, **fields)
 
 
-def check_same_layout(first: "Graphs", part: "Graphs", position: int) -> None:
-    """Refuse a ``part`` that was not made in the same way as the ``first``."""
+def _check_same_layout(first: "Graphs", part: "Graphs", position: int) -> None:
     unshared = sorted(part.context.keys() ^ first.context.keys())
     if unshared:
         column = unshared[0].partition("\t")[0]
@@ -29,30 +50,6 @@ def check_same_layout(first: "Graphs", part: "Graphs", position: int) -> None:
             f"Graphs {position} and 0 come from different transformers: "
             f"{_layout(part)} against {_layout(first)}."
         )
-
-
-def joined_labels(parts: Sequence["Graphs"]) -> tuple[NDArray[np.int32], NDArray[np.object_]]:
-    """Return the labels of all nodes, with one vocabulary of those that are used."""
-    index: dict[str, int] = {}
-    labels = []
-    for part in parts:
-        used, codes = np.unique(part.labels, return_inverse=True)
-        places = [index.setdefault(label, len(index)) for label in part.vocabulary[used]]
-        labels.append(np.array(places, dtype=np.int32)[codes])
-    return np.concatenate(labels), object_array(list(index))
-
-
-def joined_offsets(parts: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
-    """Return the offsets of all rows, one part after another."""
-    return offsets_of(np.concatenate([np.diff(offsets) for offsets in parts]))
-
-
-def joined_columns(parts: Sequence[Columns]) -> Columns:
-    """Return each column with the rows of all parts."""
-    joined = {}
-    for name in parts[0]:
-        joined[name] = np.concatenate([columns[name] for columns in parts])
-    return joined
 
 
 def _layout(graphs: "Graphs") -> tuple[object, ...]:

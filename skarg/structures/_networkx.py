@@ -61,4 +61,4 @@ def _convert(graph: Any, label: str, features: str | None, row: int) -> LooseGra
     numbers = {node: number for number, node in enumerate(graph)}
     edges = [(numbers[node], numbers[child]) for node in graph for child in graph.adj[node]]
     check_acyclic(edges, list(graph), f"Graph {row}")
-    return LooseGraph(labels, edges, matrix, text=str(graph.name))
+    return LooseGraph(labels, edges, [(-1, -1)] * len(labels), matrix, str(graph.name))

@@ -1,56 +1,111 @@
 """Checking graphs that users bring, and packing them into the arrays of ``Graphs``."""
 
 import re
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skarg._utils.ragged import object_array, offsets_of
+from skarg._utils.ragged import object_array
 
 _ADDRESS = re.compile(r"<.* at 0x[0-9A-Fa-f]+>")
 
 
 class LooseGraph(NamedTuple):
-    """One graph before it is packed; ``edges`` pairs the places of a parent and a child."""
+    """One graph before it is packed; ``edges`` pairs the places of a parent and a child.
+
+    ``spans`` and ``features`` have a row for each word of a tree, or else for each node.
+    """
 
     labels: Sequence[str]
-    edges: Any
-    features: NDArray[np.float32] | None = None
-    spans: Any = None
+    edges: Iterable[Sequence[int]]
+    spans: Sequence[tuple[int, int]]
+    features: NDArray[np.floating] | None = None
     text: str = ""
 
 
+def tree_edges(parents: list[int]) -> Iterable[tuple[int, int]]:
+    """Return the edges of a tree in pre-order."""
+    return zip(parents[1:], count(1))
+
+
 def pack_graphs(kind: str, graphs: Iterable[LooseGraph]) -> dict[str, Any]:
-    """Return the fields of ``Graphs``. A DAG without features gets zeros, if others have some."""
-    loose, index = list(graphs), dict[str, int]()
-    labels = [index.setdefault(label, len(index)) for graph in loose for label in graph.labels]
-    edges = [np.array(graph.edges, dtype=np.int32).reshape(-1, 2) for graph in loose]
-    spans = [np.full((len(g.labels), 2), -1) if g.spans is None else g.spans for g in loose]
-    widths = {row: g.features.shape[1] for row, g in enumerate(loose) if g.features is not None}
-    first, width = next(iter(widths.items()), (0, 0))
-    for row, other in widths.items():
-        if other != width:
-            raise ValueError(f"Graph {row} has {other} features, but graph {first} has {width}.")
-    features = [
-        np.zeros((len(g.labels), width), np.float32) if g.features is None else g.features
-        for g in loose
-    ]
+    """Return the fields of ``Graphs``. A graph without features gets zeros."""
+    index: defaultdict[str, int] = defaultdict(count().__next__)
+    labels = array("i")
+    edges = array("i")
+    spans = array("i")
+    ends = [(0, 0, 0)]
+    texts = []
+    featured = {}
+    for row, graph in enumerate(graphs):
+        labels.fromlist([index[label] for label in graph.labels])
+        edges.extend(chain.from_iterable(graph.edges))
+        spans.extend(chain.from_iterable(graph.spans))
+        ends.append((len(labels), len(edges) // 2, len(spans) // 2))
+        texts.append(graph.text)
+        if graph.features is not None:
+            featured[row] = graph.features
+    node_offsets, edge_offsets, feature_offsets = np.array(ends).T.copy()
+    pairs = np.array(edges).reshape(-1, 2)
+    node_spans = np.array(spans).reshape(-1, 2)
+    if kind == "trees":
+        shifted = pairs.T + np.repeat(node_offsets[:-1], np.diff(edge_offsets))
+        node_spans = _spans_of_phrases(node_spans, shifted, len(labels))
     return {
         "kind": kind,
-        "node_offsets": offsets_of([len(graph.labels) for graph in loose]),
-        "labels": np.array(labels, dtype=np.int32),
+        "node_offsets": node_offsets,
+        "labels": np.array(labels),
         "vocabulary": object_array(list(index)),
-        "spans": np.concatenate([np.zeros((0, 2)), *spans], dtype=np.int32, casting="unsafe"),
-        "edge_offsets": offsets_of([len(part) for part in edges]),
-        "edges": np.concatenate([np.zeros((0, 2), np.int32), *edges]),
-        "edge_types": np.zeros(sum(map(len, edges)), dtype=np.int8),
-        "feature_offsets": offsets_of([len(part) for part in features]),
-        "features": np.concatenate([np.zeros((0, width), np.float32), *features]),
-        "texts": object_array([graph.text for graph in loose]),
+        "spans": node_spans,
+        "edge_offsets": edge_offsets,
+        "edges": pairs,
+        "edge_types": np.zeros(len(pairs), dtype=np.int8),
+        "feature_offsets": feature_offsets,
+        "features": _stacked(featured, feature_offsets),
+        "texts": object_array(texts),
     }
+
+
+def _spans_of_phrases(
+    words: NDArray[np.int32], edge_index: NDArray[np.int64], n_nodes: int
+) -> NDArray[np.int32]:
+    """Give each node of some trees the characters from the first to the last of its known words."""
+    parents, children = edge_index
+    spans = np.full((n_nodes, 2), -1, dtype=np.int32)
+    spans[np.bincount(parents, minlength=n_nodes) == 0] = words
+    # As an unsigned number, the -1 of an unknown start is never the least.
+    starts = spans[:, 0].view(np.uint32)
+    ends = spans[:, 1]
+    above = np.arange(n_nodes)
+    above[children] = parents
+    # Each round reaches twice as far up as the last.
+    while True:
+        np.minimum.at(starts, above, starts.copy())
+        np.maximum.at(ends, above, ends.copy())
+        if np.array_equal(above[above], above):
+            return spans
+        above = above[above]
+
+
+def _stacked(
+    featured: dict[int, NDArray[np.floating]], offsets: NDArray[np.int64]
+) -> NDArray[np.floating]:
+    first, model = next(iter(featured.items()), (0, np.zeros((0, 0), np.float16)))
+    width = model.shape[1]
+    features = np.zeros((offsets[-1], width), model.dtype)
+    for row, own in featured.items():
+        if own.shape[1] != width:
+            raise ValueError(
+                f"Graph {row} has {own.shape[1]} features, but graph {first} has {width}."
+            )
+        features[offsets[row] : offsets[row + 1]] = own
+    return features
 
 
 def check_acyclic(edges: Iterable[Sequence[int]], names: Sequence[Any], place: str) -> None:

@@ -1,14 +1,33 @@
-"""Putting DAGs that are trees into the order that the code for trees relies on."""
+"""Pre-order, in which each node comes before its children."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from skarg.structures._graphs import Graphs
+
+_Node = TypeVar("_Node")
+
+
+def walk(
+    root: _Node, children: Callable[[_Node], Sequence[_Node]]
+) -> tuple[list[_Node], list[int]]:
+    """Return a tree's nodes in pre-order, and the place of each one's parent. Any depth will do."""
+    nodes: list[_Node] = []
+    parents = []
+    stack = [(root, -1)]
+    while stack:
+        node, parent = stack.pop()
+        for child in reversed(children(node)):
+            stack.append((child, len(nodes)))
+        nodes.append(node)
+        parents.append(parent)
+    return nodes, parents
 
 
 def child_lists(edge_index: NDArray[np.int64], n_nodes: int) -> list[list[int]]:
@@ -19,11 +38,12 @@ def child_lists(edge_index: NDArray[np.int64], n_nodes: int) -> list[list[int]]:
     return children
 
 
-def _preorder(graphs: "Graphs", owner: str) -> NDArray[np.int64]:
-    """List the nodes in pre-order, or tell ``owner``'s user which graph is no tree."""
-    edge_index, names = graphs.edge_index, graphs.vocabulary[graphs.labels]
-    n_parents = np.bincount(edge_index[1], minlength=len(names))
-    children, order = child_lists(edge_index, len(names)), []
+def in_preorder(graphs: "Graphs", owner: str) -> "Graphs":
+    """Renumber DAGs to lie as trees do, or tell ``owner``'s user which graph is no tree."""
+    names = graphs.vocabulary[graphs.labels]
+    n_parents = np.bincount(graphs.edge_index[1], minlength=len(names))
+    children = child_lists(graphs.edge_index, len(names))
+    order = np.empty(len(names), np.int64)
     for row, (start, end) in enumerate(pairwise(graphs.node_offsets.tolist())):
         roots = np.flatnonzero(n_parents[start:end] == 0)
         node = n_parents[start:end].argmax()
@@ -37,16 +57,7 @@ def _preorder(graphs: "Graphs", owner: str) -> NDArray[np.int64]:
                 f"{owner} takes only trees, but graph {row} is not a tree: {cause}. "
                 "TCGNNClassifier takes any DAG."
             )
-        stack = [start + roots[0]]
-        while stack:
-            order.append(stack.pop())
-            stack += reversed(children[order[-1]])
-    return np.array(order, dtype=np.int64)
-
-
-def in_preorder(graphs: "Graphs", owner: str) -> "Graphs":
-    """Renumber DAGs so that their nodes and edges lie as those of trees do."""
-    order = _preorder(graphs, owner)
+        order[start:end], _ = walk(start + int(roots[0]), children.__getitem__)
     places = np.argsort(order)
     edges = places[graphs.edge_index.T]
     by_child = np.argsort(edges[:, 1])

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch_geometric.data import Data
 
 from skarg.structures._packing import LooseGraph, as_features, as_label, check_acyclic, pack_graphs
+from skarg.structures._preorder import child_lists, walk
 
 if TYPE_CHECKING:
     from skarg.structures._graphs import Graphs
@@ -32,9 +33,16 @@ def to_data(graph: "Graphs") -> Data:
     )
 
 
-def from_data(data: Any, label: str | None, position: int) -> dict[str, Any]:
-    """Return the fields of ``Graphs`` of length one."""
-    place = f"Data object {position}"
+def from_data(data: Any, label: str | None) -> list[dict[str, Any]]:
+    """Return the fields of ``Graphs`` of length one for each graph of a list or a ``Batch``."""
+    if hasattr(data, "to_data_list"):
+        data = data.to_data_list()
+    elif hasattr(data, "edge_stores"):
+        raise TypeError("data is a single graph; expected a list of them. Pass [data].")
+    return [_fields(graph, label, f"Data object {row}") for row, graph in enumerate(data)]
+
+
+def _fields(data: Any, label: str | None, place: str) -> dict[str, Any]:
     if not isinstance(data, Data):
         raise TypeError(f"{place} is a {type(data).__name__}; expected torch_geometric.data.Data.")
     kind = data.get("kind")
@@ -48,9 +56,9 @@ def from_data(data: Any, label: str | None, position: int) -> dict[str, Any]:
     if len(stray := edges[(edges < 0) | (edges >= len(labels))]):
         raise ValueError(f"{place} has {len(labels)} nodes, but an edge at node {stray[0]}.")
     x = as_features(data.get("x", np.zeros((len(labels), 0))), len(labels), place)
+    if kind != "arguments" and not labels:
+        raise ValueError(f"{place} has no nodes.")
     if kind == "dags":
-        if not labels:
-            raise ValueError(f"{place} has no nodes.")
         edges = edges[np.sort(np.unique(edges, axis=0, return_index=True)[1])]
         check_acyclic(edges.tolist(), range(len(labels)), place)
     elif kind == "trees":
@@ -60,10 +68,12 @@ def from_data(data: Any, label: str | None, position: int) -> dict[str, Any]:
                 "parent of node j + 1 to that node."
             )
         x = x[np.bincount(edges[:, 0], minlength=len(labels)) == 0]
+    fields = pack_graphs(kind, [LooseGraph(labels, edges.tolist(), [(-1, -1)] * len(x), x)])
     if not is_ours:
-        return pack_graphs(kind, [LooseGraph(labels, edges, x)])
-    spans = _array(data.span) if "span" in data else None
-    fields = pack_graphs(kind, [LooseGraph(labels, edges, x, spans, data.get("text", ""))])
+        return fields
+    fields["texts"][0] = data.get("text", "")
+    if "span" in data:
+        fields["spans"] = _array(data.span).astype(np.int32)
     with np.errstate(over="ignore"):
         # The transformers' vectors came in half precision, and go back to it.
         if kind != "dags" and np.array_equal(half := x.astype(np.float16), x):
@@ -99,11 +109,5 @@ def _array(values: Any) -> NDArray[Any]:
 def _is_preorder(edges: NDArray[Any], n_nodes: int) -> bool:
     if edges[:, 1].tolist() != list(range(1, n_nodes)):
         return False
-    path = [0]
-    for parent, child in edges.tolist():
-        while path and path[-1] != parent:
-            path.pop()
-        if not path:
-            return False
-        path.append(child)
-    return True
+    order, _ = walk(0, child_lists(edges.T, n_nodes).__getitem__)
+    return order == list(range(n_nodes))

@@ -3,14 +3,22 @@
 import ast
 import inspect
 import io
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from skarg.structures._packing import LooseGraph
+from skarg.structures._packing import LooseGraph, tree_edges
+from skarg.structures._preorder import walk
 
 
-def python_graph(code: Any, row: int) -> LooseGraph:
-    """Convert source text, an ``ast`` node, or an object whose source can be found."""
+def python_graphs(code: Iterable[object]) -> Iterator[LooseGraph]:
+    """Convert each source text, ``ast`` node, or object whose source can be found."""
+    if isinstance(code, str) or not isinstance(code, Iterable):
+        raise TypeError(f"code is one {type(code).__name__}; expected a list. Pass [code].")
+    return (_parse(piece, row) for row, piece in enumerate(code))
+
+
+def _parse(code: Any, row: int) -> LooseGraph:
     if isinstance(code, ast.AST):
         return _flatten(code, "", 0)
     try:
@@ -42,28 +50,22 @@ def _flatten(top: ast.AST, source: str, n_added: int) -> LooseGraph:
         inside = column if line.isascii() else len(line.encode()[:column].decode())
         return starts[number - 1 - n_added] + inside
 
-    labels: list[str] = []
-    edges: list[tuple[int, int]] = []
+    nodes, parents = walk(top, _children)
+    labels = [node if isinstance(node, str) else type(node).__name__ for node in nodes]
     spans: list[tuple[int, int]] = []
-    stack: list[tuple[Any, int]] = [(top, -1)]
-    while stack:
-        node, parent = stack.pop()
-        number = len(labels)
-        labels.append(node if isinstance(node, str) else type(node).__name__)
-        if parent >= 0:
-            edges.append((parent, number))
+    for node, parent in zip(nodes, parents, strict=True):
         if source and hasattr(node, "end_col_offset"):
             start = offset(node.lineno, node.col_offset)
             spans.append((start, offset(node.end_lineno, node.end_col_offset)))
         else:
             spans.append(spans[parent] if parent >= 0 else (-1, -1))
-        if not isinstance(node, str):
-            stack.extend((child, number) for child in reversed(_children(node)))
-    return LooseGraph(labels, edges, None, spans, source)
+    return LooseGraph(labels, tree_edges(parents), spans, text=source)
 
 
-def _children(node: ast.AST) -> list[ast.AST | str]:
+def _children(node: Any) -> list[Any]:
     """List the nodes and names under ``node``, but no ``Load`` or ``Store``, which say little."""
+    if isinstance(node, str):
+        return []
     if isinstance(node, ast.Constant | ast.MatchSingleton):
         return [repr(node.value)]
     fields = (value for name, value in ast.iter_fields(node) if name != "ctx")
