@@ -1,7 +1,10 @@
 """Gram matrices: cutting the work into tiles, running them on threads, and normalising."""
 
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +12,10 @@ from numpy.typing import NDArray
 from skarg.kernels._forest import Forest
 from skarg.kernels._index import build_index, prepare
 from skarg.kernels._loops import PTK, SSTK, STK, Floats, Index, Ints, fill
-from skarg.kernels._threads import count_threads, run_tasks
+from skarg.kernels._threads import count_threads
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
 # Nodes along each side of a tile. Ctrl-C is heard between tiles.
 _TILE_NODES = 1 << 15
@@ -30,8 +36,8 @@ class Gram:
     def __init__(
         self, forest: Forest, kernel: str, decay: float, mu: float, n_jobs: int | None
     ) -> None:
-        self._corpus = prepare(forest, kernel)
-        self._sizes = np.diff(self._corpus.nodes.offsets)
+        self._nodes = prepare(forest, kernel)
+        self._sizes = np.diff(self._nodes.offsets)
         self._settings = {"stk": STK, "sstk": SSTK, "ptk": PTK}[kernel], decay, mu
         self._n_threads = count_threads(n_jobs)
 
@@ -39,7 +45,7 @@ class Gram:
         """Return kernel values, not finite where they overflow; or their logarithms."""
         out = self._tiles(rows, columns, logs)
         if columns is None:
-            run_tasks(partial(_mirror, out), _strips(out), self._n_threads)
+            self._map(partial(_mirror, out), _strips(out))
         return out
 
     def normalized(self, rows: Ints, columns: Ints | None) -> Floats:
@@ -60,14 +66,14 @@ class Gram:
             if columns is None:
                 _mirror(out, strip)
 
-        run_tasks(finish, _strips(out), self._n_threads)
+        self._map(finish, _strips(out))
 
         # By Cauchy-Schwarz, a value can overflow only if one of its trees' own values does.
         if (extreme := _is_extreme(own_rows)).any():
             out[extreme] = self._from_logs(rows[extreme], rows if columns is None else columns)
             if columns is None:
                 out[:, extreme] = out[extreme].T
-                run_tasks(partial(_mirror, out), _strips(out), self._n_threads)
+                self._map(partial(_mirror, out), _strips(out))
         if columns is None:
             np.fill_diagonal(out, 1.0)
         elif (extreme := _is_extreme(own_columns)).any():
@@ -80,30 +86,19 @@ class Gram:
         columns = rows if columns is None else columns
         out = np.empty((len(rows), len(columns)))
         blocks = self._cut(columns, min(_TILE_NODES, _MAX_PAIRS // self._sizes[rows].max()))
-        indexes: dict[int, Index] = {}
 
-        def index_block(block: tuple[int, int]) -> None:
-            left, right = block
-            whole = np.array([0, right - left])
-            indexes[left] = build_index(self._corpus, columns[left:right], whole)
+        def index_block(block: slice) -> Index:
+            return build_index(self._nodes, columns[block], block.start)
 
-        def run(tile: tuple[int, int, int]) -> None:
-            left, top, bottom = tile
-            places = np.arange(top, bottom)
-            jobs = np.zeros((len(places), 4), np.int64)
-            jobs[:, 0], jobs[:, 3] = places, places * len(columns) + left
-            jobs[:, 2] = places - left if symmetric else len(columns)
-            self._fill(out, rows, indexes[left], jobs, logs)
+        def run(tile: tuple[Index, slice]) -> None:
+            index, strip = tile
+            if symmetric:
+                strip = slice(max(strip.start, index.left), strip.stop)
+            diagonal = strip.start if symmetric else len(columns)
+            fill(out[strip], self._nodes, rows[strip], index, diagonal, *self._settings, logs)
 
-        strips = self._cut(rows, _TILE_NODES // 4)
-        tiles = [
-            (left, max(top, left) if symmetric else top, bottom)
-            for left, _ in blocks
-            for top, bottom in strips
-            if bottom > left or not symmetric
-        ]
-        run_tasks(index_block, blocks, self._n_threads)
-        run_tasks(run, tiles, self._n_threads)
+        indexes = self._map(index_block, blocks)
+        self._map(run, product(indexes, self._cut(rows, _TILE_NODES // 4)))
         return out
 
     def _from_logs(self, rows: Ints, columns: Ints) -> Floats:
@@ -112,26 +107,34 @@ class Gram:
 
     def _own(self, trees: Ints, logs: bool | None = None) -> Floats:
         """Return each tree's kernel with itself."""
-        out = np.empty(len(trees))
+        # Keys that differ from tree to tree let each match only itself, so all can share a column.
+        tree = np.repeat(np.arange(len(self._sizes)), self._sizes) << 32
+        nodes = self._nodes._replace(
+            keys=self._nodes.keys + tree, subtrees=self._nodes.subtrees + tree
+        )
+        out = np.empty((len(trees), 1))
 
-        def run(strip: tuple[int, int]) -> None:
-            some = trees[strip[0] : strip[1]]
-            index = build_index(self._corpus, some, np.arange(len(some) + 1))
-            jobs = np.repeat(np.arange(len(some)), 4).reshape(-1, 4)
-            self._fill(out[strip[0] : strip[1]], some, index, jobs, logs)
+        def run(strip: slice) -> None:
+            index = build_index(nodes, trees[strip], 0)
+            index = index._replace(right=1, posting_columns=0 * index.posting_columns)
+            fill(out[strip], nodes, trees[strip], index, len(trees), *self._settings, logs)
 
-        run_tasks(run, self._cut(trees, _TILE_NODES), self._n_threads)
-        return out
+        self._map(run, self._cut(trees, _TILE_NODES))
+        return out[:, 0]
 
-    def _fill(self, out: Floats, trees: Ints, index: Index, jobs: Ints, logs: bool | None) -> None:
-        fill(out.reshape(-1), self._corpus.nodes, trees, index, jobs, *self._settings, logs)
+    def _map(self, work: Callable[[_Task], _Result], tasks: Iterable[_Task]) -> list[_Result]:
+        if self._n_threads == 1:
+            return list(map(work, tasks))
+        # After an error or Ctrl-C, ``map`` cancels the tasks that have not started.
+        with ThreadPoolExecutor(self._n_threads) as pool:
+            return list(pool.map(work, tasks))
 
-    def _cut(self, trees: Ints, n_nodes: int) -> list[tuple[int, int]]:
+    def _cut(self, trees: Ints, n_nodes: int) -> list[slice]:
         """Cut ``trees`` into runs of about equal size, so that threads finish together."""
         ends = np.cumsum(self._sizes[trees])
         n_runs = -(-ends[-1] // max(n_nodes, 1))
         starts = np.flatnonzero(np.diff((ends - 1) * n_runs // ends[-1], prepend=-1))
-        return list(pairwise([*starts.tolist(), len(trees)]))
+        return [slice(*run) for run in pairwise([*starts.tolist(), len(trees)])]
 
 
 def _is_extreme(own: Floats) -> NDArray[np.bool_]:

@@ -27,23 +27,24 @@ _compiled = njit(nogil=True, cache=True)
 
 
 class Nodes(NamedTuple):
-    """Trees in pre-order, with each node's key and children."""
+    """Trees in pre-order, with each node's key, its subtree's number and its children."""
 
     offsets: Ints
     keys: Ints
+    subtrees: Ints
     child_offsets: Ints
     children: Ints
 
 
 class Index(NamedTuple):
-    """Blocks of trees (columns), with one entry for each distinct subtree of a block.
+    """The trees of the columns from ``left`` to ``right``, with an entry for each distinct subtree.
 
-    A block's entries are sorted by key, then by the first column that has them. ``children`` are
-    entries too, each with its parent in ``owners``. An entry has a posting for each occurrence.
+    Entries are sorted by key, then by the first column that has them. ``children`` are entries too,
+    each with its parent in ``owners``. An entry has a posting for each occurrence.
     """
 
-    column_offsets: Ints
-    entry_offsets: Ints
+    left: int
+    right: int
     keys: Ints
     first_columns: Ints
     child_offsets: Ints
@@ -80,42 +81,6 @@ def intern(ids: Ints, items: Ints, parents: Ints, n_labels: int) -> None:
             numbers[slot] = n_numbers
             n_numbers += 1
         ids[parent] = numbers[slot]
-
-
-@_compiled
-def keep_nodes(
-    offsets: Ints, parents: Ints, keys: Ints, subtrees: Ints, lowest: int
-) -> tuple[Nodes, Ints]:
-    """Return the nodes whose subtree's number is at least ``lowest``, and those numbers.
-
-    It runs before the threads start, so it is compiled and overwrites its arguments to save time.
-    """
-    places = np.empty(len(parents), np.int64)
-    n_kept = tree = 0
-    for node in range(len(parents)):
-        parent = parents[node]
-        if parent < 0:
-            offsets[tree] = n_kept
-            tree += 1
-        places[node] = n_kept
-        parents[n_kept] = places[parent] if parent >= 0 else -1
-        keys[n_kept] = keys[node]
-        subtrees[n_kept] = subtrees[node]
-        n_kept += subtrees[node] >= lowest
-    offsets[tree] = n_kept
-
-    # A counting sort by parent: each count becomes an end and then, filled backwards, a start.
-    child_offsets = np.full(n_kept + 1, 0, np.int64)
-    children = places[: n_kept - tree]
-    for node in range(n_kept):
-        child_offsets[parents[node]] += parents[node] >= 0
-    for node in range(n_kept):
-        child_offsets[node + 1] += child_offsets[node]
-    for node in range(n_kept - 1, -1, -1):
-        if parents[node] >= 0:
-            child_offsets[parents[node]] -= 1
-            children[child_offsets[parents[node]]] = node
-    return Nodes(offsets, keys[:n_kept], child_offsets, children), subtrees[:n_kept]
 
 
 @_compiled
@@ -250,16 +215,14 @@ def _score_subsequences(
 
 
 @_compiled
-def _find_groups(keys: Ints, index: Index, block: int, last_column: int) -> Ints:
+def _find_groups(keys: Ints, index: Index, last_column: int) -> Ints:
     """Return, for each key, where its row of Δ starts and its group's first entry and size."""
     groups = np.empty((len(keys), 3), np.int64)
-    low = index.entry_offsets[block]
-    high = index.entry_offsets[block + 1]
     row = 0
     for node in range(len(keys)):
-        start = end = _first_above(index.keys, low, high, keys[node] - 1)
-        if start < high and index.keys[start] == keys[node]:
-            end = _first_above(index.keys, start, high, keys[node])
+        start = end = _first_above(index.keys, 0, len(index.keys), keys[node] - 1)
+        if start < len(index.keys) and index.keys[start] == keys[node]:
+            end = _first_above(index.keys, start, len(index.keys), keys[node])
             end = _first_above(index.first_columns, start, end, last_column)
         groups[node, 0] = row
         groups[node, 1] = start
@@ -274,39 +237,29 @@ def fill(
     nodes: Nodes,
     trees: Ints,
     index: Index,
-    jobs: Ints,
+    diagonal: int,
     kernel: int,
     decay: float,
     mu: float,
     logs: bool | None,
 ) -> None:
-    """Run ``jobs``, each a row of four numbers.
+    """Set the ``index``'s columns in a row of ``out`` for each of ``trees``.
 
-    They are: a place in ``trees``, a block of ``index``, the last column wanted from that block,
-    and where in the flat array ``out`` the block's first column goes.
+    Row ``i`` is right only up to the column ``diagonal + i``, which spares work on a triangle.
     """
     zero = _number(0.0, logs)
     stop = _number(1.0 if kernel == SSTK else 0.0, logs)
     decay = _number(decay, logs)
     mu = _number(mu, logs)
-    n_entries = n_slots = 0
-    for job in range(len(jobs)):
-        low = index.entry_offsets[jobs[job, 1]]
-        high = index.entry_offsets[jobs[job, 1] + 1]
-        n_entries = max(n_entries, high - low)
-        n_slots = max(n_slots, index.child_offsets[high] - index.child_offsets[low])
-    totals = np.full(n_entries, zero)
-    pending = np.full(n_entries, 0, np.int64)
-    reach = np.empty(n_slots)
+    totals = np.full(len(index.keys), zero)
+    pending = np.full(len(index.keys), 0, np.int64)
+    reach = np.empty(len(index.children))
     deltas = np.empty(0)
 
-    for job in range(len(jobs)):
-        tree = trees[jobs[job, 0]]
-        block = jobs[job, 1]
-        last_column = jobs[job, 2]
-        root = nodes.offsets[tree]
-        base = index.entry_offsets[block]
-        groups = _find_groups(nodes.keys[root : nodes.offsets[tree + 1]], index, block, last_column)
+    for place in range(len(trees)):
+        root = nodes.offsets[trees[place]]
+        keys = nodes.keys[root : nodes.offsets[trees[place] + 1]]
+        groups = _find_groups(keys, index, diagonal + place)
         if len(deltas) <= groups[-1, 0] + groups[-1, 2]:
             deltas = np.empty(groups[-1, 0] + groups[-1, 2] + 1)
         first_slot = nodes.child_offsets[root]
@@ -329,28 +282,27 @@ def fill(
             else:
                 _score_productions(deltas, groups, node, children, index, stop, decay, logs)
             # Nodes with one key are summed first, so that its postings are walked only once.
-            pending[start - base] = 1
-            sums = totals[start - base :]
+            pending[start] = 1
+            sums = totals[start:]
             scores = deltas[row:]
             for member in range(size):
                 sums[member] = _plus(sums[member], scores[member], logs)
 
-        width = index.column_offsets[block + 1] - index.column_offsets[block]
-        values = out[jobs[job, 3] : jobs[job, 3] + width]
-        for column in range(width):
-            values[column] = zero
+        values = out[place]
+        for slot in range(index.left, index.right):
+            values[slot] = zero
         for node in range(len(groups)):
             start = groups[node, 1]
             size = groups[node, 2]
-            if size == 0 or not pending[start - base]:
+            if size == 0 or not pending[start]:
                 continue
-            pending[start - base] = 0
+            pending[start] = 0
             low = index.posting_offsets[start]
             high = index.posting_offsets[start + size]
             entries = index.posting_entries[low:high]
             columns = index.posting_columns[low:high]
             for posting in range(high - low):
-                total = totals[np.uint64(entries[posting] - base)]
-                values[columns[posting]] = _plus(values[columns[posting]], total, logs)
+                column = columns[posting]
+                values[column] = _plus(values[column], totals[entries[posting]], logs)
             for member in range(size):
-                totals[start - base + member] = zero
+                totals[start + member] = zero

@@ -1,15 +1,9 @@
-"""How many threads a kernel may use, and running its tasks on them."""
+"""How many threads a kernel may use."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
-
-_Task = TypeVar("_Task")
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -26,32 +20,3 @@ def count_threads(n_jobs: int | None) -> int:
     else:
         cores = 1 if get_active_backend()[0].nesting_level else cpu_count()
     return max(cores + 1 + int(n_jobs), 1)
-
-
-def run_tasks(work: Callable[[_Task], None], tasks: Sequence[_Task], n_threads: int) -> None:
-    """Call ``work`` on each task, in order of starting."""
-    if n_threads == 1 or len(tasks) == 1:
-        for task in tasks:
-            work(task)
-        return
-    queue = deque(tasks)
-
-    def drain() -> None:
-        try:
-            while True:
-                try:
-                    task = queue.popleft()
-                except IndexError:
-                    return
-                work(task)
-        finally:
-            # After an error or Ctrl-C, only the tasks that have started are waited for.
-            queue.clear()
-
-    n_others = min(n_threads, len(tasks)) - 1
-    with ThreadPoolExecutor(n_others) as pool:
-        others = [pool.submit(drain) for _ in range(n_others)]
-        # Python delivers Ctrl-C to the calling thread, so that one takes tasks too.
-        drain()
-    for other in others:
-        other.result()
