@@ -145,7 +145,7 @@ def _outlines(documents: list[Document]) -> str:
     for document in documents:
         entries, alone = skarg.plotting.outline(document)
         lines.append(f"# {document.id}")
-        for i, depth, link, others in [*entries, *((i, 0, None, []) for i in alone)]:
+        for i, depth, link, others, *_ in [*entries, *((i, 0, None, []) for i in alone)]:
             part = document.components[i]
             links = "".join(_aim(each) for each in [link, *others] if each is not None)
             words = " ".join(part.text.split())

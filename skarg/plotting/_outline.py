@@ -10,12 +10,13 @@ _MAX_DEPTH = 5
 
 
 class Entry(NamedTuple):
-    """A component, the link that puts it under its parent, and its other outgoing links."""
+    """A component, the link that puts it under its parent, its other links, and its children."""
 
     component: int
     depth: int
     link: Link | None
     others: list[Link]
+    children: list["Entry"]
 
 
 def outline(document: Document) -> tuple[list[Entry], list[int]]:
@@ -44,7 +45,9 @@ def outline(document: Document) -> tuple[list[Entry], list[int]]:
             elif i not in entries:
                 up = upward[i] if depth else None
                 others = [link for link in outgoing[i] if link is not up]
-                entries[i] = Entry(i, depth, up, others)
+                entries[i] = Entry(i, depth, up, others, [])
+                if up:
+                    entries[up.target].children.append(entries[i])
                 waiting.extend((child, depth + 1) for child in reversed(children[i]))
     alone = [i for i in range(len(document.components)) if i not in entries]
     return list(entries.values()), alone

@@ -19,8 +19,8 @@ _UNENCODABLE = re.compile("[\0\ud800-\udfff]")
 def render(name: str, **views: object) -> str:
     """Fill the template ``name``, and embed the style sheet and the script of that name.
 
-    A template escapes every value but one with an ``__html__`` method, so views hold users' values
-    as plain ``str``.
+    A template escapes every value but one with an ``__html__`` method, so a user's value must
+    first become a plain ``str``, in a view or through the filter ``plain``.
     """
     folder = files("skarg.plotting") / "templates"
     style = (folder / "page.css").read_text("utf-8") + (folder / f"{name}.css").read_text("utf-8")
@@ -47,6 +47,7 @@ def _environment() -> "Environment":
         extensions=["jinja2.ext.do"],
     )
     environment.filters["counted"] = count
+    environment.filters["plain"] = str
     environment.filters["percent"] = "{:.0%}".format
     environment.filters["thousands"] = "{:,}".format
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

@@ -1,15 +1,28 @@
 """The HTML report: one offline file with each text beside its argument map."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from skarg._utils.files import write_atomically
 from skarg._utils.wording import count
-from skarg.io import as_documents, single_file
+from skarg.io import as_documents, node_type, single_file
+from skarg.plotting._outline import outline
 from skarg.plotting._page import render
-from skarg.plotting._report_views import Explanations, section
 from skarg.plotting._style import colour
 from skarg.structures import Document, Fragment
+
+Explanations = Sequence[Sequence[Fragment]]
+
+
+class _Passage(NamedTuple):
+    """A stretch of the text in which no component starts or ends."""
+
+    text: str
+    components: list[int]  # Those that cover it, the innermost first.
+    numbers: list[int]  # Of those that start here, from 1.
 
 
 def write_html(
@@ -62,14 +75,18 @@ def format_html(
     else:
         _check_fragments(fragments, documents)
     labels = {part.label for document in documents for part in document.components}
-    pairs = enumerate(zip(documents, fragments, strict=True), 1)
     return render(
         "report",
-        sections=[section(document, number, lists) for number, (document, lists) in pairs],
+        documents=documents,
+        fragments=fragments,
         styles={label: f"l{number}" for number, label in enumerate(sorted(labels))},
-        colour=colour,
         is_explained=any(map(any, fragments)),
         threshold=threshold,
+        colour=colour,
+        cut_at_strongest=_cut_at_strongest,
+        node_type=node_type,
+        outline=outline,
+        passages=_passages,
     )
 
 
@@ -89,3 +106,30 @@ def _check_fragments(fragments: Sequence[Explanations], documents: list[Document
 
 def _is_fragment_list(value: object) -> bool:
     return isinstance(value, Sequence) and all(isinstance(each, Fragment) for each in value)
+
+
+def _passages(document: Document) -> Iterator[_Passage]:
+    """Cut the text wherever a component starts or ends, since components may overlap."""
+    parts = document.components
+    opening = defaultdict(list)
+    closing = defaultdict(list)
+    for i, part in enumerate(parts):
+        for start, end in part.spans or [(part.start, part.end)]:
+            if start < end:
+                opening[start].append(i)
+                closing[end].append(i)
+    covering: set[int] = set()
+    for start, end in pairwise(sorted({0, len(document.text), *opening, *closing})):
+        covering = covering.difference(closing[start]).union(opening[start])
+        inner_first = sorted(covering, key=lambda i: (parts[i].end - parts[i].start, i))
+        numbers = [i + 1 for i in opening[start] if parts[i].start == start]
+        yield _Passage(document.text[start:end], inner_first, numbers)
+
+
+def _cut_at_strongest(text: str, fragments: Sequence[Fragment]) -> tuple[str, str, str]:
+    """Return what stands before, in and after the fragment that speaks most for the label."""
+    best = max(fragments, key=lambda fragment: fragment.weight, default=None)
+    if best is None or best.weight <= 0 or best.span[0] < 0:
+        return text, "", ""
+    start, end = best.span
+    return text[:start], text[start:end], text[end:]
