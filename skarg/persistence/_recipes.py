@@ -1,6 +1,5 @@
 """Objects that are stored as the arguments of a public constructor, not as their private state."""
 
-import sys
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from datetime import datetime
@@ -57,8 +56,9 @@ def take_apart(value: Any) -> tuple[str, dict[str, Any]] | None:
         return "number_check", {}
     if isinstance(value, type) and value.__module__.startswith("torch_geometric.nn.conv."):
         return "pyg_convolution", {"name": value.__name__}
-    taker = _TAKERS.get(kind.__module__.partition(".")[0])
-    return taker(value) if taker else None
+    if kind is sparse.csr_array:  # skops knows only sparse matrices.
+        return "csr_array", {n: getattr(value, n) for n in ("data", "indices", "indptr", "shape")}
+    return _take_by_name(value)
 
 
 def put_together(name: str, arguments: dict[str, Any]) -> Any:
@@ -85,18 +85,14 @@ def restore_requests(holder: Any, requests: dict[str, dict[str, Any]]) -> None:
         holder._metadata_request = request
 
 
-def _take_skarg(value: Any) -> tuple[str, dict[str, Any]] | None:
-    match type(value).__name__:
-        case "_LinkScorer":
+def _take_by_name(value: Any) -> tuple[str, dict[str, Any]] | None:
+    """Know the classes that are private, or slow to import."""
+    match type(value).__module__.partition(".")[0], type(value).__name__:
+        case "skarg", "_LinkScorer":
             return "link_scorer", {"metric": value.metric}
-        case "_DocumentScorer":
+        case "skarg", "_DocumentScorer":
             return value.metric.__name__.replace("_f1", "_scorer"), {"match": value.match}
-    return None
-
-
-def _take_sklearn(value: Any) -> tuple[str, dict[str, Any]] | None:
-    match type(value).__name__:
-        case "_Scorer":
+        case "sklearn", "_Scorer":
             return "scorer", {
                 "metric": value._score_func,
                 "greater_is_better": value._sign > 0,
@@ -104,39 +100,31 @@ def _take_sklearn(value: Any) -> tuple[str, dict[str, Any]] | None:
                 "options": value._kwargs,
                 "requests": requests_of(value),
             }
-        case "Tree":
+        case "sklearn", "Tree":
             return "tree", _trees.take_tree(value)
-        case "TreePredictor":
+        case "sklearn", "TreePredictor":
             return "histogram_tree", _trees.take_histogram_tree(value)
-        case "_CVIterableWrapper":
+        case "sklearn", "_CVIterableWrapper":
             return "splits", {"splits": value.cv}
-        case "_PassthroughScorer":
+        case "sklearn", "_PassthroughScorer":
             return "own_score", {"estimator": value._estimator}
-        case "_MultimetricScorer":
+        case "sklearn", "_MultimetricScorer":
             return "scorers", {"scorers": value._scorers, "raise_exc": value._raise_exc}
-    return None
+        case "scipy", _ if hasattr(value, "dist"):
+            name = value.dist.name
+            if type(value.dist) is type(getattr(stats, str(name), None)):
+                return "scipy_distribution", {"name": name, "args": value.args, "kwds": value.kwds}
+        case "optuna", name if name.endswith("Distribution"):
+            from optuna.distributions import distribution_to_json
 
-
-def _take_scipy(value: Any) -> tuple[str, dict[str, Any]] | None:
-    if type(value) is sparse.csr_array:  # skops knows only sparse matrices.
-        return "csr_array", {n: getattr(value, n) for n in ("data", "indices", "indptr", "shape")}
-    family = getattr(value, "dist", None)
-    if type(family) is type(getattr(stats, str(getattr(family, "name", "")), 0)):
-        return "scipy_distribution", {"name": family.name, "args": value.args, "kwds": value.kwds}  # type: ignore[union-attr]
-    return None
-
-
-def _take_optuna(value: Any) -> tuple[str, dict[str, Any]] | None:
-    optuna = sys.modules["optuna"]
-    if isinstance(value, optuna.distributions.BaseDistribution):
-        return "optuna_distribution", {"text": optuna.distributions.distribution_to_json(value)}
-    if isinstance(value, optuna.Study):
-        return "optuna_study", {
-            "name": value.study_name,
-            "directions": [direction.name.lower() for direction in value.directions],
-            "user_attrs": value.user_attrs,
-            "trials": [_take_trial(trial) for trial in value.trials],
-        }
+            return "optuna_distribution", {"text": distribution_to_json(value)}
+        case "optuna", "Study":
+            return "optuna_study", {
+                "name": value.study_name,
+                "directions": [direction.name.lower() for direction in value.directions],
+                "user_attrs": value.user_attrs,
+                "trials": [_take_trial(trial) for trial in value.trials],
+            }
     return None
 
 
@@ -214,12 +202,6 @@ def _pyg_convolution(name: str) -> Any:
     return getattr(conv, name)
 
 
-_TAKERS: dict[str, Callable[[Any], tuple[str, dict[str, Any]] | None]] = {
-    "optuna": _take_optuna,
-    "scipy": _take_scipy,
-    "skarg": _take_skarg,
-    "sklearn": _take_sklearn,
-}
 _MAKERS: dict[str, Callable[..., Any]] = {
     "bunch": lambda items: Bunch(**items),
     "component_scorer": metrics.component_scorer,
