@@ -123,7 +123,8 @@ def component_scorer(*, match: str = "overlap") -> Callable[..., float]:
         It takes a fitted miner, ``X`` and ``y``, and returns the score. The annotations are ``y``,
         or ``X`` itself if there is no ``y``.
     """
-    return _DocumentScorer(component_f1, _checked(match))
+    check("match", match, list(_UNITS))
+    return _DocumentScorer(component_f1, match)
 
 
 def relation_scorer(*, match: str = "overlap") -> Callable[..., float]:
@@ -140,7 +141,8 @@ def relation_scorer(*, match: str = "overlap") -> Callable[..., float]:
         It takes a fitted miner, ``X`` and ``y``, and returns the score. The annotations are ``y``,
         or ``X`` itself if there is no ``y``.
     """
-    return _DocumentScorer(relation_f1, _checked(match))
+    check("match", match, list(_UNITS))
+    return _DocumentScorer(relation_f1, match)
 
 
 @dataclass(frozen=True)
@@ -157,16 +159,11 @@ class _DocumentScorer:
         return self.metric([gold[i] for i in rows], [predicted[i] for i in rows], match=self.match)
 
 
-def _checked(match: str) -> str:
-    check("match", match, list(_UNITS))
-    return match
-
-
 def _matches(
     y_true: Sequence[Document], y_pred: Sequence[Document], match: str
 ) -> Iterator[tuple[Document, Document, Pairs]]:
     """Yield each pair of documents with all pairs of their components that match in place."""
-    unit = _UNITS[_checked(match)]
+    check("match", match, list(_UNITS))
     gold = check_documents(y_true, "y_true")
     given = check_documents(y_pred, "y_pred")
     if len(gold) != len(given):
@@ -179,7 +176,7 @@ def _matches(
                 f"Document {position} has another text in y_pred than in y_true, so their offsets "
                 "cannot be compared. Check that both are in the same order."
             )
-        units = [found.span() for found in unit.finditer(true.text)]
+        units = [found.span() for found in _UNITS[match].finditer(true.text)]
         a = _coverage(true, units)
         b = _coverage(predicted, units)
         shared = (a @ b.T).tocoo()

@@ -21,25 +21,21 @@ from skarg.structures import (
 
 # One document's links.
 LinkEntry: TypeAlias = Document | ArrayLike | sparray | spmatrix
+_Entries: TypeAlias = Iterable[LinkEntry]
 _FOR_MINED = " relation_f1 scores the links between mined components."
 
 
 def link_precision(
-    y_true: Iterable[LinkEntry],
-    y_pred: Iterable[LinkEntry],
-    *,
-    sample_weight: ArrayLike | None = None,
+    y_true: _Entries, y_pred: _Entries, *, sample_weight: ArrayLike | None = None
 ) -> float:
     """Return the share of predicted links that are right, pooled over documents.
 
     Parameters
     ----------
     y_true : list of Document, or of link matrices
-        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
-        argument ``i`` links to argument ``j``. Documents that are not annotated are left out.
+        The true links of each document, as :func:`link_f1` describes them.
     y_pred : list of link matrices, or of Document
-        The predicted links, as a link predictor's ``predict`` returns them. A Document must have
-        the same components as the true one.
+        The predicted links, as a link predictor's ``predict`` returns them.
     sample_weight : array-like of shape (n_documents,), optional
         How much each pair of a document counts. By default all count alike.
 
@@ -52,21 +48,16 @@ def link_precision(
 
 
 def link_recall(
-    y_true: Iterable[LinkEntry],
-    y_pred: Iterable[LinkEntry],
-    *,
-    sample_weight: ArrayLike | None = None,
+    y_true: _Entries, y_pred: _Entries, *, sample_weight: ArrayLike | None = None
 ) -> float:
     """Return the share of true links that are found, pooled over documents.
 
     Parameters
     ----------
     y_true : list of Document, or of link matrices
-        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
-        argument ``i`` links to argument ``j``. Documents that are not annotated are left out.
+        The true links of each document, as :func:`link_f1` describes them.
     y_pred : list of link matrices, or of Document
-        The predicted links, as a link predictor's ``predict`` returns them. A Document must have
-        the same components as the true one.
+        The predicted links, as a link predictor's ``predict`` returns them.
     sample_weight : array-like of shape (n_documents,), optional
         How much each pair of a document counts. By default all count alike.
 
@@ -78,12 +69,7 @@ def link_recall(
     return float(metrics.recall_score(**_pairs(y_true, y_pred, sample_weight), zero_division=0))
 
 
-def link_f1(
-    y_true: Iterable[LinkEntry],
-    y_pred: Iterable[LinkEntry],
-    *,
-    sample_weight: ArrayLike | None = None,
-) -> float:
+def link_f1(y_true: _Entries, y_pred: _Entries, *, sample_weight: ArrayLike | None = None) -> float:
     """Return the F1 of the link class, pooled over all ordered pairs of distinct arguments.
 
     F1 is the harmonic mean of :func:`link_precision` and :func:`link_recall`.
@@ -121,21 +107,16 @@ def link_f1(
 
 
 def link_macro_f1(
-    y_true: Iterable[LinkEntry],
-    y_pred: Iterable[LinkEntry],
-    *,
-    sample_weight: ArrayLike | None = None,
+    y_true: _Entries, y_pred: _Entries, *, sample_weight: ArrayLike | None = None
 ) -> float:
     """Return the mean F1 of the classes link and no link, over all ordered pairs of arguments.
 
     Parameters
     ----------
     y_true : list of Document, or of link matrices
-        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
-        argument ``i`` links to argument ``j``. Documents that are not annotated are left out.
+        The true links of each document, as :func:`link_f1` describes them.
     y_pred : list of link matrices, or of Document
-        The predicted links, as a link predictor's ``predict`` returns them. A Document must have
-        the same components as the true one.
+        The predicted links, as a link predictor's ``predict`` returns them.
     sample_weight : array-like of shape (n_documents,), optional
         How much each pair of a document counts. By default all count alike.
 
@@ -149,21 +130,16 @@ def link_macro_f1(
 
 
 def link_balanced_accuracy(
-    y_true: Iterable[LinkEntry],
-    y_pred: Iterable[LinkEntry],
-    *,
-    sample_weight: ArrayLike | None = None,
+    y_true: _Entries, y_pred: _Entries, *, sample_weight: ArrayLike | None = None
 ) -> float:
     """Return the mean recall of the classes, link and no link, that occur in ``y_true``.
 
     Parameters
     ----------
     y_true : list of Document, or of link matrices
-        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
-        argument ``i`` links to argument ``j``. Documents that are not annotated are left out.
+        The true links of each document, as :func:`link_f1` describes them.
     y_pred : list of link matrices, or of Document
-        The predicted links, as a link predictor's ``predict`` returns them. A Document must have
-        the same components as the true one.
+        The predicted links, as a link predictor's ``predict`` returns them.
     sample_weight : array-like of shape (n_documents,), optional
         How much each pair of a document counts. By default all count alike.
 
@@ -177,18 +153,14 @@ def link_balanced_accuracy(
 
 
 def link_average_precision(
-    y_true: Iterable[LinkEntry],
-    y_score: Iterable[LinkEntry],
-    *,
-    sample_weight: ArrayLike | None = None,
+    y_true: _Entries, y_score: _Entries, *, sample_weight: ArrayLike | None = None
 ) -> float:
     """Return the area under the link class's precision-recall curve, which needs no threshold.
 
     Parameters
     ----------
     y_true : list of Document, or of link matrices
-        The true links of each document. A matrix, dense or sparse, has a 1 at ``[i, j]`` if
-        argument ``i`` links to argument ``j``. Documents that are not annotated are left out.
+        The true links of each document, as :func:`link_f1` describes them.
     y_score : list of matrices
         Each pair's probability, as a link predictor's ``predict_proba`` returns them.
     sample_weight : array-like of shape (n_documents,), optional
@@ -250,10 +222,7 @@ class _LinkScorer:
 
 
 def _pairs(
-    y_true: Iterable[LinkEntry],
-    other: Iterable[LinkEntry],
-    weights: ArrayLike | None,
-    name: str = "y_pred",
+    y_true: _Entries, other: _Entries, weights: ArrayLike | None, name: str = "y_pred"
 ) -> dict[str, Any]:
     """Return the keyword arguments of a scikit-learn metric, with a row for each pair."""
     true_entries = link_entries(y_true, "y_true")

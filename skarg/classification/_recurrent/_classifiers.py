@@ -147,7 +147,8 @@ class TreeLSTMClassifier(TreeClassifier):
     """Classify trees with a tree-structured long short-term memory network (Tree-LSTM).
 
     Each node's state is made from the sum of its children's, as in Tai et al. [1]_, and the root's
-    state decides the class.
+    state decides the class. It trains as :class:`BiLSTMClassifier` does, whose page says more about
+    each parameter.
 
     Parameters
     ----------
@@ -156,9 +157,7 @@ class TreeLSTMClassifier(TreeClassifier):
     dropout : float, default=0.3
         The share of inputs that each training step hides. More of it guards against overfitting.
     class_weight : dict or "balanced", optional
-        Weights for the classes in the loss; "balanced" gives each class the same total. By default
-        all samples count alike. The weights move :meth:`predict`, and are taken out of
-        :meth:`predict_proba`.
+        Weights for the classes in the loss; "balanced" gives each class the same total.
     n_init : int, default=1
         Train from this many random starts, and keep the best on the validation set.
     learning_rate : float, default=0.003
@@ -168,26 +167,21 @@ class TreeLSTMClassifier(TreeClassifier):
     batch_size : int, default=32
         The number of samples in a training step.
     max_epochs : int or "auto", default="auto"
-        The most passes over the training samples. "auto" is 12, or up to 40 on fewer than about
-        1,100 samples, so as to allow 400 steps.
+        The most passes over the training samples. "auto" is 12, or up to 40 on few samples.
     epoch_size : int or None, default=20000
         The most samples that an epoch draws, afresh each time. None takes them all.
     validation_fraction : float, default=0.1
-        The share held out to pick the best epoch, by whole groups and with all copies of a text.
-        With 0, or with too few distinct texts to spare any, the last epoch is kept.
+        The share held out to pick the best epoch. With 0, the last epoch is kept.
     patience : int or None, default=4
         Stop after this many epochs without a better one, but not before 200 steps. None runs all.
     warm_start : bool, default=False
-        Let ``fit`` go on from the fitted weights for up to ``max_epochs`` more, on the same data or
-        on new data. A new class is refused, and so is a change to the network's shape.
+        Let ``fit`` go on from the fitted weights for up to ``max_epochs`` more.
     callbacks : list of skorch callbacks, optional
-        Run for each network that is trained, to log, checkpoint or schedule it. Set this back to
-        None before :func:`skarg.save`.
+        Run for each network that is trained. Set this back to None before :func:`skarg.save`.
     device : str, default="auto"
         The torch device to run on. "auto" is CUDA where there is one, and else the CPU.
     random_state : int or RandomState, optional
-        Fixes the validation set, the first weights, the order of samples and the dropout. A fit
-        then repeats exactly on one CPU with the same number of threads.
+        Fixes the validation set, the first weights, the order of samples and the dropout.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -196,8 +190,7 @@ class TreeLSTMClassifier(TreeClassifier):
     classes_ : ndarray of shape (n_classes,)
         The sorted classes. After an indicator matrix, the names or numbers of its columns.
     decision_weights_ : ndarray of shape (n_classes,)
-        How far ``class_weight`` favours each class. :meth:`predict` gives the class whose
-        probability times this is largest, or the labels whose odds times this are above 1.
+        How far ``class_weight`` favours each class in :meth:`predict`.
     history_ : skorch.history.History
         For each epoch ``train_loss``, ``valid_loss`` and ``valid_score`` (macro F1).
     best_epoch_ : int
