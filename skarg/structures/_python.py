@@ -40,7 +40,7 @@ def _parse(code: Any, row: int) -> LooseGraph:
     return _flatten(body[0] if len(body) == 1 else ast.Module(body, []), source, n_added)
 
 
-def _flatten(top: ast.AST, source: str, n_added: int) -> LooseGraph:
+def _flatten(top: Any, source: str, n_added: int) -> LooseGraph:
     lines = io.StringIO(source, newline="").readlines()
     starts = [0, *accumulate(map(len, lines))]
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise, repeat
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skarg.structures._escapes import unescape_word
 from skarg.structures._packing import LooseGraph, tree_edges
@@ -31,7 +31,9 @@ class FlatTree(NamedTuple):
         from nltk import Tree
 
         words = set(self.leaves) - {0}
-        nodes = [name if i in words else Tree(name, []) for i, name in enumerate(self.names)]
+        nodes: list[Any] = [
+            name if i in words else Tree(name, []) for i, name in enumerate(self.names)
+        ]
         for parent, child in tree_edges(self.parents):
             nodes[parent].append(nodes[child])
         return nodes[0]
