@@ -1,6 +1,6 @@
 """Gram matrices: cutting the work into tiles, running them on threads, and normalising."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise, product
@@ -98,7 +98,7 @@ class Gram:
             fill(out[strip], self._nodes, rows[strip], index, diagonal, *self._settings, logs)
 
         indexes = self._map(index_block, blocks)
-        self._map(run, product(indexes, self._cut(rows, _TILE_NODES // 4)))
+        self._map(run, list(product(indexes, self._cut(rows, _TILE_NODES // 4))))
         return out
 
     def _from_logs(self, rows: Ints, columns: Ints) -> Floats:
@@ -122,8 +122,8 @@ class Gram:
         self._map(run, self._cut(trees, _TILE_NODES))
         return out[:, 0]
 
-    def _map(self, work: Callable[[_Task], _Result], tasks: Iterable[_Task]) -> list[_Result]:
-        if self._n_threads == 1:
+    def _map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
+        if self._n_threads == 1 or len(tasks) == 1:
             return list(map(work, tasks))
         # After an error or Ctrl-C, ``map`` cancels the tasks that have not started.
         with ThreadPoolExecutor(self._n_threads) as pool:
