@@ -47,7 +47,7 @@ def write_summary(summary: "Summary", path: str | os.PathLike[str]) -> None:
 def format_summary_html(summary: "Summary") -> str:
     """Return the page."""
     index = Index(summary)
-    cards = [views.card(index, reason) for reason in index.reasons]
+    cards = [views.Card(index, reason) for reason in index.reasons]
     return render(
         "summary",
         topic=str(summary.topic),
@@ -55,12 +55,12 @@ def format_summary_html(summary: "Summary") -> str:
         names=NAMES,
         sides=SIDES,
         unsure_below=UNSURE,
-        split=views.split(index),
+        split=views.Split(index),
         cards=cards,
         cards_of={side: [card for card in cards if card.reason.side == side] for side in SIDES},
         breakdowns=[views.breakdown(index, grouping) for grouping in index.by],
-        replies=views.replies(index),
-        letters=views.letters(index),
+        replies=views.Replies(index),
+        letters=views.Letters(index),
         unmatched={side: views.unmatched(index, side) for side in SIDES},
-        doubts=views.doubts(index),
+        doubts=views.Doubts(index),
     )

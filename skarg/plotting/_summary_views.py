@@ -36,31 +36,40 @@ _ROLES = {
 _LISTED = 5
 _LONGEST_QUOTE = 420
 
-# The parts of a phrase such as "2 in support, 1 neither", by the words after each number.
-Tally = dict[str, Selection]
 
-
-@dataclass
 class Quote:
     """A comment or a passage, with the link to its place."""
 
-    words: str
-    citation: str
-    place: Selection
-    stance: str
+    def __init__(self, index: Index, item: Item) -> None:
+        row = row_of(item)
+        self.words = index.words(item)
+        if len(self.words) > _LONGEST_QUOTE:
+            opening = self.words[: 2 * _LONGEST_QUOTE]
+            self.words = shorten(opening, _LONGEST_QUOTE, placeholder=" […]")
+        self.citation = f"comment {index.id[row]}"[:40]
+        self.place = Selection(f"Comment {index.id[row]}", [item])
+        self.stance = index.stance[row]
 
 
-@dataclass
 class Split:
-    """Where people stand."""
+    """Where people stand, and what was set aside."""
 
-    sides: dict[str, Selection]
-    counted: Selection
-    received: Selection
-    set_aside: Tally
-    with_copies: Tally
-    is_mostly_unclear: bool
-    lead: int
+    def __init__(self, index: Index) -> None:
+        rows = range(len(index.text))
+        self.received = Selection("Every row", rows)
+        self.sides = {side: Selection(NAMES[side], index.of[side]) for side in SIDES}
+        self.counted = Selection("Counted", sorted(row for side in SIDES for row in index.of[side]))
+        set_aside = {"repeating another comment": Selection("Further copies", index.copies)}
+        for stance, words in _SET_ASIDE.items():
+            set_aside[words] = Selection(NAMES[stance], index.of[stance])
+        self.set_aside = {words: each for words, each in set_aside.items() if each.size}
+        self.with_copies = {}
+        for side in ("for", "against"):
+            own = [row for row in rows if index.stance[row] == side]
+            self.with_copies[side] = Selection(f"{NAMES[side]}, with copies", own)
+        n_sided = len(index.of["for"]) + len(index.of["against"])
+        self.is_mostly_unclear = 2 * n_sided < self.counted.size + len(index.of["off-topic"])
+        self.lead = abs(len(index.of["for"]) - len(index.of["against"]))
 
 
 @dataclass
@@ -71,15 +80,68 @@ class Examples:
     quotes: list[Quote]
 
 
-@dataclass
 class Card:
-    """A reason."""
+    """A reason, with who gives it and its quotes."""
 
-    reason: Reason
-    given: Selection
-    source: Selection  # The passage from which its wording comes, if there is one.
-    groups: list[tuple[str, Selection]]
-    roles: list[tuple[str, str, Examples]]  # Each with its name and its heading.
+    def __init__(self, index: Index, reason: Reason) -> None:
+        stated = reason.passages["reason"]
+        self.reason = reason
+        self.given = Selection(reason.title, index.once(stated))
+        wording = _alphanumeric(reason.text)
+        source = [each for each in stated if _alphanumeric(index.words(each)) == wording][:1]
+        # The passage from which its wording comes, if there is one.
+        self.source = Selection(reason.title, source)
+        self.groups = []
+        for by in index.by:
+            by_size = sorted(index.grouped(stated, by).items(), key=lambda pair: -len(pair[1]))
+            for value, items in by_size[:_LISTED]:
+                self.groups.append((value, Selection(f"{reason.title} ({value})", items)))
+        shown = {words.casefold() for words in [reason.text, *map(index.words, source)]}
+        self.roles = []
+        for role, (heading, limit) in _ROLES.items():
+            comments = Selection(f"{heading}: {reason.title}", index.once(reason.passages[role]))
+            quotes = _fresh_quotes(index, comments, limit, shown)
+            if quotes:
+                self.roles.append((role, heading, Examples(comments, quotes)))
+
+
+class Replies:
+    """How the replies relate to their parents, in all and for the most answered posts."""
+
+    def __init__(self, index: Index) -> None:
+        rows = [row for row, relation in enumerate(index.relation) if relation]
+        self.tally = _by_relation(index, rows, "Replies")
+        answered = Counter(parent for parent in index.parent if parent >= 0)
+        self.posts = []
+        for post, _ in answered.most_common(2 * _LISTED):
+            answers = [row for row in rows if index.parent[row] == post]
+            tally = _by_relation(index, answers, f"Replies to {index.id[post]}")
+            self.posts.append((Quote(index, post), tally))
+
+
+class Letters:
+    """The texts that came more than once, and the commonest of them with their copies."""
+
+    def __init__(self, index: Index) -> None:
+        sizes = Counter(index.original[row] for row in index.copies)
+        self.texts = Selection("Comments sent more than once", list(sizes))
+        self.commonest = []
+        for first, _ in sizes.most_common(_LISTED):
+            rows = [row for row, original in enumerate(index.original) if original == first]
+            copies = Selection(f"Copies of comment {index.id[first]}", rows)
+            self.commonest.append((Quote(index, first), copies))
+
+
+class Doubts:
+    """The comments of which the models are least sure."""
+
+    def __init__(self, index: Index) -> None:
+        sided = index.of["for"] + index.of["against"]
+        sureness = {row: max(index.p_for[row], 1 - index.p_for[row]) for row in sided}
+        self.mean_sureness = min(0.99, sum(sureness.values()) / len(sided)) if sided else None
+        unsure = sorted((row for row in sided if sureness[row] < UNSURE), key=sureness.__getitem__)
+        self.unsure = Selection("The least certain sides", unsure)
+        self.loose = Selection("The loosest matches", index.loose)
 
 
 @dataclass
@@ -90,76 +152,6 @@ class Group:
     comments: Selection
     sides: dict[str, Selection]
     commonest_reason: tuple[str, Selection] | None
-
-
-@dataclass
-class Replies:
-    """How the replies relate to their parents, in all and for the most answered posts."""
-
-    tally: Tally
-    posts: list[tuple[Quote, Tally]]
-
-
-@dataclass
-class Letters:
-    """The texts that came more than once, and the commonest of them with their copies."""
-
-    texts: Selection
-    commonest: list[tuple[Quote, Selection]]
-
-
-@dataclass
-class Doubts:
-    """How far to trust the sides and the reasons."""
-
-    mean_sureness: float | None
-    unsure: Selection
-    loose: Selection
-
-
-def split(index: Index) -> Split:
-    """Count the sides, and what was set aside."""
-    rows = range(len(index.text))
-    sides = {side: Selection(NAMES[side], index.of[side]) for side in SIDES}
-    counted = sorted(row for side in SIDES for row in index.of[side])
-    set_aside = {"repeating another comment": Selection("Further copies", index.copies)}
-    for stance, words in _SET_ASIDE.items():
-        set_aside[words] = Selection(NAMES[stance], index.of[stance])
-    with_copies = {}
-    for side in ("for", "against"):
-        own = [row for row in rows if index.stance[row] == side]
-        with_copies[side] = Selection(f"{NAMES[side]}, with copies", own)
-    n_sided = sides["for"].size + sides["against"].size
-    return Split(
-        sides=sides,
-        counted=Selection("Counted", counted),
-        received=Selection("Every row", rows),
-        set_aside={words: each for words, each in set_aside.items() if each.size},
-        with_copies=with_copies if index.copies else {},
-        is_mostly_unclear=2 * n_sided < len(counted) + len(index.of["off-topic"]),
-        lead=abs(sides["for"].size - sides["against"].size),
-    )
-
-
-def card(index: Index, reason: Reason) -> Card:
-    """Tell who gives a reason, and choose its quotes."""
-    stated = reason.passages["reason"]
-    wording = _alphanumeric(reason.text)
-    source = next(([each] for each in stated if _alphanumeric(index.words(each)) == wording), [])
-    groups = []
-    for by in index.by:
-        largest_first = sorted(index.grouped(stated, by).items(), key=lambda pair: -len(pair[1]))
-        for value, items in largest_first[:_LISTED]:
-            groups.append((value, Selection(f"{reason.title} ({value})", items)))
-    shown = {words.casefold() for words in [reason.text, *map(index.words, source)]}
-    roles = []
-    for role, (heading, limit) in _ROLES.items():
-        comments = Selection(f"{heading}: {reason.title}", index.once(reason.passages[role]))
-        quotes = _fresh_quotes(index, comments, limit, shown)
-        if quotes:
-            roles.append((role, heading, Examples(comments, quotes)))
-    given = Selection(reason.title, index.once(stated))
-    return Card(reason, given, Selection(reason.title, source), groups, roles)
 
 
 def breakdown(index: Index, by: Grouping) -> tuple[str, list[Group]]:
@@ -185,58 +177,14 @@ def breakdown(index: Index, by: Grouping) -> tuple[str, list[Group]]:
     return by.name, groups
 
 
-def replies(index: Index) -> Replies:
-    """Count the replies by their relation."""
-    rows = [row for row, relation in enumerate(index.relation) if relation]
-    answered = Counter(parent for parent in index.parent if parent >= 0)
-    posts = []
-    for post, _ in answered.most_common(2 * _LISTED):
-        answers = [row for row in rows if index.parent[row] == post]
-        tally = _by_relation(index, answers, f"Replies to {index.id[post]}")
-        posts.append((_quote(index, post), tally))
-    return Replies(_by_relation(index, rows, "Replies"), posts)
-
-
-def letters(index: Index) -> Letters:
-    """Find the campaign letters."""
-    sizes = Counter(index.original[row] for row in index.copies)
-    commonest = []
-    for first, _ in sizes.most_common(_LISTED):
-        rows = [row for row, original in enumerate(index.original) if original == first]
-        copies = Selection(f"Copies of comment {index.id[first]}", rows)
-        commonest.append((_quote(index, first), copies))
-    return Letters(Selection("Comments sent more than once", list(sizes)), commonest)
-
-
 def unmatched(index: Index, side: str) -> Examples:
     """Find a side's comments that give no listed reason."""
     matched = {index.original[row] for row in index.gives}
     rows = [row for row in index.of[side] if row not in matched]
     # Those of middling length say something, and can be read at a glance.
     middling = sorted(rows, key=lambda row: abs(len(index.text[row]) - 160))
-    quotes = [_quote(index, row) for row in middling[:2]]
+    quotes = [Quote(index, row) for row in middling[:2]]
     return Examples(Selection(f"{NAMES[side]}: no listed reason", rows), quotes)
-
-
-def doubts(index: Index) -> Doubts:
-    """Find the comments of which the models are least sure."""
-    sided = index.of["for"] + index.of["against"]
-    sureness = {row: max(index.p_for[row], 1 - index.p_for[row]) for row in sided}
-    unsure = sorted((row for row in sided if sureness[row] < UNSURE), key=sureness.__getitem__)
-    return Doubts(
-        mean_sureness=min(0.99, sum(sureness.values()) / len(sided)) if sided else None,
-        unsure=Selection("The least certain sides", unsure),
-        loose=Selection("The loosest matches", index.loose),
-    )
-
-
-def _quote(index: Index, item: Item) -> Quote:
-    row = row_of(item)
-    words = index.words(item)
-    if len(words) > _LONGEST_QUOTE:
-        words = shorten(words[: 2 * _LONGEST_QUOTE], _LONGEST_QUOTE, placeholder=" […]")
-    place = Selection(f"Comment {index.id[row]}", [item])
-    return Quote(words, f"comment {index.id[row]}"[:40], place, index.stance[row])
 
 
 def _fresh_quotes(index: Index, comments: Selection, limit: int, shown: set[str]) -> list[Quote]:
@@ -248,11 +196,12 @@ def _fresh_quotes(index: Index, comments: Selection, limit: int, shown: set[str]
         words = index.words(item).casefold()
         if words not in shown:
             shown.add(words)
-            quotes.append(_quote(index, item))
+            quotes.append(Quote(index, item))
     return quotes
 
 
-def _by_relation(index: Index, rows: list[int], title: str) -> Tally:
+def _by_relation(index: Index, rows: list[int], title: str) -> dict[str, Selection]:
+    """Return the parts of a phrase such as "2 in support, 1 neither", by their words."""
     tally = {}
     for relation, words in _RELATIONS.items():
         own = [row for row in rows if index.relation[row] == relation]
