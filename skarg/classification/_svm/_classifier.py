@@ -24,7 +24,7 @@ from skarg.classification._svm._nystroem import NystroemMachines
 from skarg.classification._svm._solver import NEVER, ExactMachines, as_logits, calibrate
 from skarg.kernels import Forest, check_settings, forest_kernel
 from skarg.persistence import Saved
-from skarg.structures import Graphs, as_graphs, check_fingerprint
+from skarg.structures import as_graphs, check_fingerprint
 
 # Kernel values held at once during prediction: 256 MB.
 _MAX_VALUES = 1 << 25
@@ -200,7 +200,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         """
         check_settings(self.kernel, self.decay, self.mu, self.n_jobs)
         check_parameters(self)
-        graphs = self._as_graphs(X)
+        graphs = as_graphs(X, "trees", type(self).__name__)
         classes, codes = encode_targets(y, len(graphs), type(self).__name__, multilabel=True)
         weights = sample_weights(sample_weight, self.class_weight, classes, codes)
 
@@ -249,10 +249,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         rows, weights = _distinct_samples(forest, codes, weights)
         in_group = None if groups is None else groups[rows]
         n_landmarks = plan_landmarks(len(rows), self.n_landmarks, self.max_memory)
-
-        def kernel(trees: Forest, others: Forest | None) -> Floats:
-            return forest_kernel(trees, others, n_jobs=self.n_jobs, **settings)
-
+        kernel = partial(forest_kernel, n_jobs=self.n_jobs, **settings)
         codes = codes[rows]
         costs = self.C * weights
         machines = (
@@ -319,12 +316,9 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         logits = as_logits(self._margins(X)) * self._slope - np.log(self.decision_weights_)
         return expit(logits) if np.ndim(self._slope) else softmax(logits, axis=1)
 
-    def _as_graphs(self, X: GraphsLike) -> Graphs:
-        return as_graphs(X, "trees", type(self).__name__)
-
     def _margins(self, X: GraphsLike) -> Floats:
         check_is_fitted(self)
-        graphs = self._as_graphs(X)
+        graphs = as_graphs(X, "trees", type(self).__name__)
         check_fingerprint(self._fingerprint, graphs, type(self).__name__)
         forest = Forest.from_graphs(graphs)
         support = Forest(**self._support_trees)

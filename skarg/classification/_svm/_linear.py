@@ -8,9 +8,8 @@ from numba import njit
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
+from skarg._utils.aliases import Floats
 from skarg._utils.warning import warn
-
-_Floats = NDArray[np.float64]
 
 # How far a margin may be from optimal when the solver stops.
 _TOLERANCE = 0.01
@@ -18,7 +17,7 @@ _MAX_SWEEPS = 1000
 
 
 def fit_linear(
-    features: NDArray[np.float32], rows: NDArray[np.intp], signs: _Floats, costs: _Floats
+    features: NDArray[np.float32], rows: NDArray[np.intp], signs: Floats, costs: Floats
 ) -> tuple[NDArray[np.float32], float]:
     """Return the weights and intercept that ``features[rows]`` give under the hinge loss.
 
@@ -52,14 +51,14 @@ def fit_linear(
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
 def _sweep(
     features: NDArray[np.float32],
-    missing: _Floats,
-    signs: _Floats,
-    costs: _Floats,
+    missing: Floats,
+    signs: Floats,
+    costs: Floats,
     order: NDArray[np.intp],
-    duals: _Floats,
+    duals: Floats,
     weights: NDArray[np.float32],
     intercept: float,
-) -> tuple[float, float, _Floats]:
+) -> tuple[float, float, Floats]:
     """Optimise each dual in turn, updating ``duals`` and ``weights``.
 
     Return the intercept, the steepest usable gradient, and how firmly each sample is at a bound.

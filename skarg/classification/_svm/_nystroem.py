@@ -8,12 +8,11 @@ from scipy.linalg import cholesky
 from scipy.linalg.blas import strmm
 from scipy.linalg.lapack import dtrtri
 
+from skarg._utils.aliases import Floats
 from skarg._utils.ragged import runs
 from skarg.classification._svm._memory import STRIP_VALUES
 from skarg.classification._svm._solver import NEVER, positive_classes
 from skarg.kernels import Forest
-
-_Floats = NDArray[np.float64]
 
 # Added to the landmarks' diagonal, as one tree may be a landmark of two classes.
 _JITTER = 1e-4
@@ -27,11 +26,11 @@ class NystroemMachines:
 
     def __init__(
         self,
-        kernel: Callable[[Forest, Forest | None], _Floats],
+        kernel: Callable[[Forest, Forest | None], Floats],
         forest: Forest,
         rows: NDArray[np.intp],
         codes: NDArray[np.intp],
-        costs: _Floats,
+        costs: Floats,
         n_classes: int,
         n_landmarks: int,
     ) -> None:
@@ -47,12 +46,12 @@ class NystroemMachines:
             strip[:] = kernel(forest.take(rows[places]), trees)
             strip[:] = strmm(1.0, self._whitener, strip.T, lower=True, overwrite_b=True).T
 
-    def fit(self) -> tuple[NDArray[np.intp], _Floats, _Floats]:
+    def fit(self) -> tuple[NDArray[np.intp], Floats, Floats]:
         """Return the landmarks, each machine's coefficients for them, and the intercepts."""
         weights, intercept = self._solve(np.arange(len(self._codes)))
         return self._landmarks, (weights @ self._whitener).astype(np.float64), intercept
 
-    def held_out_margins(self, test: NDArray[np.bool_]) -> _Floats:
+    def held_out_margins(self, test: NDArray[np.bool_]) -> Floats:
         """Return the margins of the ``test`` samples under machines fitted on the others."""
         weights, intercept = self._solve(np.flatnonzero(~test))
         # No new tree is a landmark, but most of a rare class may be. So the weights lose the
@@ -64,7 +63,7 @@ class NystroemMachines:
         intercept += lost[~test].mean(axis=0, dtype=np.float64)
         return (self._features @ weights.T - lost)[test] + intercept
 
-    def _solve(self, rows: NDArray[np.intp]) -> tuple[NDArray[np.float32], _Floats]:
+    def _solve(self, rows: NDArray[np.intp]) -> tuple[NDArray[np.float32], Floats]:
         # Importing numba is slow, so it waits until it is needed.
         from skarg.classification._svm._linear import fit_linear
 
@@ -89,7 +88,7 @@ def choose_landmarks(codes: NDArray[np.intp], n_landmarks: int) -> NDArray[np.in
     return np.sort(np.argsort(place_in_class, kind="stable")[:n_landmarks])
 
 
-def _inverse_factor(gram: _Floats) -> NDArray[np.float32]:
+def _inverse_factor(gram: Floats) -> NDArray[np.float32]:
     """Return L⁻¹, overwriting ``gram``."""
     np.fill_diagonal(gram, 1 + _JITTER)
     factor = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)

@@ -1,6 +1,7 @@
 """Fitting support vector machines on a Gram matrix, and calibrating their margins."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -19,20 +20,18 @@ _SHIFT_VARIANCE = 0.1
 NEVER = -1e9
 
 
+@dataclass
 class ExactMachines:
     """Machines on a whole Gram matrix; ``costs`` is each sample's price for a margin violation."""
 
-    def __init__(
-        self, gram: Floats, codes: NDArray[np.intp], costs: Floats, n_classes: int
-    ) -> None:
-        self._gram = gram
-        self._codes = codes
-        self._costs = costs
-        self._n_classes = n_classes
+    gram: Floats
+    codes: NDArray[np.intp]
+    costs: Floats
+    n_classes: int
 
     def fit(self) -> tuple[NDArray[np.intp], Floats, Floats]:
         """Return the support samples, each machine's coefficients for them, and the intercepts."""
-        coef, intercept = self._solve(self._gram, self._codes, self._costs)
+        coef, intercept = self._solve(self.gram, self.codes, self.costs)
         used = np.flatnonzero(coef.any(axis=0))
         return used, coef[:, used], intercept
 
@@ -40,12 +39,12 @@ class ExactMachines:
         """Return the margins of the ``test`` samples under machines fitted on the others."""
         train = ~test
         coef, intercept = self._solve(
-            self._gram[np.ix_(train, train)], self._codes[train], self._costs[train]
+            self.gram[np.ix_(train, train)], self.codes[train], self.costs[train]
         )
-        return self._gram[np.ix_(test, train)] @ coef.T + intercept
+        return self.gram[np.ix_(test, train)] @ coef.T + intercept
 
     def _solve(self, gram: Floats, codes: NDArray[np.intp], costs: Floats) -> tuple[Floats, Floats]:
-        positives = positive_classes(self._n_classes)
+        positives = positive_classes(self.n_classes)
         coef = np.zeros((len(positives), len(codes)))
         intercept = np.full(len(positives), NEVER)
         for machine, positive in enumerate(positives):
