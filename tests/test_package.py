@@ -35,6 +35,8 @@ def test_packages_import_each_other_through_their_doors():
     root, reached = Path(skarg.__file__).parent, []
     for file in root.rglob("*.py"):
         for package, module in re.findall(r"from skarg\.(\w+)\.(\w+)", file.read_text("utf-8")):
-            if package not in (file.relative_to(root).parts[0], "_utils") and module != "_frozen":
+            # Frozen code was part of the package whose past it holds.
+            is_frozen = "_frozen" in (module, file.parent.name)
+            if package not in (file.relative_to(root).parts[0], "_utils") and not is_frozen:
                 reached.append(f"{file.relative_to(root)} imports {package}.{module}")
     assert reached == []

@@ -80,7 +80,7 @@ def validation_split(
     """
     used = counts.any(axis=1)
     held = np.zeros(len(counts), dtype=bool)
-    if fraction > 0:
+    if fraction > 0 and used.any():
         joined = join_groups(groups, copies)
         if joined.max() < groups.max() and not is_chained(joined, groups):
             held = holdout_mask(counts, joined, fraction, rng)

@@ -25,7 +25,7 @@ _NEVER = 1e-12
 
 @dataclass(frozen=True)
 class Targets:
-    """A matrix of 0 and 1, with a weight for each row or each cell.
+    """A matrix of 0 and 1, or of probabilities, with a weight for each row or each cell.
 
     The columns are ``exclusive`` classes under a softmax, or else labels under a sigmoid.
     """
@@ -65,11 +65,14 @@ class Targets:
     def balanced(self) -> Self:
         """Give each class the same total weight; a row's mean weight is 1."""
         ones, zeros = (np.maximum(total, _NEVER) for total in self.totals())
+        for_ones = self.matrix / ones
         if self.exclusive:
-            weights = self.weights / (self.matrix @ ones)[:, None]
+            factors = for_ones.sum(axis=1, keepdims=True)
         else:
-            weights = self.weights / np.where(self.matrix, ones, zeros)
-        return replace(self, weights=weights / np.maximum(weights.mean(0), _NEVER))
+            factors = for_ones + (1 - self.matrix) / zeros
+        weights = self.weights * factors
+        weights = weights / np.maximum(weights.mean(0), _NEVER)
+        return replace(self, matrix=for_ones / factors, weights=weights)
 
 
 def linear(

@@ -1,7 +1,7 @@
 """Checking the labels and weights that estimators get in ``fit``."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -65,6 +65,35 @@ def encode_targets(
             f"{owner} needs at least two classes, but y has only one class, "
             f"{classes.tolist()[0]!r}. Add samples of another class, or stratify the split."
         )
+    return classes, codes
+
+
+def labelled_rows(y: Any, n_samples: int, owner: str) -> tuple[Indices, NDArray[Any]]:
+    """Return the rows whose label is neither None nor NaN, and their labels."""
+    labels = _as_array(y, n_samples, owner)
+    if labels.ndim == 2:
+        return np.arange(n_samples), labels
+    if labels.dtype.kind == "U" and isinstance(y, list | tuple):
+        labels = np.array(y, dtype=object).ravel()  # NumPy has turned any NaN into "nan".
+    rows = np.flatnonzero(~pd.isna(labels))
+    labels = labels[rows]
+    is_all_numbers = all(isinstance(label, Real | np.bool_) for label in labels.tolist())
+    return rows, np.array(labels.tolist()) if is_all_numbers else labels
+
+
+def encode_with_gaps(
+    labels: NDArray[Any], rows: Indices, n_samples: int, more: list[Hashable], owner: str
+) -> tuple[NDArray[Any], Indices]:
+    """Encode the ``labels`` of some ``rows`` among classes with ``more``; other rows get -1."""
+    every = [*labels.tolist(), *more]
+    if not every:
+        raise ValueError(f"y has no label (None or NaN) in any row; {owner} has nothing to learn.")
+    # Gaps are filled for the while, so that an error names the right row.
+    filled = object_array(every[:1] * n_samples + more)
+    filled[rows] = every[: len(rows)]
+    classes, found = encode_targets(filled, len(filled), owner)
+    codes = np.full(n_samples, -1)
+    codes[rows] = found[rows]
     return classes, codes
 
 

@@ -110,11 +110,11 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
 
 def _ablations(classifier: TCGNNClassifier, graphs: Graphs, shown: Mask) -> tuple[_Logits, _Logits]:
     """Return the logits of any graphs' ``shown`` nodes, and of ``graphs`` without any nodes."""
-    if classifier._additive_ is not None:
+    if classifier._is_sum_of_nodes:
         parts = classifier._parts(graphs)
         return (
             lambda other: (parts if other is graphs else classifier._parts(other)).logits(shown),
-            lambda removed: parts.logits(~removed),
+            lambda removed: parts.logits(parts.chosen & ~removed),
         )
     own, hard = _assignments(classifier, graphs)
 

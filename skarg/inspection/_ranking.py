@@ -122,7 +122,7 @@ def _rank(model: Any, X: Any, y: Any, words: bool, max_depth: int | None) -> pd.
     graphs = classifier._check_graphs(last_input(model, X))
     labels = classifier.predict(graphs) if y is None else _checked_labels(y, classifier, graphs)
     classes = classifier.classes_.tolist()
-    is_additive = classifier._additive_ is not None
+    is_additive = classifier._is_sum_of_nodes
     pattern = partial(_pattern, words=words, max_depth=max_depth, merge_numbers=is_additive)
 
     def occurrences_for(wanted: Any) -> dict[str, dict[int, Fragment]]:

@@ -19,7 +19,12 @@ from skarg.nn._constraints import (
     stk_violation,
 )
 from skarg.nn._multipliers import LagrangeMultipliers
-from skarg.nn._pooling import KERNELS as KERNELS, Pooled, TreePooling
+from skarg.nn._pooling import (
+    KERNELS as KERNELS,
+    Pooled,
+    TreePooling,
+    kernel_constraints as kernel_constraints,
+)
 from skarg.nn._protocol import (
     Constraint,
     measure_constraints as measure_constraints,

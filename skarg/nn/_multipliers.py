@@ -36,8 +36,7 @@ class LagrangeMultipliers(nn.Module):
     def __init__(self, names: Iterable[str], initial: float | Mapping[str, float] = 0.0) -> None:
         super().__init__()
         self.names = tuple(names)
-        start = [initial.get(n, 0) if isinstance(initial, Mapping) else initial for n in self.names]
-        self.register_buffer("values", torch.tensor(start, dtype=torch.float32))
+        self.register_buffer("values", torch.tensor(self._by_name(initial), dtype=torch.float32))
 
     def forward(self, violations: Mapping[str, Tensor]) -> Tensor:
         """Return the penalty to add to the loss.
@@ -55,7 +54,9 @@ class LagrangeMultipliers(nn.Module):
         return self.values.clone() @ self._means(violations)
 
     @torch.no_grad()
-    def ascend(self, violations: Mapping[str, Tensor], rate: float, tolerance: float) -> None:
+    def ascend(
+        self, violations: Mapping[str, Tensor], rate: float, tolerance: float | Mapping[str, float]
+    ) -> None:
         """Move each multiplier to ``max(0, λ + rate · (mean violation − tolerance))``.
 
         Parameters
@@ -64,10 +65,12 @@ class LagrangeMultipliers(nn.Module):
             For each name, every graph's violation.
         rate : float
             The size of the step.
-        tolerance : float
-            The mean violation above which a multiplier grows, and below which it shrinks.
+        tolerance : float or dict
+            The mean violation above which a multiplier grows, and below which it shrinks; one for
+            all, or for each by name.
         """
-        self.values.add_(rate * (self._means(violations) - tolerance)).clamp_(min=0)
+        tolerances = self.values.new_tensor(self._by_name(tolerance))
+        self.values.add_(rate * (self._means(violations) - tolerances)).clamp_(min=0)
 
     def as_dict(self) -> dict[str, float]:
         """Return the multipliers.
@@ -78,6 +81,9 @@ class LagrangeMultipliers(nn.Module):
             Each constraint's λ, by name.
         """
         return dict(zip(self.names, self.values.tolist(), strict=True))
+
+    def _by_name(self, given: float | Mapping[str, float]) -> list[float]:
+        return [given.get(name, 0) if isinstance(given, Mapping) else given for name in self.names]
 
     def _means(self, violations: Mapping[str, Tensor]) -> Tensor:
         rows = [violations[name] for name in self.names]

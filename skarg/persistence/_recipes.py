@@ -1,5 +1,6 @@
 """Objects that are stored as the arguments of a public constructor, not as their private state."""
 
+import re
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from datetime import datetime
@@ -27,6 +28,8 @@ def take_apart(value: Any) -> tuple[str, dict[str, Any]] | None:
     kind = type(value)
     if isinstance(value, PurePath):
         return "path", {"path": value.as_posix()}
+    if kind is re.Pattern and isinstance(value.pattern, str):
+        return "pattern", {"pattern": value.pattern, "flags": value.flags}
     if kind in (range, slice):
         return kind.__name__, {"start": value.start, "stop": value.stop, "step": value.step}
     if kind in (set, frozenset):
@@ -220,6 +223,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "optuna_study": _optuna_study,
     "ordereddict": lambda items: OrderedDict(items),
     "own_score": lambda estimator: check_scoring(estimator),
+    "pattern": re.compile,
     "path": lambda path: Path(path),
     "pyg_convolution": _pyg_convolution,
     "random_state": _random_state,

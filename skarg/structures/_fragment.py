@@ -74,7 +74,8 @@ class Explanation:
     context : dict of float
         What each context column adds.
     fragments : list of Fragment
-        Every fragment, starting with the one that speaks most for ``label``.
+        The fragments that the decision was made from, starting with the one that speaks most for
+        ``label``.
 
     See Also
     --------

@@ -1,7 +1,7 @@
 """What the neural estimators share. Nothing here is public."""
 
-from skarg.training._batches import Batch, Network, Output, Samples, Step
-from skarg.training._constrained import ConstrainedEstimator
+from skarg.training._batches import Batch, Collate, Network, Output, Samples, Step
+from skarg.training._constrained import ConstrainedEstimator, history_key
 from skarg.training._devices import map_on_cores, resolve_device
 from skarg.training._estimator import Architecture, Ascent, NeuralEstimator, Training
 from skarg.training._graphs import GraphEstimator, feature_sample
@@ -12,6 +12,7 @@ __all__ = [
     "Architecture",
     "Ascent",
     "Batch",
+    "Collate",
     "ConstrainedEstimator",
     "GraphEstimator",
     "Network",
@@ -22,6 +23,7 @@ __all__ = [
     "Task",
     "Training",
     "feature_sample",
+    "history_key",
     "map_on_cores",
     "resolve_device",
     "seeded",

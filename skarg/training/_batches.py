@@ -60,12 +60,15 @@ class Network(nn.Module):
         self.multipliers = nn.ModuleList()
 
 
+Collate = Callable[[NDArray[np.intp]], tuple[Batch, Tensor]]
+
+
 @dataclass(frozen=True)
 class Samples(torch.utils.data.Dataset[Any]):
     """Some rows of a corpus, with the function that turns rows into a batch and its targets."""
 
     rows: NDArray[np.intp]
-    collate: Callable[[NDArray[np.intp]], tuple[Batch, Tensor]]
+    collate: Collate
     most_per_epoch: int | None = None
 
     def __len__(self) -> int:

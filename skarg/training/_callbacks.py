@@ -9,37 +9,37 @@ from torch import Tensor
 
 from skarg._utils.progress import progress_bar
 from skarg.training._batches import Batch, Output, Step
+from skarg.training._constrained import history_key
+from skarg.training._estimator import Ascent
 from skarg.training._net import StopTraining
 
 Scorer = Callable[[list[Step]], float]
 
 
-def history_key(name: str, layer: int) -> str:
-    """Name a constraint in the history: ``overlap`` in the first layer, then ``overlap_2``."""
-    return name if layer == 0 else f"{name}_{layer + 1}"
-
-
 class DualAscent(Callback):
     """Steps the multipliers after each batch, and records them and the violations each epoch.
 
-    ``rate`` is per epoch, so it means the same on a corpus of any size.
+    The rate is per epoch, so it means the same on a corpus of any size. Without an ``ascent`` the
+    multipliers stay as they are. ``peak_<name>`` is a multiplier's highest value within the epoch.
     """
 
-    def __init__(self, rate: float, tolerance: float) -> None:
-        self.rate = rate
-        self.tolerance = tolerance
+    def __init__(self, ascent: Ascent | None) -> None:
+        self.ascent = ascent
 
     def on_epoch_begin(self, net: Any, dataset_train: Any = None, **kwargs: Any) -> None:
         self._n_train = dataset_train.epoch_size
         self._seen: dict[str, list[Tensor]] = {}
+        self._peaks = [layer.values.clone() for layer in net.module_.multipliers]
 
     def on_batch_end(
         self, net: Any, batch: tuple[Batch, Tensor], training: bool, y_pred: Output, **kwargs: Any
     ) -> None:
         for layer, violations in enumerate(y_pred.violations):
-            if training:
-                step = self.rate * len(batch[0]) / self._n_train
-                net.module_.multipliers[layer].ascend(violations, step, self.tolerance)
+            if training and self.ascent is not None:
+                multipliers = net.module_.multipliers[layer]
+                step = self.ascent.rate * len(batch[0]) / self._n_train
+                multipliers.ascend(violations, step, self.ascent.tolerances(multipliers.names))
+                self._peaks[layer] = self._peaks[layer].maximum(multipliers.values)
             for name, values in violations.items():
                 key = f"{'train' if training else 'valid'}_{history_key(name, layer)}"
                 self._seen.setdefault(key, []).append(values.detach())
@@ -48,8 +48,10 @@ class DualAscent(Callback):
         for key, values in self._seen.items():
             net.history.record(key, torch.cat(values).mean().item())
         for layer, multipliers in enumerate(net.module_.multipliers):
-            for name, value in multipliers.as_dict().items():
+            peaks = self._peaks[layer].tolist()
+            for (name, value), peak in zip(multipliers.as_dict().items(), peaks, strict=True):
                 net.history.record(f"lambda_{history_key(name, layer)}", value)
+                net.history.record(f"peak_{history_key(name, layer)}", peak)
 
 
 class WeightAveraging(Callback):
@@ -97,13 +99,13 @@ class WeightAveraging(Callback):
 class BestEpoch(Callback):
     """Scores each epoch on the validation set, and restores the best in the end.
 
-    An epoch's merit is its score less the amount by which its violations pass ``allowed``; the
-    score alone often picks an early epoch that ignores the constraints. The loss breaks ties.
+    An epoch's merit is its score less the amount by which its violations pass their tolerance;
+    the score alone often picks an early epoch that ignores the constraints. The loss breaks ties.
     """
 
-    def __init__(self, score: Scorer, allowed: float) -> None:
+    def __init__(self, score: Scorer, ascent: Ascent | None) -> None:
         self.score = score
-        self.allowed = allowed
+        self.ascent = ascent
 
     def initialize(self) -> Self:
         self.merit_: tuple[float, ...] = ()
@@ -125,11 +127,12 @@ class BestEpoch(Callback):
     def consider(self, net: Any) -> bool:
         """Keep the weights if the history's last epoch is the best so far, and tell if it is."""
         row = net.history[-1]
-        excess = sum(
-            max(0.0, row[f"valid_{history_key(name, layer)}"] - self.allowed)
-            for layer, multipliers in enumerate(net.module_.multipliers)
-            for name in multipliers.names
-        )
+        excess = 0.0
+        for layer, multipliers in enumerate(net.module_.multipliers):
+            tolerances = self.ascent.tolerances(multipliers.names) if self.ascent else {}
+            for name, tolerance in tolerances.items():
+                # Under dual ascent, violations hover around the tolerance rather than below it.
+                excess += max(0.0, row[f"valid_{history_key(name, layer)}"] - 1.5 * tolerance)
         merit = (row["valid_score"] - excess, -float(row["valid_loss"]))
         improved = merit > self.merit_
         if improved:

@@ -8,6 +8,11 @@ from skarg._utils.parameters import Number, Rules
 from skarg.training._estimator import Ascent, NeuralEstimator
 
 
+def history_key(name: str, layer: int) -> str:
+    """Name a constraint in the history: ``overlap`` in the first layer, then ``overlap_2``."""
+    return name if layer == 0 else f"{name}_{layer + 1}"
+
+
 class ConstrainedEstimator(NeuralEstimator):
     """An estimator whose network has Lagrangian constraints."""
 

@@ -1,7 +1,7 @@
 """The base of the neural estimators."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -38,10 +38,15 @@ Architecture = dict[str, Any]
 
 
 class Ascent(NamedTuple):
-    """How the multipliers are learned."""
+    """How the multipliers are learned; the constraints named in ``exact`` have no tolerance."""
 
     rate: float
     tolerance: float
+    exact: Collection[str] = ()
+
+    def tolerances(self, names: Iterable[str]) -> dict[str, float]:
+        """Return the tolerance of each of these constraints."""
+        return {name: 0.0 if name in self.exact else self.tolerance for name in names}
 
 
 @dataclass
@@ -142,10 +147,13 @@ class NeuralEstimator(Saved):
         if self.max_epochs != "auto":
             return int(self.max_epochs)
         # A dozen epochs of a small table are too few steps to learn a rare class.
-        n_steps, fewest, most = self._auto_epochs
+        n_steps, fewest, most = self._epoch_limits()
         steps_per_epoch = math.ceil(n_samples / self.batch_size)
         needed = math.ceil(n_steps / steps_per_epoch)
         return min(max(needed, fewest), most)
+
+    def _epoch_limits(self) -> tuple[int, int, int]:
+        return self._auto_epochs
 
     def _ascent(self) -> Ascent | None:
         """Return how the multipliers are learned, if they are."""
@@ -266,15 +274,12 @@ class NeuralEstimator(Saved):
         from skarg.training._records import for_network
 
         ascent = self._ascent()
-        # Under dual ascent, violations hover around the tolerance rather than below it.
-        allowed_violation = 1.5 * ascent.tolerance if ascent else math.inf
-        best = BestEpoch(task.score, allowed_violation).initialize()
-        # At no rate, dual ascent only records the violations.
-        rate, tolerance = ascent or Ascent(rate=0.0, tolerance=0.0)
+        best = BestEpoch(task.score, ascent).initialize()
         callbacks = [
             GradientNormClipping(5.0),
             WeightAveraging(self._averaged_epochs),
-            DualAscent(rate, tolerance),
+            DualAscent(ascent),
+            *task.callbacks(),
         ]
         if validates:
             callbacks.append(best)

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 
 from skarg.training._batches import Output, Step
+
+if TYPE_CHECKING:
+    from skorch.callbacks import Callback
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Task(ABC):
     @abstractmethod
     def score(self, steps: list[Step]) -> float:
         """Score the validation batches of an epoch; higher is better."""
+
+    def callbacks(self) -> list["Callback"]:
+        """Return what the task itself must run during one network's training."""
+        return []
 
     def probabilities(self, logits: Tensor) -> Tensor:
         """Return a column for each class; a lone logit is that of the second."""

@@ -1,4 +1,4 @@
-"""The default TC-GNN: one sum of sparse terms, word vectors, context and clusters."""
+"""The default TC-GNN: a sum of the evidence in a few fragments."""
 
 from collections import Counter
 from itertools import combinations, pairwise
@@ -11,8 +11,7 @@ from nltk import Tree
 from scipy.special import logit
 
 from skarg import Graphs, TCGNNClassifier, TreeGraphTransformer
-from skarg.classification._tcgnn import _additive, _linear, _stacking
-from skarg.classification._tcgnn._grouping import group_nodes
+from skarg.classification._tcgnn import _linear, _stacking
 from skarg.classification._tcgnn._terms import Family, family_of, terms_by_graph, terms_by_node
 from skarg.datasets import load_sample
 from skarg.inspection import fragment_faithfulness, rank_fragments
@@ -76,31 +75,12 @@ def test_the_keys_that_saved_models_hold_never_change():
     ]
 
 
-@pytest.mark.parametrize("kernel", ["stk", "sstk", "ptk"])
-def test_any_weights_are_shared_out_among_valid_fragments(
-    random_tree, random_dag, is_valid, is_dag_fragment, kernel
-):
-    rng = np.random.default_rng(0)
-    for size in [*range(1, 25)] * 2:
-        tree, dag = random_tree(rng, size), random_dag(rng, size, rng.random() / 2)
-        for given, graph, check in (
-            (tree, Graphs.from_trees([tree]), is_valid),
-            (dag, Graphs.from_networkx([dag]), is_dag_fragment),
-        ):
-            weights, delta = rng.normal(size=len(graph.labels)), rng.random()
-            groups = group_nodes(graph, weights, kernel, 8 * rng.random(), delta)
-            assert all(check(given, group.nodes, kernel) for group in groups)
-            assert sum(group.weight for group in groups) == pytest.approx(weights.sum())
-            for a, b in combinations([set(g.nodes) for g in groups if not g.leftover], 2):
-                assert len(a & b) <= delta * min(len(a), len(b))
-
-
 @pytest.mark.parametrize(
     "settings",
     [
         {},
-        {"kernel": "stk", "assignment": "enumerated"},
-        {"kernel": "sstk", "assignment": "hard", "n_clusters": (4, 2)},
+        {"kernel": "stk"},
+        {"kernel": "sstk", "n_clusters": 2},
         {"kernel": None, "n_members": 2},
         {"additive": False},
     ],
@@ -147,8 +127,8 @@ def test_the_handful_is_small_readable_and_stable(sample):
     assert np.mean([a[0].nodes == b[0].nodes for a, b in zip(first, second, strict=True)]) > 0.7
     everything = models[0].extract_fragments(graphs[:80], top=None)
     assert everything == [each.fragments for each in assert_adds_up(models[0], graphs[:80])]
-    assert all(set(few) <= set(every) for few, every in zip(first, everything, strict=True))
-    assert all(len(each) <= 4 for each in models[0].extract_fragments(graphs[:5], threshold=0.3))
+    assert first == everything
+    assert all(len(each) <= 2 for each in models[0].extract_fragments(graphs[:5], top=2))
     with pytest.raises(ValueError, match="top"):
         models[0].extract_fragments(graphs, top="all")
 
@@ -191,9 +171,7 @@ def test_the_top_fragment_matters_more_than_a_random_one(sample):
 @pytest.mark.parametrize(
     ("class_weight", "odds"), [(None, 1 / 9), ("balanced", 1), ("auto", 9**-0.4), ({1: 3}, 1 / 3)]
 )
-def test_uninformative_trees_get_the_prior_and_a_weighted_decision(class_weight, odds, monkeypatch):
-    # The linear part is under test; two epochs leave the network far from the prior.
-    monkeypatch.setattr(_additive, "_SHARE_LIMITS", (0.001, 0.001))
+def test_uninformative_trees_get_the_prior_and_a_weighted_decision(class_weight, odds):
     model = quick(class_weight=class_weight)
     model.fit([SENTENCE] * 200, np.arange(200) // 180)
     [probabilities] = model.predict_proba([SENTENCE])
@@ -231,8 +209,8 @@ def test_a_warm_start_learns_new_words_and_keeps_the_old():
         return [Tree("S", [Tree("N", [word])]) for word in words]
 
     model = quick(warm_start=True).fit(trees("good", "bad") * 30, [1, 0] * 30)
-    before = model._additive_["terms"].copy()
-    assert (model.fit(trees("good", "bad") * 30, [1, 0] * 30)._additive_["terms"] == before).all()
+    before = model._evidence_["terms"].copy()
+    assert (model.fit(trees("good", "bad") * 30, [1, 0] * 30)._evidence_["terms"] == before).all()
     model.fit(trees("nice", "ugly") * 30, [1, 0] * 30)
     assert model.predict(trees("good", "bad", "nice", "ugly")).tolist() == [1, 0, 1, 0]
 

@@ -50,7 +50,8 @@ def test_a_fragment_knows_its_shape_and_its_characters():
 
 def test_weights_are_shapley_values_of_the_log_odds(toy_trees):
     trees, labels, _ = toy_trees
-    model = small(n_clusters=3, assignment="hard", max_epochs=3).fit(trees, labels)
+    model = small(n_clusters=3, assignment="hard", max_epochs=3, class_weight=None)
+    model.fit(trees, labels)
     network, (batch,) = model.net_.module_, model._batches(Graphs.from_trees(trees[:1]))
     sign = 1 if model.predict(trees[:1])[0] == "premise" else -1
     with torch.no_grad():

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.Inconsistent
 def blend():
     kept = pickle.loads(KEPT.read_bytes())
     for model, probabilities in zip(kept["classifiers"], kept["probabilities"], strict=True):
-        if getattr(model, "_ngrams_", None):
+        if "idf" in (getattr(model, "_blend_", None) or {}):
             return model, kept["graphs"], probabilities
     pytest.fail("The pickle has no model with n-grams.")
 

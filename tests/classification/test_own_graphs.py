@@ -42,7 +42,8 @@ def planted(random_dag):
 )
 def test_dags_are_learned_and_explained_by_fragments(planted, is_dag_fragment, settings):
     dags, y = planted
-    model = small(**settings).fit(Graphs.from_networkx(dags[20:]), y[20:])
+    model = small(**settings | {"assignment": "soft"})
+    model.fit(Graphs.from_networkx(dags[20:]), y[20:])
     assert model.score(dags[:20], y[:20]) >= 0.8
     paper = small(**settings | {"additive": False, "max_epochs": 2}).fit(dags[20:], y[20:])
     found = zip(dags, model.explain(dags), paper.extract_fragments(dags), strict=True)
@@ -133,7 +134,7 @@ def without_a(p, edge_index, batch, labels, n_graphs):
     return p.new_zeros(n_graphs).index_add(0, batch, held) / 2
 
 
-STACKED = {"n_clusters": (3, 2), "alpha": 0, "delta": 1, "dual_rate": 2.0}
+STACKED = {"additive": False, "n_clusters": (3, 2), "alpha": 0, "delta": 1, "dual_rate": 2.0}
 
 
 @pytest.fixture(scope="module")

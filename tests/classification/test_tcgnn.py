@@ -185,7 +185,7 @@ def test_restarts_keep_the_best_on_validation(toy_trees, monkeypatch):
 
 def test_an_ensemble_averages_its_members_and_explains_with_all(toy_trees):
     trees, labels, _ = toy_trees
-    model = small(n_members=2, n_clusters=2, max_epochs=2).fit(trees, labels)
+    model = small(n_members=2, n_clusters=2, max_epochs=2, class_weight=None).fit(trees, labels)
     batch = next(model._batches(Graphs.from_trees(trees[:8])))
     logits = [member(batch).logits.detach().numpy() for member in model.net_.module_.members]
     expected = softmax(np.mean(logits, axis=0), axis=1)
@@ -222,5 +222,7 @@ def test_weights_for_another_kernel_get_a_warning(toy_trees):
 
 def test_a_small_table_gets_more_epochs(toy_trees):
     model = TCGNNClassifier(None, n_clusters=1, hidden_size=4, validation_fraction=0)
+    assert [model._n_epochs(n) for n in (20, 320, 20_000)] == [8, 4, 2]
+    model.set_params(additive=False)
     assert len(model.fit(toy_trees[0][:6], toy_trees[1][:6]).history_) == 40
     assert [model._n_epochs(n) for n in (640, 1100, 20_000)] == [20, 12, 12]

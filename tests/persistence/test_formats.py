@@ -80,6 +80,7 @@ def test_every_estimator_is_in_a_kept_file():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Only the paper's model")  # The script is that of format 1.
 def test_predictions_are_identical_in_a_new_process(tmp_path):
     models = list(SCRIPTS["make"]["fitted_models"]())
     for number, (_, model) in enumerate(models):

@@ -17,7 +17,8 @@ from skarg.nn import Dropout, embed_bags, range_means
 
 SMALL = {"hidden_size": 4, "max_epochs": 1, "validation_fraction": 0.3, "random_state": 0}
 MODELS = {
-    "stacked": skarg.TCGNNClassifier(n_clusters=(3, 2), **SMALL),
+    "fragments": skarg.TCGNNClassifier(**SMALL),
+    "stacked": skarg.TCGNNClassifier(n_clusters=(3, 2), additive=False, **SMALL),
     "enumerated": skarg.TCGNNClassifier("stk", assignment="enumerated", additive=False, **SMALL),
     "bilstm": skarg.BiLSTMClassifier("both", **SMALL),
     "treelstm": skarg.TreeLSTMClassifier(**SMALL),

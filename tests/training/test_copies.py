@@ -86,7 +86,7 @@ def test_early_stopping_and_stacking_hold_out_whole_texts(kind, groups, monkeypa
     fit_view = _stacking._fit_view
 
     def train(self, network, task, train, valid, *others):
-        sides.append(np.isin(np.arange(120), valid.rows))
+        sides.insert(0, np.isin(np.arange(120), valid.rows))
         return train_network(self, network, task, train, valid, *others)
 
     def view(view, targets, offset, folds, held_out):
@@ -113,8 +113,8 @@ def test_calibration_folds_hold_out_whole_texts(groups, monkeypatch):
     margins = _solver.ExactMachines.held_out_margins
 
     def spy(self, test):
-        across = self._gram[np.ix_(test, ~test)]
-        leaks.append(across.max() > self._gram.min() + 1e-9)
+        across = self.gram[np.ix_(test, ~test)]
+        leaks.append(across.max() > self.gram.min() + 1e-9)
         return margins(self, test)
 
     monkeypatch.setattr(_solver.ExactMachines, "held_out_margins", spy)

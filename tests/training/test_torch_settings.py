@@ -15,7 +15,10 @@ from skarg.training._net import LagrangianNet
 SMALL = {"hidden_size": 4, "max_epochs": 1, "validation_fraction": 0.3, "random_state": 0}
 TREES, ARGUMENTS = skarg.TreeGraphTransformer(), skarg.ArgumentGraphTransformer("skarg-en-1")
 MODELS = {
-    "tcgnn": make_pipeline(TREES, skarg.TCGNNClassifier(n_clusters=(3, 2), **SMALL)),
+    "tcgnn": make_pipeline(TREES, skarg.TCGNNClassifier(**SMALL)),
+    "paper": make_pipeline(
+        TREES, skarg.TCGNNClassifier(n_clusters=(3, 2), additive=False, **SMALL)
+    ),
     "bilstm": make_pipeline(TREES, skarg.BiLSTMClassifier("both", **SMALL)),
     "treelstm": make_pipeline(TREES, skarg.TreeLSTMClassifier(**SMALL)),
     "links": make_pipeline(ARGUMENTS, skarg.GCNLinkPredictor(n_members=1, **SMALL)),

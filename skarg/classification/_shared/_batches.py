@@ -39,6 +39,7 @@ class TreeBatch(Batch):
     The user's ``constraints`` travel with the data, so that no fitted network holds their code.
     """
 
+    rows: NDArray[np.intp]
     symbols: Tensor
     leaves: Tensor
     featured: Tensor
@@ -103,6 +104,7 @@ class TreeCollator:
         tokens, bag_offsets = gather_ranges(self._context[1], bags)
         batch = TreeBatch(
             size=len(rows),
+            rows=rows,
             symbols=torch.from_numpy(self._symbols[nodes]),
             leaves=torch.from_numpy(np.flatnonzero(self._is_leaf[nodes])),
             featured=torch.from_numpy(np.flatnonzero(self._has_features[nodes])),

@@ -1,7 +1,8 @@
 """The base of the neural classifiers of trees."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple, Self, cast
+from dataclasses import replace
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import torch
@@ -19,12 +20,13 @@ from skarg._utils.parameters import Integer, Rules
 from skarg._utils.targets import decision_weights, encode_targets, label_weights, sample_weights
 from skarg.classification._shared._batches import TreeBatch, TreeCollator, learn_tree_vocabulary
 from skarg.classification._shared._inputs import GraphsLike
-from skarg.classification._shared._network import TreeNetwork
+from skarg.classification._shared._network import NodeNetwork
+from skarg.classification._shared._supervision import Supervision
 from skarg.classification._shared._task import Classification
-from skarg.nn import Constraint
 from skarg.structures import Graphs
 from skarg.training import (
     Architecture,
+    Collate,
     GraphEstimator,
     Network,
     Output,
@@ -37,19 +39,8 @@ from skarg.training import (
 Split = tuple[Samples, Samples]
 
 
-class Supervision(NamedTuple):
-    """What a fit learns from. An indicator matrix has ``label_weights`` for its 0s and its 1s."""
-
-    codes: Indices
-    weights: Floats
-    label_weights: Floats | None
-    groups: Indices
-    copies: Indices
-    validation: list[Indices]
-
-
 class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
-    """Labels, weights, vocabularies and restarts around a ``TreeNetwork``."""
+    """Labels, weights, vocabularies and restarts around a network over trees."""
 
     _saved: ClassVar = {
         "classes": "classes_",
@@ -86,6 +77,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
             The samples, as :class:`~skarg.TreeGraphTransformer` makes them from sentences.
         y : array-like of shape (n_samples,) or (n_samples, n_labels)
             A class for each sample, or an indicator matrix of 0 and 1 with a column for each label.
+            Only :class:`~skarg.TCGNNClassifier` takes None or NaN, which marks an unlabelled row.
         sample_weight : array-like of shape (n_samples,), optional
             How much each sample counts in the loss. One of weight 0 is left out.
         groups : array-like of shape (n_samples,), optional
@@ -101,29 +93,18 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         """
         rng = self._start_fit()
         graphs = self._training_graphs(X)
-        codes = self._encode(y, len(graphs))
-        class_weight = self._class_weight(codes, sample_weight)
-        weights = sample_weights(sample_weight, class_weight, self.classes_, codes)
-        if self._multilabel_:
-            by_label = label_weights(class_weight, self.classes_, codes, weights)
-            task = self._task_class(len(self.classes_), torch.from_numpy(by_label))
-            counts = np.hstack([codes, 1 - codes]) > 0
-        else:
-            by_label = None
-            task = self._task_class(len(self.classes_))
-            counts = codes[:, None] == np.arange(len(self.classes_))
-        counts &= weights[:, None] > 0
-
-        copies = copy_codes(graphs)
-        rows = [self._split(counts, groups, rng, copies=copies) for _ in range(self._n_networks())]
+        given, task = self._supervise(graphs, y, sample_weight, groups)
+        also_train = ~given.labelled & (given.weights > 0)
+        rows = [
+            self._split(given.counts, groups, rng, also_train, copies=given.copies)
+            for _ in range(self._n_networks())
+        ]
         seen = np.unique(np.concatenate([train for train, _ in rows]))
         if not self._continues():
             self._vocabulary_ = learn_tree_vocabulary(graphs, seen)
-        self._set_architecture(self._architecture(graphs.features.shape[1]))
-        weights = weights / weights[seen].mean()
-        # Only training and measuring get the user's constraints, so predicting runs no such code.
-        constraints = self._extra_constraints()
-        collate = self._collator(graphs, targets=codes, weights=weights, constraints=constraints)
+        given = replace(given, weights=given.weights / given.weights[seen].mean())
+        self._decision_weights_ = given.decision_weights
+        collate = self._prepare(graphs, given)
 
         networks = []
         trainings = []
@@ -132,13 +113,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
             network, training = self._best_start(graphs, task, split, rng, member)
             networks.append(network)
             trainings.append(training)
-        whole = with_copies(group_codes(groups, len(graphs)), copies)
-        validation = [valid for _, valid in rows]
-        given = Supervision(codes, weights, by_label, whole, copies, validation)
-        network = self._combine(networks, graphs, given)
-        self._decision_weights_ = decision_weights(
-            class_weight, self.classes_, codes, sample_weight
-        )
+        network = self._combine(networks, Samples(seen, collate))
         self._keep(network, trainings[0])
         return self
 
@@ -223,9 +198,47 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         """Return the place of the predicted class, or of the label nearest to being predicted."""
         return (logits + np.log(self.decision_weights_)).argmax(axis=1)
 
-    def _encode(self, y: ArrayLike, n_samples: int) -> Indices:
-        """Return ``y`` as places among ``classes_``, which are learned unless this fit goes on."""
-        classes, codes = encode_targets(y, n_samples, type(self).__name__, multilabel=True)
+    def _supervise(
+        self,
+        graphs: Graphs,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+    ) -> tuple[Supervision, Classification]:
+        """Return what the fit learns from, and its loss."""
+        classes, codes = encode_targets(y, len(graphs), type(self).__name__, multilabel=True)
+        return self._from_labels(graphs, self._adopt(classes, codes), sample_weight, groups)
+
+    def _from_labels(
+        self,
+        graphs: Graphs,
+        codes: Indices,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+    ) -> tuple[Supervision, Classification]:
+        classes = self.classes_
+        class_weight = self._class_weight(codes, sample_weight)
+        weights = sample_weights(sample_weight, class_weight, classes, codes)
+        by_label = None
+        task = self._task_class(len(classes))
+        if self._multilabel_:
+            by_label = label_weights(class_weight, classes, codes, weights)
+            task = replace(task, label_weights=torch.from_numpy(by_label))
+        copies = copy_codes(graphs)
+        given = Supervision(
+            codes,
+            matrix=codes.astype(np.float64) if self._multilabel_ else np.eye(len(classes))[codes],
+            labelled=np.ones(len(codes), dtype=bool),
+            weights=weights,
+            label_weights=by_label,
+            decision_weights=decision_weights(class_weight, classes, codes, sample_weight),
+            groups=with_copies(group_codes(groups, len(graphs)), copies),
+            copies=copies,
+        )
+        return given, task
+
+    def _adopt(self, classes: NDArray[Any], codes: Indices) -> Indices:
+        """Return ``codes`` as places among ``classes_``, which are new unless this fit goes on."""
         is_matrix = codes.ndim == 2
         if not self._continues():
             self.classes_ = classes
@@ -264,7 +277,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         n_starts = self.n_init if len(valid) and not self._continues() else 1
         starts = []
         for start in range(n_starts):
-            network = cast(TreeNetwork, self._build_network(rng))
+            network = cast(NodeNetwork, self._build_network(rng))
             network.standardizer.adapt(feature_sample(graphs, train.rows))
             training = self._train(network, task, train, valid, rng, member * n_starts + start)
             starts.append((network, training))
@@ -273,7 +286,12 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
     def _class_weight(self, codes: Indices, sample_weight: ArrayLike | None) -> ClassWeight:
         return self.class_weight
 
-    def _combine(self, networks: list[Network], graphs: Graphs, given: Supervision) -> Network:
+    def _prepare(self, graphs: Graphs, given: Supervision) -> Collate:
+        """Settle the architecture, and return what makes the batches to train on."""
+        self._set_architecture(self._architecture(graphs.features.shape[1]))
+        return TreeCollator(graphs, self._vocabulary_, given.codes, given.weights)
+
+    def _combine(self, networks: list[Network], seen: Samples) -> Network:
         return networks[0]
 
     def _logits(self, graphs: Graphs) -> Floats:
@@ -284,25 +302,17 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         """Turn the network's ``logits`` into those of the model's probabilities."""
         return logits - np.log(self.decision_weights_)
 
-    def _extra_constraints(self) -> dict[str, Constraint]:
-        return {}
+    def _collator(self, graphs: Graphs) -> Collate:
+        return TreeCollator(graphs, self._vocabulary_)
 
-    def _enumerated_kernel(self) -> str | None:
-        """Return the kernel whose fragments each batch must list, if any."""
-        return None
-
-    def _collator(self, graphs: Graphs, **extras: Any) -> TreeCollator:
-        kernel = self._enumerated_kernel()
-        return TreeCollator(graphs, self._vocabulary_, enumerate_for=kernel, **extras)
-
-    def _batches(self, graphs: Graphs, collate: TreeCollator | None = None) -> Iterator[TreeBatch]:
+    def _batches(self, graphs: Graphs, collate: Collate | None = None) -> Iterator[TreeBatch]:
         """Yield ``graphs`` in order, with the network set for inference."""
         if len(graphs):
             samples = Samples(np.arange(len(graphs)), collate or self._collator(graphs))
             yield from (cast(TreeBatch, batch) for batch, _ in self._loader(samples))
 
     @torch.no_grad()
-    def _run(self, graphs: Graphs, collate: TreeCollator | None = None) -> Iterator[Output]:
+    def _run(self, graphs: Graphs, collate: Collate | None = None) -> Iterator[Output]:
         for batch in self._batches(graphs, collate):
             yield self._network_(batch)
 

@@ -8,8 +8,30 @@ from skarg.nn import Dropout, IdDropout, Standardizer, embed_bags, mlp
 from skarg.training import Network
 
 
-class TreeNetwork(Network):
-    """Embeds nodes, and classifies a tree's embedding together with its context."""
+class NodeNetwork(Network):
+    """Embeds nodes."""
+
+    def __init__(self, n_symbols: int, n_features: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.width = width
+        self.standardizer = Standardizer(n_features)
+        self.symbols = nn.Embedding(n_symbols + 1, width)
+        nn.init.normal_(self.symbols.weight, std=0.3)
+        self.project = nn.Linear(n_features, width) if n_features else None
+        self.dropout = Dropout(dropout)
+        self.forget = IdDropout(dropout / 2)
+
+    def embed(self, batch: TreeBatch) -> Tensor:
+        """Return each node's learned vector plus its projected features, if it has some."""
+        x = self.symbols(self.forget(batch.symbols))
+        if self.project is not None:
+            features = self.dropout(self.standardizer(batch.features))
+            x = x.index_add_(0, batch.featured, self.project(features))
+        return normed(x)
+
+
+class TreeNetwork(NodeNetwork):
+    """Classifies a tree's embedding together with its context."""
 
     def __init__(
         self,
@@ -22,24 +44,11 @@ class TreeNetwork(Network):
         width: int,
         dropout: float,
     ) -> None:
-        super().__init__()
-        self.n_classes, self.width = n_classes, width
-        self.standardizer = Standardizer(n_features)
-        self.symbols = nn.Embedding(n_symbols + 1, width)
-        nn.init.normal_(self.symbols.weight, std=0.3)
-        self.project = nn.Linear(n_features, width) if n_features else None
+        super().__init__(n_symbols, n_features, width, dropout)
+        self.n_classes = n_classes
         self.context = nn.Embedding(n_context_tokens + 1, width)
         nn.init.normal_(self.context.weight, std=0.1)
-        self.dropout, self.forget = Dropout(dropout), IdDropout(dropout / 2)
         self.head = mlp(width * (1 + n_context_columns), width, n_classes)
-
-    def embed(self, batch: TreeBatch) -> Tensor:
-        """Return each node's learned vector plus its projected features, if it has some."""
-        x = self.symbols(self.forget(batch.symbols))
-        if self.project is not None:
-            features = self.dropout(self.standardizer(batch.features))
-            x = x.index_add_(0, batch.featured, self.project(features))
-        return normed(x)
 
     def classify(self, embedding: Tensor, batch: TreeBatch) -> Tensor:
         """Return class logits; ``embedding`` may hold several rows in turn for each tree."""

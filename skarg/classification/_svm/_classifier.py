@@ -24,7 +24,7 @@ from skarg.classification._svm._nystroem import NystroemMachines
 from skarg.classification._svm._solver import NEVER, ExactMachines, as_logits, calibrate
 from skarg.kernels import Forest, check_settings, forest_kernel
 from skarg.persistence import Saved
-from skarg.structures import as_graphs, check_fingerprint
+from skarg.structures import Graphs, as_graphs, check_fingerprint
 
 # Kernel values held at once during prediction: 256 MB.
 _MAX_VALUES = 1 << 25
@@ -200,7 +200,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         """
         check_settings(self.kernel, self.decay, self.mu, self.n_jobs)
         check_parameters(self)
-        graphs = as_graphs(X, "trees", type(self).__name__)
+        graphs = self._as_graphs(X)
         classes, codes = encode_targets(y, len(graphs), type(self).__name__, multilabel=True)
         weights = sample_weights(sample_weight, self.class_weight, classes, codes)
 
@@ -318,7 +318,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
 
     def _margins(self, X: GraphsLike) -> Floats:
         check_is_fitted(self)
-        graphs = as_graphs(X, "trees", type(self).__name__)
+        graphs = self._as_graphs(X)
         check_fingerprint(self._fingerprint, graphs, type(self).__name__)
         forest = Forest.from_graphs(graphs)
         support = Forest(**self._support_trees)
@@ -329,6 +329,9 @@ class TreeKernelSVC(ClassifierMixin, Saved):
             margins[rows] = gram @ self.dual_coef_.T + self.intercept_
         # A lead too small to show in the probabilities must not decide a prediction.
         return margins.round(12)
+
+    def _as_graphs(self, X: GraphsLike) -> Graphs:
+        return as_graphs(X, "trees", type(self).__name__)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,69 +1,62 @@
 """The tree-constrained graph neural network as a scikit-learn classifier."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
-from numpy.typing import ArrayLike
 
-from skarg._utils.aliases import ClassWeight, Floats, Indices, Seed
-from skarg._utils.parameters import BOOLEAN, Integer, Number, Rules, check
-from skarg._utils.targets import given_weights
-from skarg._utils.warning import warn
-from skarg.classification._shared._classifier import Supervision
+from skarg._utils.aliases import ClassWeight, Seed
+from skarg._utils.parameters import Integer, check
 from skarg.classification._shared._inputs import GraphsLike
-from skarg.classification._tcgnn._additive import fit_additive, halfway
-from skarg.classification._tcgnn._explaining import ExplainingClassifier
-from skarg.classification._tcgnn._network import TCGNN, TCGNNEnsemble
-from skarg.classification._tcgnn._task import FaithfulClassification
-from skarg.nn import (
-    CONSTRAINT_NAMES,
-    KERNELS,
-    Constraint,
-    Convolution,
-    check_convolution,
-    name_constraints,
-)
-from skarg.structures import Graphs
-from skarg.training import Architecture, Ascent, ConstrainedEstimator, Network, Samples
+from skarg.classification._tcgnn._building import BuildingClassifier
+from skarg.classification._tcgnn._statements import ClassShares, KnownRules
+from skarg.nn import Constraint, Convolution
 
 if TYPE_CHECKING:
     from skorch.callbacks import Callback
 
 
-class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
-    """Classify trees with a tree-constrained graph neural network (TC-GNN) that explains itself.
+class TCGNNClassifier(BuildingClassifier):
+    r"""Classify trees with a tree-constrained graph neural network (TC-GNN) that explains itself.
 
-    The network of Ruggeri et al. [1]_ passes messages along a tree, and pools its nodes into a few
-    clusters. Constraints push each cluster to be a fragment, which is a connected piece of the
-    tree. By default a linear model is added to the network, and the whole sum is explained as
-    small weighted fragments. Any directed acyclic graph (DAG) with labelled nodes can stand in
-    for a tree.
+    The model weighs the evidence on each node of a tree, chooses a few fragments, which are
+    connected pieces of the tree, and decides from the evidence inside them alone. Those fragments
+    are its explanation, and constraints set their shape, size and overlap. Any directed acyclic
+    graph (DAG) with labelled nodes can stand in for a tree.
 
-    ``additive=False`` gives the paper's model. With ``kernel=None`` too it is their GNN + DiffPool,
-    and with ``n_clusters=1`` as well their plain GNN.
+    ``additive=False`` gives the model of Ruggeri et al. [1]_, which pools the nodes into soft
+    clusters that the constraints push towards being fragments. With ``kernel=None`` too it is their
+    GNN + DiffPool, and with ``n_clusters=1`` as well their plain GNN.
 
     Parameters
     ----------
     kernel : {"stk", "sstk", "ptk"} or None, default="ptk"
         What counts as a fragment. With "stk" (subtree kernel), it runs down to the words. With
         "sstk" (subset tree kernel), it may leave out words. With "ptk" (partial tree kernel), it is
-        any connected nodes. None trains without these constraints.
+        any connected nodes. None leaves out these constraints, and ``alpha`` and ``delta`` too.
     alpha : float in [0, 1], default=0.3
-        The least size of a cluster, as a share of ``n_nodes / n_clusters``. The fragments of an
-        explanation grow freely to that many nodes, so a higher value turns words into phrases.
+        The size of a fragment, which is about ``2 + alpha * n_nodes / n_clusters`` nodes and at
+        most 32. A higher value turns words into phrases. With ``additive=False`` it is only the
+        least size of a cluster, ``alpha * n_nodes / n_clusters``, which training may never reach.
     delta : float in [0, 1], default=0.5
-        The largest share of a cluster, or of a fragment that is shown, that may lie in another.
-        A high ``alpha`` with a low ``delta`` cannot be met, and the multipliers then keep growing.
-    n_clusters : int or sequence of int, default=4
-        How many clusters a tree is pooled into. A falling sequence such as ``(8, 4)`` stacks
-        pooling layers, each with its own multipliers. Graphs of a few nodes have no room for four
-        separate fragments, so lower it if :meth:`constraint_violations` stays high.
+        The largest share of a fragment that may lie in another. Fragments of "stk" and "sstk" that
+        meet are nested, so there it is the share of the larger one.
+    n_clusters : int, sequence of int or "auto", default="auto"
+        The most fragments that a tree gets; "auto" is 5. With ``additive=False`` it is the number
+        of clusters, "auto" is 4, and a falling sequence such as ``(8, 4)`` stacks pooling layers.
+    rules : dict, optional
+        Rules of thumb, as in ``{r"\bshould\b": "claim"}``. A key is a regular expression that is
+        searched for in the text, or a function from the text to True or False. Among the unlabelled
+        rows that it matches, its class should have a mean probability of 0.8 or more. A rule that
+        the labels contradict counts for less.
+    class_shares : dict, optional
+        The share that a class should have among the unlabelled rows, as in ``{"claim": 0.3}``, or a
+        range such as ``(0.2, 0.4)``. Each rule and each share is a constraint with a multiplier, a
+        history and a line in :meth:`constraint_violations`.
     additive : bool, default=True
-        Add a linear model of words, word pairs, small tree shapes, word vectors and context to the
-        network. False leaves the network alone, with one large fragment for each cluster.
+        Decide from the sum of the chosen fragments' evidence. That comes from a linear model of
+        words, word pairs, small tree shapes and word vectors, which the network corrects. False
+        gives the paper's model, the only one that reads the next three parameters.
     pooling : {"auto", "sigmoid", "softmax"}, default="auto"
         With "sigmoid" a node may be in any number of clusters, and with "softmax" it is shared out
         among them. "auto" is "sigmoid" with a kernel and "softmax" without.
@@ -85,10 +78,8 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
     dropout : float, default=0.3
         The share of inputs that each training step hides. More of it guards against overfitting.
     extra_constraints : list or dict of skarg.nn.Constraint, optional
-        Your own rules for the first layer's clusters; a dict gives their names. Each gets a
-        multiplier, a history and a line in :meth:`constraint_violations`. No constraint touches the
-        linear model, so the default fragments may still break your rule. With ``additive=False``
-        the fragments are the clusters.
+        Your own constraints on the fragments, or on the first layer's clusters; a dict gives their
+        names. Each gets a multiplier, a history and a line in :meth:`constraint_violations`.
     constraint_weights : float or dict, optional
         Fixed weights in the loss for all constraints, or for each by name, with 0 for the unnamed.
         By default these weights, the multipliers, are learned by dual ascent: each rises while its
@@ -96,17 +87,17 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
     dual_rate : float, default=0.7
         How far a violation of 1 raises its multiplier in an epoch.
     tolerance : float, default=0.1
-        The mean violation above which a multiplier grows, and below which it shrinks.
+        The mean violation above which a multiplier grows, and below which it shrinks. Your own
+        constraints on fragments have no tolerance.
     class_weight : dict, "auto", "balanced" or None, default="auto"
         Weights for the classes in the loss. "balanced" gives each class the same total. "auto" goes
-        about half of that way, which suits macro F1; with ``additive=False`` it is None, which
-        weighs all samples alike. With an indicator matrix, a dict weighs each label's 1s, and a
-        string its 1s against its 0s. The weights move :meth:`predict`, and are taken out of
-        :meth:`predict_proba`.
+        about half of that way, which suits macro F1. With an indicator matrix, a dict weighs each
+        label's 1s, and a string its 1s against its 0s. The weights move :meth:`predict`, and are
+        taken out of :meth:`predict_proba`.
     n_init : int, default=1
         Train from this many random starts, and keep the best on the validation set.
     n_members : int, default=1
-        Networks to average, each with its own validation set and its own clusters.
+        Networks to average, each with its own validation set.
         ``multipliers_``, ``history_`` and ``best_epoch_`` are the first one's.
     learning_rate : float, default=0.003
         The step size of the optimiser, AdamW.
@@ -115,8 +106,8 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
     batch_size : int, default=32
         The number of samples in a training step.
     max_epochs : int or "auto", default="auto"
-        The most passes over the training samples. "auto" is 12, or up to 40 on fewer than about
-        1,100 samples, so as to allow 400 steps.
+        The most passes over the training samples. "auto" is 2, or up to 8 on a few hundred samples.
+        With ``additive=False`` or ``extra_constraints`` it is 12, or up to 40.
     epoch_size : int or None, default=20000
         The most samples that an epoch draws, afresh each time. None takes them all.
     validation_fraction : float, default=0.1
@@ -148,14 +139,21 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
         How far ``class_weight`` favours each class. :meth:`predict` gives the class whose
         probability times this is largest, or the labels whose odds times this are above 1.
     network_share_ : float
-        The share of the logits that comes from the network's clusters.
+        1, except in a model of skarg 0.2 or earlier that mixes the network with a linear model.
     multipliers_ : list of dict
         For each pooling layer, the weight of each constraint: ``contiguity``, ``stk`` or ``sstk``,
-        ``overlap``, ``intensity`` and your own. Later layers have only overlap and intensity.
+        ``overlap``, ``intensity``, your own, and ``rule <pattern>`` and ``share <class>``. Later
+        layers have only overlap and intensity. Fragments are chosen among those that have the right
+        shape and overlap, so these need no multiplier. A share's is negative if it holds the class
+        down.
+    inactive_constraints_ : list of str
+        The constraints that never bound, so that their settings changed nothing. ``intensity``
+        stands for ``alpha``, and ``overlap`` for ``delta``.
     history_ : skorch.history.History
         For each epoch ``train_loss``, ``valid_loss``, ``valid_score`` (macro F1), and for each
-        constraint ``train_<name>``, ``valid_<name>`` and ``lambda_<name>``; in a second layer the
-        names end in ``_2``.
+        constraint ``train_<name>`` and ``lambda_<name>``. All but rules and shares have
+        ``valid_<name>`` too, and the multiplier's highest value as ``peak_<name>``. In a second
+        layer the names end in ``_2``.
     best_epoch_ : int
         The epoch, counted from 1, whose weights were kept.
     net_ : skorch.NeuralNet
@@ -196,29 +194,15 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
     ['claim']
     """
 
-    _saved: ClassVar = {"n_members": "_n_members_"}
-    _rules: ClassVar[Rules] = {
-        "kernel": [*KERNELS, None],
-        "alpha": Number(0, 1),
-        "delta": Number(0, 1),
-        "additive": BOOLEAN,
-        "pooling": ["auto", "sigmoid", "softmax"],
-        "assignment": ["soft", "hard", "enumerated"],
-        "consistency": Number(0),
-        "n_steps": Integer(0),
-        "n_members": Integer(1),
-    }
-    _networks: ClassVar = {"tcgnn": TCGNN}
-    _kind = "dags"
-    _task_class = FaithfulClassification
-
     def __init__(
         self,
         kernel: str | None = "ptk",
         alpha: float = 0.3,
         delta: float = 0.5,
-        n_clusters: int | Sequence[int] = 4,
+        n_clusters: int | str | Sequence[int] = "auto",
         *,
+        rules: KnownRules | None = None,
+        class_shares: ClassShares | None = None,
         additive: bool = True,
         pooling: str = "auto",
         assignment: str = "soft",
@@ -251,6 +235,8 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
         self.alpha = alpha
         self.delta = delta
         self.n_clusters = n_clusters
+        self.rules = rules
+        self.class_shares = class_shares
         self.additive = additive
         self.pooling = pooling
         self.assignment = assignment
@@ -280,7 +266,7 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
         self.verbose = verbose
 
     def constraint_violations(self, X: GraphsLike, *, layer: int = 0) -> dict[str, float]:
-        """Measure how far the network's clusters are from meeting each constraint.
+        """Measure how far the model is from meeting each constraint.
 
         Parameters
         ----------
@@ -293,126 +279,17 @@ class TCGNNClassifier(ExplainingClassifier, ConstrainedEstimator):
         -------
         dict of float
             Each constraint's mean violation, which is 0 if it holds and about 1 if it is badly
-            broken. Your own constraints are those that ``extra_constraints`` holds now.
+            broken. For a rule or a share, it is by how much the mean probability misses. Your own
+            constraints, rules and shares are those that the parameters hold now.
         """
         graphs = self._check_graphs(X)
         check("layer", layer, Integer(0, len(self.multipliers_) - 1))
         if not len(graphs):
             raise ValueError("X is empty; a mean violation needs at least one tree.")
-        collate = self._collator(graphs, constraints=self._extra_constraints())
+        collate = self._collator(graphs, self._extra_constraints())
         batches = [output.violations[layer] for output in self._run(graphs, collate)]
         means = {}
         for name in batches[0]:
             violations = torch.cat([batch[name] for batch in batches])
             means[name] = violations.mean().item()
-        return means
-
-    def _enumerated_kernel(self) -> str | None:
-        is_listed = self._architecture_["assignment"] == "enumerated"
-        return self._architecture_["kernel"] if is_listed else None
-
-    def _extra_constraints(self) -> dict[str, Constraint]:
-        return name_constraints(self.extra_constraints, CONSTRAINT_NAMES)
-
-    def _n_networks(self) -> int:
-        return self.n_members
-
-    def _ascent(self) -> Ascent | None:
-        is_learned = self.constraint_weights is None and self.dual_rate > 0
-        return super()._ascent() if is_learned else None
-
-    def _class_weight(self, codes: Indices, sample_weight: ArrayLike | None) -> ClassWeight:
-        if not isinstance(self.class_weight, str) or self.class_weight != "auto":
-            return self.class_weight
-        if not self.additive:
-            return None
-        weights = halfway(codes, given_weights(sample_weight, len(codes)), len(self.classes_))
-        return dict(zip(self.classes_.tolist(), weights, strict=True))
-
-    def _combine(self, networks: list[Network], graphs: Graphs, given: Supervision) -> Network:
-        additive = None
-        if self.additive:
-            earlier = self._additive_ if self._continues() else None
-            validated = self._validation_logits(networks, graphs, given.validation)
-            additive = fit_additive(graphs, self._vocabulary_["context"], given, validated, earlier)
-        self._n_members_ = len(networks)
-        self._additive_ = additive
-        self._ngrams_ = None
-        return _as_one(networks)
-
-    def _validation_logits(
-        self, networks: list[Network], graphs: Graphs, validation: list[Indices]
-    ) -> Floats:
-        """Return each network's logits for its own validation rows, one below the other."""
-        collate = self._collator(graphs)
-        logits = [np.zeros((0, len(self.classes_)))]
-        for network, rows in zip(networks, validation, strict=True):
-            for step in self._outputs(Samples(rows, collate), network):
-                logits.append(step.output.logits.cpu().numpy())
-        return np.vstack(logits)
-
-    def _blank_network(self) -> Network:
-        rng = np.random.default_rng(0)
-        return _as_one([self._build_network(rng) for _ in range(self._n_members_)])
-
-    def _layer_sizes(self) -> list[int]:
-        if isinstance(self.n_clusters, list | tuple | np.ndarray):
-            return list(self.n_clusters)
-        return [cast(int, self.n_clusters)]
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        if self.kernel is None and self.assignment == "enumerated":
-            raise ValueError("assignment='enumerated' needs a kernel whose fragments it can list.")
-        if isinstance(self.class_weight, str):
-            check("class_weight, unless a dict or None,", self.class_weight, ["auto", "balanced"])
-        check_convolution(self.convolution)
-        self._check_layer_sizes()
-        self._check_constraint_weights()
-
-    def _check_layer_sizes(self) -> None:
-        sizes = self._layer_sizes()
-        for size in sizes:
-            check("n_clusters", size, Integer(1))
-        if not sizes or any(later >= earlier for earlier, later in pairwise(sizes)):
-            raise ValueError(
-                "n_clusters must be a number, or falling numbers such as (8, 4); "
-                f"got {self.n_clusters!r}."
-            )
-
-    def _check_constraint_weights(self) -> None:
-        extra = list(self._extra_constraints())
-        weights = self.constraint_weights
-        if not isinstance(weights, Mapping):
-            check("constraint_weights", weights, [Number(0), None])
-            return
-        for name, weight in weights.items():
-            check("A key of constraint_weights", name, [*CONSTRAINT_NAMES, *extra])
-            check(f"constraint_weights[{name!r}]", weight, Number(0))
-        own = ["contiguity", "overlap", "intensity", self.kernel] if self.kernel else []
-        if weights.keys().isdisjoint([*own, *extra]):
-            warn(
-                f"constraint_weights names no constraint of kernel={self.kernel!r}, so none "
-                "is enforced."
-            )
-
-    def _architecture(self, n_features: int) -> Architecture:
-        automatic = "softmax" if self.kernel is None else "sigmoid"
-        weights = self.constraint_weights or 0.0
-        return super()._architecture(n_features) | {
-            "convolution": self.convolution,
-            "n_steps": int(self.n_steps),
-            "n_clusters": [int(size) for size in self._layer_sizes()],
-            "kernel": self.kernel,
-            "activation": automatic if self.pooling == "auto" else self.pooling,
-            "assignment": self.assignment,
-            "consistency": float(self.consistency) if self.kernel else 0.0,
-            "alpha": float(self.alpha),
-            "delta": float(self.delta),
-            "multipliers": dict(weights) if isinstance(weights, Mapping) else float(weights),
-            "extra_constraints": list(self._extra_constraints()),
-        }
-
-
-def _as_one(networks: list[Network]) -> Network:
-    return networks[0] if len(networks) == 1 else TCGNNEnsemble(networks)
+        return means | (self._statement_violations(graphs) if layer == 0 else {})

@@ -2,46 +2,51 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import ClassVar, cast
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skarg._utils.aliases import Floats, Indices
 from skarg._utils.parameters import Integer, Number, check
-from skarg.classification._shared._classifier import TreeClassifier
-from skarg.classification._shared._context import context_bags
 from skarg.classification._shared._inputs import GraphsLike
-from skarg.classification._tcgnn._fragments import explain_batch
-from skarg.classification._tcgnn._grouping import heaviest, read_fragments
-from skarg.classification._tcgnn._linear import State, in_chunks, linear_logits
-from skarg.classification._tcgnn._parts import Parts, by_column, log_odds, take_apart
-from skarg.structures import Explanation, Fragment, Graphs
+from skarg.classification._tcgnn._clusters import explain_batch, heaviest
+from skarg.classification._tcgnn._knowing import KnowingClassifier
+from skarg.classification._tcgnn._linear import State, context_logits, in_chunks
+from skarg.classification._tcgnn._parts import Parts, by_column, log_odds
+from skarg.structures import Explanation, Fragment, Graphs, make_fragment
 
 # One class for all samples, one for each, or None for the predicted ones.
 Wanted = ArrayLike | None
-_HANDFUL = 5
+Top = int | str | None
 
 
-class ExplainingClassifier(TreeClassifier):
-    """Adds a linear model to the network's logits, and takes that sum apart into fragments."""
+class ExplainingClassifier(KnowingClassifier):
+    """Takes a decision apart into fragments."""
 
     _saved: ClassVar = {
-        "additive": "_additive_",  # The linear part and the network's share, or None.
-        "ngrams": "_ngrams_",  # None, but for the frozen linear model of formats 1 and 2.
+        "evidence": "_evidence_",  # The linear model that fragments are weighed by, or None.
+        "blend": "_blend_",  # None, but for the linear model that formats 1 and 2 mixed in.
     }
-    _additive_: State | None
-    _ngrams_: State | None
+    _evidence_: State | None
+    _blend_: State | None
 
     @property
     def network_share_(self) -> float:
-        """The share of the logits that comes from the network's clusters."""
+        """The network's share of the logits, which is 1 unless 0.2.0 or earlier made the fit."""
         check_is_fitted(self)
-        if self._additive_ is not None:
-            return float(self._additive_["share"])
-        return 1 - self._ngrams_["weight"] if self._ngrams_ else 1.0
+        if self._blend_ is None:
+            return 1.0
+        from skarg.persistence._frozen._blend import network_share
+
+        return network_share(self._blend_)
+
+    @property
+    def _is_sum_of_nodes(self) -> bool:
+        return self._evidence_ is not None or "share" in (self._blend_ or {})
 
     def extract_fragments(
         self,
@@ -51,10 +56,9 @@ class ExplainingClassifier(TreeClassifier):
         classes: Wanted = None,
         threshold: float | None = None,
     ) -> list[list[Fragment]]:
-        """Return the fragments that matter to each prediction, the strongest for it first.
+        """Return the fragments that each prediction was made from, the strongest for it first.
 
-        They are a short list from :meth:`explain`. If the strongest are single words, as is usual
-        in short sentences, raise ``alpha``.
+        They are those of :meth:`explain`. For longer ones, fit with a higher ``alpha``.
 
         Parameters
         ----------
@@ -62,13 +66,12 @@ class ExplainingClassifier(TreeClassifier):
             The samples, made in the same way as in :meth:`fit`.
         top : int, "auto" or None, default="auto"
             How many to keep: the strongest for the class, and the heaviest others for or against
-            it. "auto" is five, or all clusters. Such a short list leaves out fragments with under
-            a tenth of the heaviest's weight, and most remains such as a bare comma. None gives all.
+            it. "auto" and None keep all, except that "auto" is five for a model of 0.2.0.
         classes : class or list of classes, optional
             What the weights speak for: one of ``classes_``, or one for each sample. By default it
             is the predicted one.
         threshold : float, optional
-            Give instead, for each of the network's clusters, all nodes whose soft assignment
+            With ``additive=False``, give instead all nodes of each cluster whose soft assignment
             reaches this value, as the paper does with 0.3. Such sets are often no fragments; see
             ``Fragment.valid``.
 
@@ -113,20 +116,19 @@ class ExplainingClassifier(TreeClassifier):
         return list(self._explain(X, classes, top=None, threshold=None))
 
     def _explain(
-        self, X: GraphsLike, classes: Wanted, top: int | str | None, threshold: float | None
+        self, X: GraphsLike, classes: Wanted, top: Top, threshold: float | None
     ) -> Iterator[Explanation]:
         """Explain each sample, with only its ``top`` fragments, since each takes time to build."""
         graphs = self._check_graphs(X)
         wanted = self._class_codes(graphs, classes)
-        if self._additive_ is not None and threshold is None:
-            return self._explain_sum(graphs, wanted, _HANDFUL if isinstance(top, str) else top)
-        most = None if isinstance(top, str) else top
-        return self._explain_clusters(graphs, wanted, most, threshold)
+        if self._evidence_ is not None or (self._is_sum_of_nodes and threshold is None):
+            return self._explain_sum(graphs, wanted, top)
+        return self._explain_clusters(graphs, wanted, top, threshold)
 
     def _explain_sum(
-        self, graphs: Graphs, wanted: Indices | None, top: int | None
+        self, graphs: Graphs, wanted: Indices | None, top: Top
     ) -> Iterator[Explanation]:
-        """Explain the additive model's odds of the ``wanted`` classes, or of the predicted."""
+        """Explain the odds of the ``wanted`` classes, or of the predicted, node by node."""
         labels = self.classes_.tolist()
         columns = list(self._vocabulary_["context"]["cuts"])
         done = 0
@@ -136,18 +138,35 @@ class ExplainingClassifier(TreeClassifier):
             codes = self._choose(logits) if wanted is None else wanted[done : done + len(chunk)]
             done += len(chunk)
             totals = log_odds(logits, codes, self._multilabel_).tolist()
-            bias, context, nodes = parts.towards(codes, self._multilabel_)
-            for row, weights in enumerate(np.split(nodes, chunk.node_offsets[1:-1])):
+            bias, context, weights = parts.towards(codes, self._multilabel_)
+            for row, (start, stop) in enumerate(pairwise(chunk.node_offsets)):
+                nodes = slice(start, stop)
                 yield Explanation(
                     labels[codes[row]],
                     totals[row],
                     float(bias[row]),
                     by_column(columns, context[row]),
-                    read_fragments(chunk[[row]], weights, self._architecture_, top),
+                    self._fragments(chunk[[row]], weights[nodes], parts.assignment[nodes], top),
                 )
 
+    def _fragments(
+        self, graph: Graphs, weights: Floats, assignment: NDArray[np.bool_], top: Top
+    ) -> list[Fragment]:
+        """Describe one graph's fragments; a node that two share counts in the first chosen."""
+        if self._blend_ is not None:
+            from skarg.persistence._frozen._grouping import read_fragments
+
+            return read_fragments(graph, weights, self._architecture_, top)
+        turns = assignment[:, assignment.any(axis=0)]
+        sums = (weights @ (turns & (turns.cumsum(axis=1) == 1))).tolist()
+        kernel = self._architecture_["kernel"]
+        return [
+            make_fragment(graph, np.flatnonzero(turns[:, turn]), sums[turn], kernel)
+            for turn in heaviest(sums, top)
+        ]
+
     def _explain_clusters(
-        self, graphs: Graphs, wanted: Indices | None, top: int | None, threshold: float | None
+        self, graphs: Graphs, wanted: Indices | None, top: Top, threshold: float | None
     ) -> Iterator[Explanation]:
         """Explain the same odds by the network's clusters; all the rest counts as the bias."""
         labels = self.classes_.tolist()
@@ -169,12 +188,27 @@ class ExplainingClassifier(TreeClassifier):
             )
             for code, total, fragments in zip(codes[rows], totals[rows], found, strict=True):
                 bias = total - sum(fragment.weight for fragment in fragments)
-                yield Explanation(labels[code], total, bias, {}, heaviest(fragments, top))
+                kept = heaviest([fragment.weight for fragment in fragments], top)
+                yield Explanation(labels[code], total, bias, {}, [fragments[i] for i in kept])
 
     def _parts(self, graphs: Graphs) -> Parts:
-        state = cast(State, self._additive_)
         context = self._vocabulary_["context"]
-        parts = take_apart(state, context, graphs, self._network_, self._batches(graphs))
+        if self._evidence_ is None:
+            from skarg.persistence._frozen._blend import take_apart
+
+            blend = cast(State, self._blend_)
+            parts = take_apart(blend, context, graphs, self._network_, self._batches(graphs))
+        else:
+            extras = [output.extras for output in self._run(graphs)]
+            bias, nodes, assignment = (
+                torch.cat([each[name] for each in extras]).cpu().double().numpy()
+                for name in ("bias", "evidence", "assignment")
+            )
+            columns = np.zeros((len(graphs), len(context["cuts"]), len(self.classes_)))
+            for column, logits in enumerate(context_logits(self._evidence_, graphs, context)):
+                columns[:, column] = logits
+            bias = bias + self._evidence_["bias"]
+            parts = Parts(bias, columns, nodes, assignment > 0, graphs.node_offsets)
         return replace(parts, bias=parts.bias - np.log(self.decision_weights_))
 
     def _class_codes(self, graphs: Graphs, classes: Wanted) -> Indices | None:
@@ -195,9 +229,9 @@ class ExplainingClassifier(TreeClassifier):
 
     def _check_graphs(self, X: object) -> Graphs:
         graphs = super()._check_graphs(X)
-        # The linear part reads a sentence's words and a DAG's labels as different terms.
+        # The linear model reads a sentence's words and a DAG's labels as different terms.
         fitted_kind = "dags" if self._vocabulary_["cased"] else "trees"
-        if self._additive_ is not None and len(graphs) and graphs.kind != fitted_kind:
+        if self._is_sum_of_nodes and len(graphs) and graphs.kind != fitted_kind:
             raise ValueError(
                 f"{type(self).__name__} was fitted on {fitted_kind}, but these graphs are "
                 f"{graphs.kind}. Make them the same way as in fit."
@@ -205,17 +239,8 @@ class ExplainingClassifier(TreeClassifier):
         return graphs
 
     def _from_network(self, logits: Floats, graphs: Graphs) -> Floats:
-        return super()._from_network(self._blend(logits, graphs), graphs)
+        if self._blend_ is not None and len(graphs):
+            from skarg.persistence._frozen._blend import blended_logits
 
-    def _blend(self, logits: Floats, graphs: Graphs) -> Floats:
-        """Mix the linear model, if there is one, into the network's ``logits``."""
-        context = self._vocabulary_["context"]
-        if len(graphs) and self._additive_ is not None:
-            linear = linear_logits(self._additive_, graphs, context)
-        elif len(graphs) and self._ngrams_ is not None:
-            from skarg.persistence._frozen._ngrams import ngram_logits
-
-            linear = ngram_logits(self._ngrams_, graphs, context_bags(context, graphs.context))
-        else:
-            return logits
-        return linear + self.network_share_ * (logits - linear)
+            logits = blended_logits(self._blend_, self._vocabulary_["context"], graphs, logits)
+        return super()._from_network(logits, graphs)

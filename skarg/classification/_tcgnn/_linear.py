@@ -1,4 +1,4 @@
-"""The linear part of the additive model, in which every weight belongs to nodes or to context.
+"""The linear model, in which every weight belongs to nodes or to context.
 
 Its state is plain arrays, each with a column for each class: ``terms`` has a row for each of the
 sorted ``keys``; ``vectors`` has a row for each feature and then a constant, once for every node

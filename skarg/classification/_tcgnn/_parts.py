@@ -1,37 +1,37 @@
-"""Taking the additive model's logits apart, into a bias, context columns and nodes."""
+"""A model's logits, taken apart into a bias, context columns and nodes."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from scipy.special import logsumexp, softmax
 
 from skarg._utils.aliases import Floats
-from skarg.classification._shared._batches import TreeBatch
-from skarg.classification._tcgnn._fragments import coalition_logits
-from skarg.classification._tcgnn._linear import State, context_logits, in_chunks, node_logits
-from skarg.nn import segment_sum
-from skarg.structures import SIMILARITIES, Graphs
+from skarg.structures import SIMILARITIES
 
 
 @dataclass(frozen=True)
 class Parts:
-    """What adds up to the logits: a ``bias``, each column of ``context``, and the ``nodes``.
+    """What adds up to the logits: a ``bias``, each column of ``context``, and the chosen ``nodes``.
 
     The shapes are (n_graphs, n_classes), (n_graphs, n_columns, n_classes) and (n_nodes, n_classes).
+    ``assignment`` has a column for each fragment, which marks its nodes.
     """
 
     bias: Floats
     context: Floats
     nodes: Floats
+    assignment: NDArray[np.bool_]
     offsets: NDArray[np.int64]
 
-    def logits(self, kept: Any = True) -> Floats:
-        """Add up the parts, with the ``kept`` nodes alone."""
-        nodes = self.nodes * np.reshape(kept, (-1, 1))
+    @property
+    def chosen(self) -> NDArray[np.bool_]:
+        """Which nodes count."""
+        return self.assignment.sum(axis=1) > 0
+
+    def logits(self, kept: NDArray[np.bool_] | None = None) -> Floats:
+        """Add up the parts, with the ``kept`` nodes in place of the chosen."""
+        nodes = self.nodes * (self.chosen if kept is None else kept)[:, None]
         return self.bias + self.context.sum(axis=1) + np.add.reduceat(nodes, self.offsets[:-1])
 
     def towards(self, classes: NDArray[np.intp], multilabel: bool) -> tuple[Floats, Floats, Floats]:
@@ -47,37 +47,6 @@ class Parts:
         nodes = (self.nodes * slopes.repeat(np.diff(self.offsets), axis=0)).sum(axis=1)
         bias = log_odds(self.bias, classes, multilabel)
         return bias, (self.context * slopes[:, None]).sum(axis=2), nodes
-
-
-def take_apart(
-    state: State, context: State, graphs: Graphs, network: Any, batches: Iterator[TreeBatch]
-) -> Parts:
-    """Split the logits of ``graphs``, which the ``batches`` hold."""
-    n_columns = len(context["cuts"])
-    share = state["share"]
-    found = zip(*(_network_parts(network, batch, n_columns) for batch in batches), strict=True)
-    bias, columns, nodes = (share * torch.cat(each).cpu().double().numpy() for each in found)
-    for column, logits in enumerate(context_logits(state, graphs, context)):
-        columns[:, column] += (1 - share) * logits
-    nodes += (1 - share) * np.vstack([node_logits(state, part) for part in in_chunks(graphs)])
-    return Parts(bias + (1 - share) * state["bias"], columns, nodes, graphs.node_offsets)
-
-
-@torch.no_grad()
-def _network_parts(network: Any, batch: TreeBatch, n_columns: int) -> tuple[torch.Tensor, ...]:
-    """Reveal the context columns in turn; then spread each cluster's Shapley value on its nodes."""
-    p = network(batch).extras["assignment"]
-    logits_under = network.logits_under(batch)
-    places = torch.arange(len(batch.context_ids), device=p.device)
-    bags = torch.bucketize(places, batch.context_offsets, right=True) - 1
-    revealed = [batch.context_ids * (bags % max(n_columns, 1) < n) for n in range(n_columns + 1)]
-    contexts = (replace(batch, context_ids=ids) for ids in revealed)
-    bare = torch.stack([logits_under(0 * p, context=each) for each in contexts], dim=1)
-    masses = segment_sum(p, batch.graph, len(batch))[batch.graph]
-    logits, signs = coalition_logits(logits_under, p)
-    values = (signs.T @ logits)[batch.graph]
-    shares = p / masses.clamp(min=1e-30)
-    return bare[:, 0], bare.diff(dim=1), (shares[:, :, None] * values).sum(dim=1)
 
 
 def log_odds(logits: Floats, classes: NDArray[np.intp], multilabel: bool) -> Floats:

@@ -1,10 +1,10 @@
-"""Fitting the linear part: a regression for each view of the data, weighed out of fold.
+"""Fitting the linear model: a regression for each view of the data, weighed out of fold.
 
 One regression over everything would need a search for each view's scale, since words decide
 topics, and shapes and vectors decide styles. Nothing here is random.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from scipy import sparse
 from skarg._utils.aliases import Floats
 from skarg._utils.logistic import Backward, Targets, fit_logistic, linear
 from skarg.classification._shared._context import context_bags
-from skarg.classification._tcgnn._linear import in_chunks, term_matrix, vector_matrices
+from skarg.classification._tcgnn._linear import State, in_chunks, term_matrix, vector_matrices
 from skarg.classification._tcgnn._terms import Family, Keys, family_of, terms_by_graph
 from skarg.structures import Graphs
 
@@ -44,18 +44,28 @@ class _View:
     back: Any
 
 
+@dataclass(frozen=True)
+class Linear:
+    """The fitted ``state``, each sample's fold, and a state fitted without each fold."""
+
+    state: State
+    folds: NDArray[np.intp]
+    without_fold: list[State]
+
+
 def fit_linear(
     graphs: Graphs,
-    context: Mapping[str, Any],
+    context: State,
     targets: Targets,
     groups: NDArray[np.intp],
     copies: NDArray[np.intp],
     known: Floats | None = None,
-) -> tuple[dict[str, Any], Floats]:
-    """Return the state, and each sample's logits from the folds that did not train on it.
-
-    With the ``known`` logits of an earlier model, the state holds what to add to them.
-    """
+) -> Linear:
+    """Fit the model; with the ``known`` logits of an earlier one, fit what to add to them."""
+    spread = np.eye(targets.matrix.shape[1])
+    if targets.exclusive and len(spread) == 2:  # Two classes need one column, their log-odds.
+        spread = np.array([[-0.5, 0.5]])
+        targets = Targets(targets.matrix[:, 1:], targets.weights, exclusive=False)
     n_samples, width = targets.matrix.shape
     keys = _common_terms(graphs, width)
     vectors = vector_matrices(graphs)
@@ -63,7 +73,9 @@ def fit_linear(
     prior = targets.prior()
     folds = _folds(targets, groups, copies)
     # The regressions see balanced classes, so that a rare one is learned as well as any.
-    offset = np.zeros((n_samples, width)) if known is None else known - prior
+    offset = np.zeros((n_samples, width))
+    if known is not None:
+        offset = known @ np.linalg.pinv(spread) - prior
     held_out = np.zeros((n_samples, width, len(views)))
     weights = [
         _fit_view(view, targets, offset, folds, held_out[:, :, i]) for i, view in enumerate(views)
@@ -75,24 +87,29 @@ def fit_linear(
     evidence = targets.once_each(copies)[np.flatnonzero(fair)]
     trust, bias = _weigh(held_out[fair], (offset + prior)[fair], evidence, usual)
 
-    state: dict[str, Any] = {
-        "terms": np.zeros((len(keys), width), dtype=np.float32),
-        "vectors": np.zeros((len(vectors) * vectors.shape[2], width)),
-        "context": np.zeros((len(context["vocabulary"]) + 1, width)),
-        "bias": bias + (prior if known is None else 0),
-    }
-    for view, fitted, factor in zip(views, weights, trust, strict=True):
-        state[view.part] += factor * (view.back @ fitted[:-1])
-        state["bias"] += factor * fitted[-1]
-    state |= {"keys": keys, "vectors": state["vectors"].reshape(len(vectors), -1, width)}
-    return state, held_out @ trust + offset + prior + bias
+    def assemble(place: int) -> State:
+        parts = {
+            "terms": np.zeros((len(keys), width), dtype=np.float32),
+            "vectors": np.zeros((len(vectors) * vectors.shape[2], width)),
+            "context": np.zeros((len(context["vocabulary"]) + 1, width)),
+            "bias": bias + (prior if known is None else 0),
+        }
+        for view, fitted, factor in zip(views, weights, trust, strict=True):
+            parts[view.part] += factor * (view.back @ fitted[place][:-1])
+            parts["bias"] += factor * fitted[place][-1]
+        parts["vectors"] = parts["vectors"].reshape(len(vectors), -1, width)
+        widened = {name: (part @ spread).astype(part.dtype) for name, part in parts.items()}
+        return widened | {"keys": keys}
+
+    return Linear(assemble(-1), folds, [assemble(fold) for fold in range(folds.max() + 1)])
 
 
 def _fit_view(
     view: _View, targets: Targets, offset: Floats, folds: NDArray[np.intp], held_out: Floats
-) -> Floats:
-    """Fill in the ``held_out`` logits, and return the weights from all samples."""
-    found = [np.zeros((view.X.shape[1] + 1, targets.matrix.shape[1]))]
+) -> list[Floats]:
+    """Fill in the ``held_out`` logits; return the weights without each fold, then with all."""
+    blank = np.zeros((view.X.shape[1] + 1, targets.matrix.shape[1]))
+    found: list[Floats] = []
     for fold in [*np.unique(folds), -1]:
         train = folds != fold
         X = view.X[train]
@@ -102,10 +119,10 @@ def _fit_view(
             scales[:-1] = _telling(X, part)
             X = X @ sparse.diags_array(scales[:-1].astype(X.dtype))
         # A start from another fold would leak its samples through a descent that stops early.
-        start = np.mean(found[1:], axis=0) / scales[:, None] if fold < 0 else found[0]
+        start = np.mean(found, axis=0) / scales[:, None] if fold < 0 else blank
         found.append(_regress(X, part.balanced(), offset[train], start) * scales[:, None])
         held_out[~train] = view.X[~train] @ found[-1][:-1] + found[-1][-1]
-    return found[-1]
+    return found
 
 
 def _regress(X: Any, targets: Targets, offset: Floats, start: Floats) -> Floats:
@@ -181,7 +198,7 @@ def _term_views(graphs: Graphs, keys: Keys) -> Iterator[_View]:
         yield from _sparse_view(name, X, "terms", wanted * idf / np.sqrt(energy[families]))
 
 
-def _context_views(graphs: Graphs, context: Mapping[str, Any]) -> Iterator[_View]:
+def _context_views(graphs: Graphs, context: State) -> Iterator[_View]:
     """Yield a view for each column of text, and one for all numbers, which often overlap."""
     numbers = []
     for bags, cuts in zip(

@@ -7,6 +7,7 @@ a family's definition must never change; add another family instead.
 import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -27,6 +28,8 @@ _FAMILY_SHIFT = 60
 _MAX_SPINE_PARENTS = 8
 _NUMBER = re.compile(r"[\W_]*\d[\d\W_]*")
 _RUN = re.compile(r"(.)\1+")
+# A search reads the same words again in every fit.
+_remembered = lru_cache(maxsize=2**15)
 
 
 class Family(IntEnum):
@@ -71,6 +74,19 @@ def graph_of_nodes(graphs: Graphs) -> Ints:
     return np.repeat(np.arange(len(graphs)), graphs.n_nodes)
 
 
+def node_signatures(graphs: Graphs) -> Keys:
+    """Return a hash of each node's label, and of the labels up to three edges away."""
+    used, codes = np.unique(graphs.labels, return_inverse=True)
+    signatures = _hash(graphs.vocabulary[used])[codes]
+    parents, children = graphs.edge_index
+    for _ in range(3):
+        heard = signatures.copy()
+        np.add.at(heard, children, _mix(signatures[parents]))
+        np.add.at(heard, parents, _mix(~signatures[children]))
+        signatures = _mix(heard)
+    return signatures
+
+
 def _occurrences(graphs: Graphs) -> Occurrences:
     used, codes = np.unique(graphs.labels, return_inverse=True)
     names = graphs.vocabulary[used]
@@ -104,12 +120,19 @@ def _of_words(graphs: Graphs) -> Iterator[Occurrences]:
 
     cases = _hash(map(_case, spelled))[codes]
     yield _keyed(Family.CASE, np.where(is_first, cases ^ start, cases), leaves, 1.0)
-    runs = [[f"<{word}>"[i : i + 4] for i in range(max(len(word) - 1, 1))] for word in lowered]
-    places, offsets = gather_ranges(offsets_of([len(each) for each in runs]), codes)
-    letters = _hash(run for each in runs for run in each)[places]
+    runs = list(map(_letter_runs, lowered))
+    places, offsets = gather_ranges(offsets_of([len(each) // 8 for each in runs]), codes)
+    letters = np.frombuffer(b"".join(runs), "<u8")[places]
     yield _keyed(Family.LETTERS, letters, np.repeat(leaves, np.diff(offsets)), 1.0)
 
 
+@_remembered
+def _letter_runs(word: str) -> bytes:
+    """Return the digests of a word's runs of four letters."""
+    return b"".join(_digest(f"<{word}>"[i : i + 4]) for i in range(max(len(word) - 1, 1)))
+
+
+@_remembered
 def _case(word: str) -> str:
     """Turn "McCoy-22" into "AaAa-0"."""
     kinds = (
@@ -152,8 +175,12 @@ def _keyed(family: Family, keys: Keys, nodes: Ints, shares: Any) -> Occurrences:
 
 
 def _hash(texts: Iterable[str]) -> Keys:
-    digests = (blake2b(text.encode("utf-8", "replace"), digest_size=8).digest() for text in texts)
-    return np.frombuffer(b"".join(digests), "<u8")
+    return np.frombuffer(b"".join(map(_digest, texts)), "<u8")
+
+
+@_remembered
+def _digest(text: str) -> bytes:
+    return blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()
 
 
 def _mix(keys: Any) -> Keys:

@@ -11,8 +11,13 @@ def to_format_3(estimator: str, parameters: State, fitted: State) -> None:
     if estimator in _CLASSIFIERS:
         add_missing(fitted, {"decision_weights": 1.0})
     if estimator == "TCGNNClassifier":
-        # What it did to a fitted model is in the keys "ngrams" and "additive".
+        # What it did to a fitted model is in the key "blend".
         parameters.pop("ngram_weight", None)
+        parameters.update(rules=None, class_shares=None)
+        if fitted:
+            ngrams = fitted.pop("ngrams")
+            fitted["blend"] = fitted.pop("additive") or ngrams
+            add_missing(fitted, {"evidence": None, "statements": [], "overlap_binds": False})
     if estimator == "TreeKernelSVC" and "support_trees" in fitted:
         trees = fitted["support_trees"]
         fitted["support_trees"] = trees | {"vocabulary": hash_labels(trees["vocabulary"])}

@@ -1,14 +1,15 @@
-"""Gathering the weighted nodes of one graph into small valid fragments."""
+"""How the default TC-GNN of 0.2.0 gathers the weighted nodes of one graph into fragments."""
 
 import heapq
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skarg.classification._tcgnn._clusters import heaviest
 from skarg.structures import Fragment, Graphs, dag_layout, make_fragment, unescape_word
 
 # A fragment may grow this far beyond its free size, if its evidence pays for that.
@@ -16,6 +17,7 @@ _SPARE_NODES, _MAX_NODES = 6, 48
 # To be shown, a fragment needs this share of the heaviest's weight; a leftover, which may be a
 # bare comma, must far outweigh it.
 _LEAST_SHARE, _LEAST_OF_LEFTOVER = 0.1, 3.0
+_HANDFUL = 5
 _MARK = re.compile(r"""[.,;:!?()\[\]{}'"`‘’“”«»/…–—-]+""")
 _DANGLING = frozenset(["a", "an", "the", "and", "or", "of"])
 _READABLE = re.compile(r"[^\W_]")
@@ -37,19 +39,22 @@ class _Entry(NamedTuple):
     nodes: tuple[int, ...]
 
 
-_Weighted = TypeVar("_Weighted", Group, Fragment)
-
-
 def read_fragments(
-    graph: Graphs, weights: NDArray[np.float64], architecture: Mapping[str, Any], top: int | None
+    graph: Graphs,
+    weights: NDArray[np.float64],
+    architecture: Mapping[str, Any],
+    top: int | str | None,
 ) -> list[Fragment]:
     """Return the ``top`` fragments of one graph whose nodes have these ``weights``, or all."""
     kernel, n_clusters = architecture["kernel"], architecture["n_clusters"][0]
     free_size = architecture["alpha"] * len(weights) / n_clusters
     groups = group_nodes(graph, weights, kernel, free_size, architecture["delta"])
+    if top == "auto":
+        top = _HANDFUL
     if top is not None:
         groups = _worth_showing(groups)
-    return [make_fragment(graph, g.nodes, g.weight, kernel) for g in heaviest(groups, top)]
+    kept = [groups[place] for place in heaviest([group.weight for group in groups], top)]
+    return [make_fragment(graph, group.nodes, group.weight, kernel) for group in kept]
 
 
 def _worth_showing(groups: list[Group]) -> list[Group]:
@@ -61,13 +66,6 @@ def _worth_showing(groups: list[Group]) -> list[Group]:
         if group is first
         or abs(group.weight) >= most * (_LEAST_OF_LEFTOVER if group.leftover else _LEAST_SHARE)
     ]
-
-
-def heaviest(listed: Sequence[_Weighted], top: int | None) -> list[_Weighted]:
-    """Keep the one that speaks most for the class and then the heaviest, by falling weight."""
-    ranked = sorted(listed, key=lambda each: -each.weight)
-    kept = ranked[:1] + sorted(ranked[1:], key=lambda each: -abs(each.weight))
-    return sorted(kept[:top], key=lambda each: -each.weight)
 
 
 def group_nodes(

@@ -1,7 +1,7 @@
 """The network's clusters as fragments, with their shares in the prediction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import permutations
 from typing import Any
@@ -56,6 +56,13 @@ def explain_batch(
             make_fragment(tree, n, weight, network.kernel) for n, weight in merged.items() if n
         ]
         yield sorted(fragments, key=lambda fragment: -fragment.weight)
+
+
+def heaviest(weights: Sequence[float], top: int | str | None) -> list[int]:
+    """Return the places of the greatest weight and of the heaviest others, by falling weight."""
+    ranked = sorted(range(len(weights)), key=lambda place: -weights[place])
+    kept = ranked[:1] + sorted(ranked[1:], key=lambda place: -abs(weights[place]))
+    return sorted(kept if isinstance(top, str) else kept[:top], key=lambda place: -weights[place])
 
 
 def coalition_logits(logits_under: Callable[..., Tensor], p: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,188 @@
+"""The part of the TC-GNN that learns from rules, class shares and unlabelled rows."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.metrics import accuracy_score
+
+from skarg._utils.aliases import ClassWeight, Floats, Indices
+from skarg._utils.copies import copy_codes
+from skarg._utils.holdout import group_codes, with_copies
+from skarg._utils.logistic import Targets
+from skarg._utils.targets import decision_weights, encode_with_gaps, given_weights, labelled_rows
+from skarg._utils.warning import warn
+from skarg.classification._shared._classifier import TreeClassifier
+from skarg.classification._shared._inputs import GraphsLike
+from skarg.classification._shared._supervision import Supervision
+from skarg.classification._shared._task import Classification
+from skarg.classification._tcgnn._beliefs import (
+    Beliefs,
+    first_beliefs,
+    unlabelled_weights,
+    weigh_statements,
+)
+from skarg.classification._tcgnn._statements import (
+    ClassShares,
+    KnownRules,
+    Statement,
+    new_classes,
+    read_statements,
+)
+from skarg.classification._tcgnn._task import ConstrainedClassification
+from skarg.structures import Graphs
+
+# Fewer labels than this say little about how common a class is.
+_FEW_LABELS = 50
+
+
+class KnowingClassifier(TreeClassifier):
+    """Turns partly labelled data and the user's statements into what a fit learns from."""
+
+    _task_class = ConstrainedClassification
+
+    rules: KnownRules | None
+    class_shares: ClassShares | None
+
+    def score(self, X: GraphsLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy on the labelled rows.
+
+        Parameters
+        ----------
+        X : Graphs, or list of nltk.Tree or networkx.DiGraph
+            The samples, made in the same way as in :meth:`fit`.
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
+            The true classes. Rows with None or NaN are left out.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each sample counts.
+
+        Returns
+        -------
+        float
+            The share of those rows that are predicted rightly.
+        """
+        predicted = self.predict(X)
+        rows, labels = labelled_rows(y, len(predicted), type(self).__name__)
+        if not len(rows):
+            raise ValueError("y has no labelled row to score.")
+        weights = given_weights(sample_weight, len(predicted))[rows]
+        return float(accuracy_score(labels, predicted[rows], sample_weight=weights))
+
+    def _statements(self) -> list[Statement]:
+        return read_statements(self.rules, self.class_shares)
+
+    def _statement_violations(self, graphs: Graphs) -> dict[str, float]:
+        statements = self._statements()
+        if not statements:
+            return {}
+        classes = self.classes_.tolist()
+        probabilities = self.predict_proba(graphs)
+        violations = {}
+        for each in statements:
+            if each.label not in classes:
+                raise ValueError(f"The {each.name} names {each.label!r}, not one of {classes}.")
+            own = probabilities[each.matches(graphs.texts), classes.index(each.label)]
+            violations[each.name] = each.violation(own)
+        return violations
+
+    def _supervise(
+        self,
+        graphs: Graphs,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+    ) -> tuple[Supervision, Classification]:
+        statements = self._statements()
+        owner = type(self).__name__
+        rows, labels = labelled_rows(y, len(graphs), owner)
+        if not statements and len(rows) == len(graphs):
+            return super()._supervise(graphs, y, sample_weight, groups)
+        if labels.ndim == 2:
+            raise ValueError(
+                "rules and class_shares need one class for each sample, but y is an indicator "
+                "matrix. Fit a model for each of its columns."
+            )
+        known = self.classes_.tolist() if self._continues() else []
+        named = new_classes(statements, list(dict.fromkeys([*known, *labels.tolist()])))
+        classes, codes = encode_with_gaps(labels, rows, len(graphs), [*known, *named], owner)
+        codes = np.where(codes < 0, -1, self._adopt(classes, codes))
+        weights = given_weights(sample_weight, len(graphs))
+        if statements:
+            return self._from_knowledge(graphs, codes, weights, groups, statements)
+        warn(
+            f"y has no label (None or NaN) in {len(graphs) - len(rows)} of {len(graphs)} rows, the "
+            f"first being row {codes.argmin()}. Without rules or class_shares, they are left out."
+        )
+        return self._from_labels(graphs, codes.clip(min=0), weights * (codes >= 0), groups)
+
+    def _from_knowledge(
+        self,
+        graphs: Graphs,
+        codes: Indices,
+        weights: Floats,
+        groups: ArrayLike | None,
+        statements: list[Statement],
+    ) -> tuple[Supervision, Classification]:
+        from skarg.classification._tcgnn._revising import Revision  # skorch is slow to import.
+
+        used = weights > 0
+        labelled = codes >= 0
+        rows = np.flatnonzero(used & ~labelled)
+        n_classes = len(self.classes_)
+        knowledge = weigh_statements(
+            statements, self.classes_.tolist(), graphs.texts[used], codes[used]
+        )
+        if len(rows):
+            weights = unlabelled_weights(weights, labelled)
+            matrix = np.eye(n_classes)[codes]
+            copies = copy_codes(graphs)
+            whole = with_copies(group_codes(groups, len(graphs)), copies)
+            labels = Targets(matrix, weights[:, None], exclusive=True)
+            beliefs = first_beliefs(knowledge, rows, graphs, labels, whole, copies)
+            matrix[rows] = beliefs.probabilities
+            given = self._from_probabilities(matrix, labelled, weights, whole, copies)
+        else:
+            warn(
+                "rules and class_shares teach through unlabelled rows, and y has none, so they "
+                "change nothing. Add texts with None as their label."
+            )
+            given, _ = self._from_labels(graphs, codes.clip(min=0), weights, groups)
+            beliefs = Beliefs(knowledge, rows, given.matrix[rows], np.zeros(len(statements)))
+        revision = Revision(beliefs, given.matrix.copy(), given.decision_weights)
+        return given, ConstrainedClassification(n_classes, revision=revision)
+
+    def _from_probabilities(
+        self,
+        matrix: Floats,
+        labelled: NDArray[np.bool_],
+        weights: Floats,
+        groups: Indices,
+        copies: Indices,
+    ) -> Supervision:
+        # For the classes' weights, a row is one sample of each class, weighted by its probability.
+        codes = np.tile(np.arange(matrix.shape[1]), len(matrix))
+        shares = (weights[:, None] * matrix).ravel()
+        factors = decision_weights(self._class_weight(codes, shares), self.classes_, codes, shares)
+        tilts = matrix @ factors
+        tilted = matrix * factors / tilts[:, None]
+        guesses = tilted.argmax(axis=1)
+        return Supervision(
+            guesses, tilted, labelled, weights * tilts, None, factors, groups, copies
+        )
+
+    def _class_weight(self, codes: Indices, sample_weight: ArrayLike | None) -> ClassWeight:
+        if not isinstance(self.class_weight, str) or self.class_weight != "auto":
+            return self.class_weight
+        weights = _halfway(codes, given_weights(sample_weight, len(codes)), len(self.classes_))
+        return dict(zip(self.classes_.tolist(), weights, strict=True))
+
+
+def _halfway(codes: Indices, weights: Floats, n_classes: int) -> Floats:
+    """Return class weights that make a class's total the root of its count, or less on few data."""
+    n_samples = np.count_nonzero(weights)
+    power = 0.5 * n_samples / (n_samples + _FEW_LABELS) - 1
+
+    def weight_of(counts: Floats) -> Floats:
+        return np.where(counts > 0, counts, 1.0) ** power
+
+    if codes.ndim == 2:
+        return weight_of(weights @ codes) / weight_of(weights @ (1 - codes))
+    return weight_of(np.bincount(codes, weights, n_classes).astype(np.float64))
