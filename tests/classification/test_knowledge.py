@@ -156,6 +156,7 @@ def test_functions_pipelines_and_the_papers_model(corpus):
     model = quick(
         rules=rules, class_shares=SHARES, additive=False, max_epochs=8, learning_rate=0.02
     )
+    model.set_params(hidden_size=16, dropout=0.1)
     pipeline = make_pipeline(TreeGraphTransformer(encoder=None), model)
     assert (
         pipeline.fit(graphs.to_trees(), keeping(labels, 4)).score(graphs.to_trees(), labels) > 0.9

@@ -68,7 +68,9 @@ def tree_model(toy_trees):
     from skarg import TCGNNClassifier, TreeGraphTransformer
 
     trees, labels, _ = toy_trees
-    classifier = TCGNNClassifier("sstk", n_clusters=(3, 2), max_epochs=3, random_state=0)
+    classifier = TCGNNClassifier(
+        "sstk", additive=False, n_clusters=(3, 2), max_epochs=3, random_state=0
+    )
     return make_pipeline(TreeGraphTransformer(encoder=None), classifier).fit(trees, labels)
 
 
