@@ -3,6 +3,7 @@
 from lazy_loader import attach_stub
 
 __all__ = [
+    "LabelledSplit",
     "PruningCallback",
     "compare",
     "cross_val_link_proba",

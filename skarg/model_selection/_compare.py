@@ -12,11 +12,11 @@ import pandas as pd
 from skarg._utils.holdout import group_codes
 from skarg._utils.parameters import check
 from skarg._utils.progress import progress_bar
-from skarg._utils.targets import encode_targets, refuse_blank_labels
+from skarg._utils.targets import labelled_rows, refuse_blank_labels
 from skarg.model_selection._fits import Checkpoint, Fit, Part, Rows, fit_and_predict, with_seed
 from skarg.model_selection._scores import Run, summarize
 from skarg.model_selection._splits import copies_in, make_splits, unseen_rows, within
-from skarg.model_selection._targets import kind_of, read_structured
+from skarg.model_selection._targets import has_gaps, kind_of, read_classes, read_structured
 from skarg.model_selection._workers import run_all
 from skarg.structures import annotated_rows, as_rows
 
@@ -55,6 +55,8 @@ def compare(
     y : array-like
         A class for each sample, or a label indicator matrix, or Documents or link matrices.
         Documents that no person annotated are left out, with a warning, here and in ``test_sets``.
+        A class of None or NaN marks an unlabelled row. Those are never scored, and only a model
+        with ``rules`` or ``class_shares``, or a search over such a model, trains on them.
     groups : array-like of shape (n_samples,), optional
         Each sample's document or topic. They reach the splitter and every estimator that asks for
         them. Give them whenever samples share documents, or the intervals will claim too much.
@@ -124,8 +126,7 @@ def compare(
     seeds = _checked_seeds(seeds)
     columns = None
     if kind_of(y) == "classes":
-        classes, codes = encode_targets(y, n_rows(X), "compare")
-        y = classes[codes]
+        y = read_classes(y, n_rows(X))
     else:
         columns = list(y.columns) if isinstance(y, pd.DataFrame) else None
         y = read_structured(y, n_rows(X), "y")
@@ -160,10 +161,14 @@ def compare(
             progress.update()
     results = {key: done[key] for key in fits}
 
+    scored, labelled = train.labelled()
+    tested = [rows for _, rows in splits]
+    if labelled is not None and not tests:
+        tested = [np.searchsorted(labelled, rows) for rows in tested]
     tables = []
-    for place, (test, part) in enumerate((tests or {"cv": train}).items()):
+    for place, (test, part) in enumerate((tests or {"cv": scored}).items()):
         runs = [
-            Run(name, seed, splits[number][1], r.predictions[place], r.seconds, r.best_params)
+            Run(name, seed, tested[number], r.predictions[place], r.seconds, r.best_params)
             for (name, number, seed), r in results.items()
         ]
         tables.append(summarize(runs, _in_units(part), baseline).assign(test=test))
@@ -215,7 +220,7 @@ def _test_parts(test_sets: Any, cv: Any, train: Part) -> dict[str, Part]:
         groups = given[2] if len(given) == 3 else None
         codes = None if groups is None else group_codes(groups, len(y))
         part = Part(X, y, codes, train.columns)
-        part = part.take(_annotated(part, place))
+        part, _ = part.take(_annotated(part, place)).labelled()
         parts[name] = part.take(unseen_rows(train.X, part.X, len(part.y), name))
     return parts
 
@@ -234,15 +239,15 @@ def _test_targets(y: Any, n_samples: int, train: Part, place: str) -> Any:
         raise ValueError(f"{place} must have {kind} like those of y.")
     if kind_of(y) != "classes":
         raise ValueError(f"{place} must have one class for each sample, as y has.")
-    y = np.ravel(y)
-    if n_samples != len(y) or not len(y) or pd.isna(y).any():
+    y = np.ravel(np.array(y, dtype=object) if has_gaps(y) else y)
+    if n_samples != len(y) or pd.isna(y).all():
         raise ValueError(
             f"{place} has {n_samples} samples and {pd.notna(y).sum()} labels. It needs samples, "
-            "and a label for each."
+            "and a label for each, or None for some."
         )
     refuse_blank_labels(y, place)
-    classes = np.unique(train.y).tolist()
-    if set(classes).isdisjoint(y.tolist()):
+    classes = np.unique(labelled_rows(train.y, len(train.y), "compare")[1]).tolist()
+    if set(classes).isdisjoint(y[pd.notna(y)].tolist()):
         raise ValueError(f"{place} has none of the labels of y, {classes}.")
     return y
 

@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,10 +19,12 @@ from sklearn.utils import _safe_indexing
 import skarg
 from skarg._utils.composites import fit_with_groups, pipeline_end, seed_all
 from skarg._utils.files import write_atomically
+from skarg._utils.targets import labelled_rows
 from skarg.model_selection._splits import inner_splits
-from skarg.model_selection._targets import as_plain
+from skarg.model_selection._targets import as_plain, has_gaps
 
 Rows = NDArray[np.intp] | None
+_KNOWLEDGE = ("rules", "class_shares")
 
 
 class Part(NamedTuple):
@@ -38,6 +41,13 @@ class Part(NamedTuple):
             return self
         groups = None if self.groups is None else self.groups[rows]
         return Part(_safe_indexing(self.X, rows), self.y[rows], groups, self.columns)
+
+    def labelled(self) -> tuple["Part", Rows]:
+        """Return the part that has labels, and its rows; None is all."""
+        if not has_gaps(self.y):
+            return self, None
+        rows, labels = labelled_rows(self.y, len(self.y), "compare")
+        return self.take(rows)._replace(y=np.array(labels.tolist())), rows
 
 
 class Fit(NamedTuple):
@@ -97,15 +107,37 @@ def with_seed(estimator: Any, seed: int) -> tuple[Any, bool]:
     return model, seed_all(model, seed, keep_given=False)
 
 
+def _learns_from_unlabelled(model: Any) -> bool:
+    """Tell if ``model`` has rules or class shares, or is a search that may try some."""
+    last = pipeline_end(model)
+    grids = getattr(last, "param_grid", None) or getattr(last, "param_distributions", None)
+    if grids is None:
+        return any(getattr(last, name, None) for name in _KNOWLEDGE)
+    candidates = [last.estimator]
+    for grid in [grids] if isinstance(grids, Mapping) else grids:
+        for name, values in grid.items():
+            if name.split("__")[-1] in _KNOWLEDGE:
+                return True
+            if isinstance(values, list | tuple):
+                candidates += values
+    return any(map(_learns_from_unlabelled, candidates))
+
+
 def fit_and_predict(
     fit: Fit, data: Part, tests: dict[str, Part], file: Path | None, with_model: bool
 ) -> Result:
     """Run one fit, and write its result to ``file`` at once."""
-    model, train = clone(fit.estimator), data.take(fit.train)
+    model = clone(fit.estimator)
+    train = data.take(fit.train)
+    kept = None
+    if not _learns_from_unlabelled(model):
+        train, kept = train.labelled()
     y = train.y if train.columns is None else pd.DataFrame(train.y, columns=train.columns)
+    if has_gaps(y):
+        y = y.tolist()  # scikit-learn's scorers refuse numbers in an array of objects.
     try:
         start = time.perf_counter()
-        with inner_splits(model, train.X, train.y, train.groups):
+        with inner_splits(model, train.X, train.y, train.groups, kept):
             fit_with_groups(model, train.X, y, groups=train.groups)
         seconds = time.perf_counter() - start
         del train

@@ -17,13 +17,15 @@ from sklearn.model_selection import (
     check_cv,
 )
 from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
 
 from skarg._utils.aliases import Indices
 from skarg._utils.copies import copy_codes
 from skarg._utils.holdout import group_codes, is_chained, join_groups
+from skarg._utils.targets import labelled_rows
 from skarg._utils.warning import warn
 from skarg._utils.wording import count
-from skarg.model_selection._targets import kind_of
+from skarg.model_selection._targets import has_gaps, kind_of
 from skarg.structures import as_graphs
 
 Split = tuple[Indices, Indices]
@@ -47,9 +49,21 @@ def make_splits(
 ) -> list[Split]:
     """Return the splits that ``cv`` stands for, none with a text on both sides.
 
-    The test rows of a splitter stay as they are, and its training rows lose their copies.
+    The test rows of a splitter stay as they are, and its training rows lose their copies. Rows
+    without a label are only trained on.
     """
     copies = copies_in(X)
+    if has_gaps(y):
+        rows, labels = labelled_rows(y, len(copies), "cv")
+        if not len(rows):
+            raise ValueError("y has no label (None or NaN) in any row, so no split can be scored.")
+        own_groups = None if groups is None else _safe_indexing(groups, rows)
+        own_cv = within(cv, rows)
+        own = make_splits(
+            own_cv, _safe_indexing(X, rows), labels, own_groups, stratify=stratify, quiet=quiet
+        )
+        codes = group_codes(groups, len(copies))
+        return [_with_unlabelled(split, rows, codes, copies) for split in own]
     if _is_number(cv):
         classes = np.ravel(y) if stratify and kind_of(y) == "classes" else None
         drawn = _folds(5 if cv is None else cv, classes, groups, copies)
@@ -77,6 +91,18 @@ def make_splits(
     return splits
 
 
+def _with_unlabelled(split: Split, labelled: Indices, groups: Indices, copies: Indices) -> Split:
+    """Add to a split of the ``labelled`` rows all others that tell nothing of its test rows."""
+    train = labelled[split[0]]
+    test = labelled[split[1]]
+    added = ~np.isin(copies, copies[test])
+    added[labelled] = False
+    keeps_groups_whole = not np.isin(groups[train], groups[test]).any()
+    if keeps_groups_whole:
+        added &= ~np.isin(groups, groups[test])
+    return np.sort(np.concatenate([train, np.flatnonzero(added)])), test
+
+
 def within(cv: Any, kept: Indices) -> Any:
     """Return what ``cv`` means once only the ``kept`` rows are left; splits by row number move."""
     if _is_number(cv) or (hasattr(cv, "split") and not isinstance(cv, PredefinedSplit)):
@@ -87,7 +113,7 @@ def within(cv: Any, kept: Indices) -> Any:
         if len(test):
             splits.append((train, test))
     if not splits:
-        raise ValueError("No test part of cv has a document that a person annotated.")
+        raise ValueError("No test part of cv has a label, or a document that a person annotated.")
     return splits
 
 
@@ -124,14 +150,20 @@ def _folds(n_folds: int, classes: NDArray[Any] | None, groups: Any, copies: Indi
 
 
 @contextmanager
-def inner_splits(model: Any, X: Any, y: Any, groups: Indices | None) -> Iterator[None]:
-    """Hold the searches, stacks and calibrations in ``model`` to such splits, for one fit."""
+def inner_splits(
+    model: Any, X: Any, y: Any, groups: Indices | None, kept: Indices | None = None
+) -> Iterator[None]:
+    """Hold the searches, stacks and calibrations in ``model`` to such splits, for one fit.
+
+    ``X`` is the rows ``kept`` of those that their own splits name; None is all.
+    """
     given = [(step, step.cv) for step in _cross_validators(model)]
-    if given and copies_in(X).max() + 1 == len(y):
+    if given and kept is None and not has_gaps(y) and copies_in(X).max() + 1 == len(y):
         given = []
     try:
         for step, cv in given:
-            step.cv = make_splits(cv, X, y, None if _is_number(cv) else groups, quiet=True)
+            own = cv if kept is None else within(cv, kept)
+            step.cv = make_splits(own, X, y, None if _is_number(cv) else groups, quiet=True)
         yield
     finally:
         for step, cv in given:

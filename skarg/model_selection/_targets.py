@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from skarg._utils.ragged import object_array
+from skarg._utils.targets import encode_targets, encode_with_gaps, labelled_rows
 from skarg.structures import Document, as_link_matrices
 
 LINK_LABELS = ["link", "no link"]
@@ -19,6 +21,21 @@ def kind_of(y: Any) -> str:
     if isinstance(first, Document) or np.ndim(first) == 2 or np.shape(first) == (0,):
         return "links"
     return "label matrices" if np.size(first) > 1 else "classes"
+
+
+def has_gaps(y: Any) -> bool:
+    """Tell if ``y`` holds classes, with None or NaN for some rows."""
+    return y is not None and kind_of(y) == "classes" and pd.isna(np.array(y, dtype=object)).any()
+
+
+def read_classes(y: Any, n_samples: int) -> NDArray[Any]:
+    """Return checked classes, with None for the rows that have no label."""
+    if not has_gaps(y):
+        classes, codes = encode_targets(y, n_samples, "compare")
+        return classes[codes]
+    rows, labels = labelled_rows(y, n_samples, "compare")
+    classes, codes = encode_with_gaps(labels, rows, n_samples, [], "compare")
+    return object_array([*classes.tolist(), None])[codes]
 
 
 def read_structured(y: Any, n_samples: int, name: str) -> NDArray[Any]:
