@@ -53,6 +53,7 @@ navigation = {
     "How to": [
         "docs/how-to/summarise",
         "docs/how-to/spreadsheet",
+        "docs/how-to/rules",
         "docs/how-to/correct",
         "docs/how-to/search",
         "docs/how-to/own-graphs",

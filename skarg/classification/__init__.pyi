@@ -6,3 +6,4 @@ from ._recurrent._classifiers import (
 from ._shared._classifier import TreeClassifier as TreeClassifier
 from ._svm._classifier import TreeKernelSVC as TreeKernelSVC
 from ._tcgnn._classifier import TCGNNClassifier as TCGNNClassifier
+from ._tcgnn._statements import new_classes as new_classes, read_statements as read_statements

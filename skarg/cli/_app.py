@@ -25,7 +25,9 @@ from skarg.cli._options import (
     Data,
     Out,
     RowFormat,
+    Rules,
     Seed,
+    Shares,
     StrictCommand,
     column_option,
     existing_inputs,
@@ -249,6 +251,8 @@ def train(
             help=f"Adapt this miner, instead of starting afresh. It is {MINERS}.",
         ),
     ] = None,
+    rule: Rules = None,
+    share: Shares = None,
     seed: Seed = 0,
 ) -> None:
     """Teach a model your own labels, and save it.
@@ -259,14 +263,20 @@ def train(
     \b
       skarg train coded.xlsx --text Comment --label Code --out codes.skarg
 
+    With few labels or none, add --rule and --share. Then the rows without a label teach too, and a
+    table shows how each rule fared.
+
     Keep some labelled texts out of the training, so that `skarg evaluate` can score the model.
     """
     from skarg.cli._output import check_model_path
 
     check_model_path(out, [data] if start is None else [data, start])
+    from skarg.cli._knowledge import Knowledge
+
+    knowledge = Knowledge.of(rule, share)
     from skarg.cli._training import train
 
-    train(data, out, model, start, seed, reading)
+    train(data, out, model, start, seed, knowledge, reading)
 
 
 @_command("lines", "keep")
@@ -339,6 +349,8 @@ def compare(
             "in tcgnn:kernel=stk. The default is tfidf, svm and tcgnn."
         ),
     ] = None,
+    rule: Rules = None,
+    share: Shares = None,
     test: Annotated[
         list[str] | None,
         Option(
@@ -364,6 +376,9 @@ def compare(
 
     All models are trained and scored on the same parts of the data. The table gives each model's
     F1, a score from 0 to 1, and tells whether its gain over the first model could be chance.
+
+    With --rule or --share, each tcgnn is trained twice: on the labelled rows alone, like the other
+    models, and as tcgnn+rules. Only labelled rows are scored.
     """
     from skarg.cli._output import PAPER_FORMATS, ROW_FORMATS, Target, for_reader
 
@@ -371,9 +386,12 @@ def compare(
     target = Target.of(out, format, for_reader("csv"), [data, *(test or ())], formats)
     if test and folds is not None:
         raise ValueError("Give either --test or --folds, not both.")
+    from skarg.cli._knowledge import Knowledge
+
+    knowledge = Knowledge.of(rule, share)
     from skarg.cli._selecting import compare
 
-    compare(data, model or [], test or [], folds, repeats, checkpoint, target, reading)
+    compare(data, model or [], test or [], folds, repeats, checkpoint, target, knowledge, reading)
 
 
 @_command("label", "groups", "context")
@@ -387,6 +405,8 @@ def tune(
             "colon, as in svm:C=10, stay fixed."
         ),
     ] = "tcgnn",
+    rule: Rules = None,
+    share: Shares = None,
     trials: Annotated[int, Option(min=1, metavar="N", help="How many settings to try.")] = 20,
     folds: Annotated[int, Option(min=2, metavar="N", help=FOLDS)] = 3,
     seed: Seed = 0,
@@ -414,6 +434,9 @@ def tune(
 
     if out is not None:
         check_model_path(out, [data])
+    from skarg.cli._knowledge import Knowledge
+
+    knowledge = Knowledge.of(rule, share)
     from skarg.cli._selecting import tune
 
-    tune(data, model, trials, folds, seed, checkpoint, out, format, reading)
+    tune(data, model, trials, folds, seed, checkpoint, out, format, knowledge, reading)

@@ -12,6 +12,7 @@ from skarg.cli._models import context_of, is_miner, load_model, model_input
 from skarg.cli._output import Rows, Target, write_report
 from skarg.cli._records import applied, chunked, context_column
 from skarg.cli._settings import Reading
+from skarg.cli._statements import has_statements, statement_report
 from skarg.metrics import component_f1, relation_f1, respelled, respelled_documents
 
 
@@ -31,16 +32,21 @@ def _classifier_scores(model: BaseEstimator, data: Labelled) -> Rows:
     frame = data.frame.rename(columns=dict(zip(spelled, wanted, strict=True)))
     say(f"Scoring on {data.summary()}.")
 
-    def predict(rows: list[int]) -> Iterable[object]:
+    def inputs(rows: list[int]) -> object:
         part = frame.iloc[rows].astype(object)
         part = part.where(part.notna(), None)
         columns = {name: context_column(part[name], name, kind) for name, kind in kinds.items()}
-        return model.predict(model_input(model, part.assign(**columns)))
+        return model_input(model, part.assign(**columns))
+
+    def predict(rows: list[int]) -> Iterable[object]:
+        return model.predict(inputs(rows))
 
     texts = frame["text"].tolist()
     for rows in chunked(range(len(frame)), lambda row: len(texts[row])):
         places = [f"{data.name}, text {texts[row]!r:.40}" for row in rows]
         predicted += map(str, applied(predict, rows, places))
+    if has_statements(model):
+        say(statement_report(model, inputs(list(range(len(frame)))), [*truth]))
     labels = sorted({*truth, *predicted})
     *scores, support = precision_recall_fscore_support(
         truth, predicted, labels=labels, average=None, zero_division=0

@@ -1,7 +1,7 @@
 """Labelled data, as rows for a classifier or as documents for a miner."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from skarg._utils.label_lists import LABEL_LIST
 from skarg._utils.warning import warn
 from skarg._utils.wording import count
 from skarg.cli import _sources
+from skarg.cli._knowledge import Knowledge
 from skarg.cli._overwriting import unchanged
 from skarg.cli._settings import Reading
 from skarg.datasets import from_documents
 from skarg.io import Table, column_name, is_collection, stamp_of, to_frame, whole_table
-from skarg.structures import Document, annotated_rows, is_unannotated, marked
+from skarg.structures import Document, annotated_rows, by_people, is_unannotated, marked
 
 # Keys of Label Studio's JSON-MIN and of skarg's suggestions, whose rows a table cannot judge.
 _OF_A_TOOL = re.compile(rb'"(annotation_id|skarg)"\s*:')
@@ -25,7 +26,10 @@ _OF_A_TOOL = re.compile(rb'"(annotation_id|skarg)"\s*:')
 
 @dataclass(frozen=True)
 class Labelled:
-    """``frame`` has ``text``, ``label`` and the ``context``; ``documents`` is None for a table."""
+    """``frame`` has ``text``, ``label`` and the ``context``; ``documents`` is None for a table.
+
+    It has rows without a label only if there is ``knowledge``, through which they can teach.
+    """
 
     name: str
     frame: pd.DataFrame
@@ -33,17 +37,35 @@ class Labelled:
     documents: list[Document] | None
     context: tuple[str, ...] = ()
     is_grouped_by_column: bool = False
+    knowledge: Knowledge = field(default_factory=Knowledge)
+
+    @cached_property
+    def has_label(self) -> NDArray[np.bool_]:
+        return self.frame["label"].notna().to_numpy()
 
     @cached_property
     def labels(self) -> NDArray[np.str_]:
-        return self.frame["label"].astype(str).to_numpy(dtype=str)
+        """The labels of the rows that have one."""
+        return self.frame["label"].dropna().astype(str).to_numpy(dtype=str)
+
+    @cached_property
+    def target(self) -> NDArray[np.str_ | np.object_]:
+        """The label of each row, or None."""
+        if self.has_label.all():
+            return self.labels
+        target = np.full(len(self.frame), None)
+        target[self.has_label] = self.labels
+        return target
 
     def summary(self) -> str:
         """Say how many texts there are of each label."""
         tally = pd.Series(self.labels).value_counts()
-        listed = ", ".join(f"{n:,} {label:.30}" for label, n in tally.head(8).items())
-        more = f" and {len(tally) - 8:,} more labels" if len(tally) > 8 else ""
-        return f"{count(len(self.frame), 'text')} ({listed}{more})"
+        parts = [f"{n:,} {label:.30}" for label, n in tally.head(8).items()]
+        if len(tally) > 8:
+            parts[-1] += f" and {len(tally) - 8:,} more labels"
+        if n_unlabelled := len(self.frame) - len(self.labels):
+            parts.append(f"{n_unlabelled:,} without a label")
+        return f"{count(len(self.frame), 'text')} ({', '.join(parts)})"
 
     def columns(self, names: tuple[str, ...], role: str) -> tuple[str, ...]:
         """Return the frame's spelling of ``names``."""
@@ -70,6 +92,28 @@ class Labelled:
             return None
         by_id = dict(zip(self.frame["document"], map(str, self.groups), strict=True))
         return [by_id.get(document.id, "") for document in self.as_documents()]
+
+
+def read_training(name: str, reading: Reading, knowledge: Knowledge) -> Labelled:
+    """Read data to learn from; with ``knowledge``, the rows without a label stay."""
+    if not knowledge:
+        return read_labelled(name, reading)
+    data = read_labelled(name, replace(reading, keeps_unlabelled=True))
+    if data.documents is not None:
+        raise ValueError(
+            f"--rule and --share are for a table in which some rows have no label, but {name} "
+            "holds documents with marked passages."
+        )
+    if data.has_label.all():
+        raise ValueError(
+            f"--rule and --share teach through rows that have no label, and {name} has none. Add "
+            "texts with an empty label cell, or leave these options out."
+        )
+    labels = np.unique(data.labels).tolist()
+    knowledge = knowledge.spelled_as(labels, reading.merge_labels)
+    knowledge.check_classes(labels)
+    knowledge.check_matches(data.frame["text"], name)
+    return replace(data, knowledge=knowledge)
 
 
 def read_labelled(name: str, reading: Reading) -> Labelled:
@@ -108,6 +152,8 @@ def _of_files(name: str, reading: Reading) -> Labelled:
     if "annotator" in reading.for_documents:
         # A model's predictions count if they were asked for by name.
         found = [each if is_unannotated(each) else marked(each, True) for each in found]
+    if reading.keeps_unlabelled and (table := _with_unannotated(found, name)):
+        return _of_table(table, replace(reading, text=None), name)
     documents = [found[row] for row in annotated_rows(found, name)]
     if documents and (table := _sources.of_whole_texts(documents, name)):
         return _of_table(table, replace(reading, text=None), name)
@@ -117,6 +163,15 @@ def _of_files(name: str, reading: Reading) -> Labelled:
     if bunch.frame.empty:
         raise ValueError(f"None of the documents in {name} has an annotated component.")
     return Labelled(name, bunch.frame, bunch.groups, bunch.documents)
+
+
+def _with_unannotated(documents: list[Document], name: str) -> Table | None:
+    """Return a project of whole texts as a table, with only the labels that people gave."""
+    kept = []
+    for document, is_checked in zip(documents, by_people(documents), strict=True):
+        unlabelled = replace(document, attributes=document.attributes | {"label": None})
+        kept.append(document if is_checked else unlabelled)
+    return _sources.of_whole_texts(kept, name)
 
 
 def _is_of_a_tool(name: str) -> bool:
@@ -129,23 +184,25 @@ def _is_of_a_tool(name: str) -> bool:
 def _of_table(table: Table, reading: Reading, name: str) -> Labelled:
     frame = to_frame(table, reading, None, reading.merge_labels)
     if "label" not in frame:
-        raise ValueError(
-            f"{name} has no column named 'label', only {table.names}. Pass --label with the name "
-            "of the label column."
-        )
-    if frame["label"].isna().all():
+        problem = f"{name} has no column named 'label', only {table.names}."
+        if not reading.keeps_unlabelled:
+            raise ValueError(f"{problem} Pass --label with the name of the label column.")
+        if len(table.names) > 1:
+            warn(f"{problem} No labels are used, unless --label names their column.")
+        frame["label"] = None
+    known = frame.dropna(subset="label").reset_index(drop=True)
+    if known.empty and not reading.keeps_unlabelled:
         raise ValueError(f"{name} has no row with both a text and a label.")
-    frame = frame.dropna(subset="label").reset_index(drop=True)
-    if several := next(filter(LABEL_LIST.fullmatch, map(str, frame["label"].unique())), None):
+    if several := next(filter(LABEL_LIST.fullmatch, map(str, known["label"].unique())), None):
         raise ValueError(
             f"{name} gives a text several labels, {several:.60}, but the command trains on one. "
             "In Python, TCGNNClassifier takes a label indicator matrix."
         )
     if not reading.for_documents.get("finished"):
-        _check_not_suggested(frame, name)
-        _check_not_mined(frame, reading, name)
-    _warn_of_contradictions(frame, name)
-    return Labelled(name, frame, None, None)
+        _check_not_suggested(known, name)
+        _check_not_mined(known, reading, name)
+    _warn_of_contradictions(known, name)
+    return Labelled(name, frame if reading.keeps_unlabelled else known, None, None)
 
 
 def _check_not_suggested(frame: pd.DataFrame, name: str) -> None:

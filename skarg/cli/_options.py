@@ -109,6 +109,23 @@ Checkpoint = Annotated[
     Path | None,
     Option(metavar="FOLDER", help="Keep finished work here, so that a stopped run can go on."),
 ]
+Rules = Annotated[
+    list[str] | None,
+    Option(
+        metavar="CLASS=PATTERN",
+        help=r'A rule of thumb, as in "claim=\bshould\b": texts in which this regular expression '
+        "is found mostly have this class. With it, a tcgnn also learns from the rows that have no "
+        "label. Repeat it for several.",
+    ),
+]
+Shares = Annotated[
+    list[str] | None,
+    Option(
+        metavar="CLASS=SHARE",
+        help="How common a class is among the rows that have no label, as in claim=0.3, claim=30% "
+        "or claim=20-40%. Repeat it for several.",
+    ),
+]
 Seed = Annotated[
     int,
     Option(

@@ -164,7 +164,7 @@ def write_rows(target: Target, names: Sequence[str], chunks: Iterable[Rows]) -> 
                 warn_of_unhiding(table, target.format)
             cells = (_cells(row, names) for row in chunk)
             if target.format == "text":
-                write(_aligned(names, list(cells)))
+                write(aligned(names, list(cells)))
             elif target.format == "jsonl":
                 write(io.format_json_lines(chunk))
             else:
@@ -248,7 +248,9 @@ def _cells(row: dict[str, Any], names: Sequence[str]) -> list[object]:
     return [json.dumps(c, ensure_ascii=False) if isinstance(c, list | dict) else c for c in cells]
 
 
-def _aligned(names: Sequence[str], rows: list[list[object]]) -> str:
+def aligned(names: Sequence[str], rows: list[list[object]]) -> str:
+    """Return a table as lines of text, with its columns lined up."""
+
     def show(cell: object) -> str:
         text = "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
         return printable(" ".join(text.split()))

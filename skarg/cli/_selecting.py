@@ -11,7 +11,8 @@ from sklearn.preprocessing import FunctionTransformer
 from skarg import model_selection
 from skarg._utils.copies import copy_codes
 from skarg._utils.wording import count
-from skarg.cli._labelled import read_labelled
+from skarg.cli._knowledge import Knowledge, takes_knowledge
+from skarg.cli._labelled import Labelled, read_labelled, read_training
 from skarg.cli._messages import say
 from skarg.cli._models import build_pipeline
 from skarg.cli._output import PAPER_FORMATS, Target, for_reader, write_report
@@ -21,6 +22,7 @@ from skarg.cli._training import (
     are_link_predictors,
     fit_and_save,
     samples_of,
+    training_report,
     training_samples,
 )
 from skarg.metrics import respelled
@@ -34,10 +36,13 @@ def compare(
     n_seeds: int,
     checkpoint: Path | None,
     target: Target,
+    knowledge: Knowledge,
     reading: Reading,
 ) -> None:
-    data = read_labelled(name, reading)
     specs = specs or ["tfidf", "svm", "tcgnn"]
+    knowledge.check_models(specs)
+    data = read_training(name, reading, knowledge)
+    _check_scorable(data)
     links = are_link_predictors(specs)
     train = training_samples(data, specs)
     tests = {}
@@ -50,6 +55,9 @@ def compare(
         tests[test_name] = X, y, groups
     cv = None if tests else _checked_folds(train, name, links, folds or 5)
     models = {spec: _on_frames(build_pipeline(spec, data.context, 0)) for spec in specs}
+    for spec in filter(takes_knowledge, specs) if knowledge else ():
+        taught = build_pipeline(spec, data.context, 0).set_params(**data.knowledge.parameters)
+        models[f"{spec}+rules"] = taught
     say(f"Comparing {', '.join(models)} on {train.summary}.")
     table = model_selection.compare(
         models,
@@ -82,6 +90,7 @@ def tune(
     checkpoint: Path | None,
     out: Path | None,
     format: str | None,
+    knowledge: Knowledge,
     reading: Reading,
 ) -> None:
     import optuna
@@ -90,7 +99,9 @@ def tune(
     kind, fixed = split_spec(spec)
     if kind not in (*NEURAL, "svm", "links"):
         raise ValueError(f"tune takes {', '.join(NEURAL)}, svm or links; got {kind!r}.")
-    data = read_labelled(name, reading)
+    knowledge.check_models([spec])
+    data = read_training(name, reading, knowledge)
+    _check_scorable(data)
     links = kind == "links"
     train = training_samples(data, [spec])
     cv = _checked_folds(train, name, links, folds)
@@ -116,8 +127,10 @@ def tune(
         drawn = trial.params if trial else {key: defaults[key] for key in space}
         chosen = {k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in drawn.items()}
         tried = join_spec(kind, fixed | chosen)
+        candidate = build_pipeline(tried, data.context, seed)
+        candidate.set_params(**data.knowledge.parameters)
         table = model_selection.compare(
-            {tried: build_pipeline(tried, data.context, seed)[-1]},
+            {tried: candidate[-1]},
             graphs,
             train.y,
             groups=train.groups,
@@ -132,12 +145,28 @@ def tune(
         say(f"Trial {number + 1} of {n_trials}: {score} {scores['f1']:.3f} with {tried}")
     rows.sort(key=lambda row: -row["f1"])
     write_report(target, rows)
-    say(f"Best: --model {shlex.quote(rows[0]['model'])}")
+    reminder = " (with the same --rule and --share)" if knowledge else ""
+    say(f"Best: --model {shlex.quote(rows[0]['model'])}{reminder}")
     if out is not None:
-        fit_and_save(data, out, rows[0]["model"], seed)
+        best = fit_and_save(data, out, rows[0]["model"], seed)
+        if knowledge:
+            say(training_report(best, data))
+
+
+def _check_scorable(data: Labelled) -> None:
+    if data.knowledge and len(set(data.labels)) < 2:
+        raise ValueError(
+            f"Only labelled rows are scored, and {data.name} needs some of at least two classes "
+            "for that. `skarg train` can do without."
+        )
 
 
 def _checked_folds(train: Samples, name: str, links: bool, folds: int) -> int:
+    if not links:
+        # Only labelled rows can be tested on.
+        known = pd.notna(train.y)
+        own = None if train.groups is None else np.asarray(train.groups)[known]
+        train = train._replace(X=train.X[known], y=train.y[known], groups=own)
     groups = range(len(train.y)) if links and train.groups is None else train.groups
     if groups is not None and (n_groups := len(set(groups))) < folds:
         raise ValueError(

@@ -18,6 +18,7 @@ _DOCUMENT_KEYS = ("annotator", "blank_line", "columns", "finished", "layers", "o
 _WORDS = {"none": None, "true": True, "false": False}
 # Commas inside brackets belong to a value, as in n_clusters=(8,4).
 _NEXT_SETTING = re.compile(r",\s*(?=\w+=)")
+_KNOWLEDGE = re.compile(r"(?:^|,|__)\s*(?:rules|class_shares)\s*=")
 
 
 def split_spec(spec: str) -> tuple[str, dict[str, Any]]:
@@ -25,6 +26,11 @@ def split_spec(spec: str) -> tuple[str, dict[str, Any]]:
     name, _, rest = spec.partition(":")
     if name not in (names := ("miner", *CLASSIFIERS, "links")):
         raise ValueError(f"--model must be one of {', '.join(names)}; got {name!r}.")
+    if _KNOWLEDGE.search(rest):
+        raise ValueError(
+            "Rules and class shares are not given in --model. For a tcgnn, add options such as "
+            r'--rule "claim=\bshould\b" and --share claim=30%.'
+        )
     return name, _settings(_NEXT_SETTING.split(rest) if rest else [])
 
 

@@ -5,16 +5,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 import skarg
 from skarg._utils.composites import fit_with_groups, training_shown
 from skarg._utils.targets import refuse_blank_labels
 from skarg._utils.warning import warn
 from skarg._utils.wording import count
-from skarg.cli._labelled import Labelled, read_labelled
+from skarg.cli._knowledge import Knowledge
+from skarg.cli._labelled import Labelled, read_training
 from skarg.cli._messages import naming, say
 from skarg.cli._models import build_miner, build_pipeline, model_input
+from skarg.cli._output import Target
 from skarg.cli._settings import NEURAL, Reading, split_spec
+from skarg.cli._statements import statement_report
 from skarg.structures import label_key
 
 _NO_LABEL = ("n/a", "#n/a", "na", "nan", "null", "?", "-")
@@ -30,13 +34,23 @@ class Samples(NamedTuple):
 
 
 def train(
-    name: str, out: Path, spec: str | None, start: str | None, seed: int, reading: Reading
+    name: str,
+    out: Path,
+    spec: str | None,
+    start: str | None,
+    seed: int,
+    knowledge: Knowledge,
+    reading: Reading,
 ) -> None:
     if start and split_spec(spec := spec or "miner")[0] != "miner":
         raise ValueError(f"--from adapts a miner, so it does not go with --model {spec}.")
-    data = read_labelled(name, reading)
+    knowledge.check_models([spec or "tcgnn"])
+    data = read_training(name, reading, knowledge)
     spec = spec or ("tcgnn" if data.documents is None else "miner")
-    fit_and_save(data, out, spec, seed, start)
+    model = fit_and_save(data, out, spec, seed, start)
+    if knowledge:
+        with Target.of(None, "text", "text", []).opened() as write:
+            write(training_report(model, data) + "\n")
     kind = split_spec(spec)[0]
     if kind == "miner":
         say(f"Try it:  skarg mine TEXT.txt --model {out} --out map.html")
@@ -44,7 +58,9 @@ def train(
         say(f"Score it on labelled texts that it has not seen:  skarg evaluate {out} OTHER.xlsx")
 
 
-def fit_and_save(data: Labelled, out: Path, spec: str, seed: int, start: str | None = None) -> None:
+def fit_and_save(
+    data: Labelled, out: Path, spec: str, seed: int, start: str | None = None
+) -> BaseEstimator:
     """Fit the model that ``spec`` names on all of ``data``, or adapt the miner ``start``."""
     kind = split_spec(spec)[0]
     if kind == "miner":
@@ -61,7 +77,7 @@ def fit_and_save(data: Labelled, out: Path, spec: str, seed: int, start: str | N
         say(f"{work} {samples.summary}, {components} and {links}.")
     else:
         samples = training_samples(data, [spec])
-        model = build_pipeline(spec, data.context, seed)
+        model = build_pipeline(spec, data.context, seed).set_params(**data.knowledge.parameters)
         say(f"Training {spec} on {samples.summary}.")
     X = samples.X if kind in ("miner", "links") else model_input(model, data.frame)
     began = time.perf_counter()
@@ -71,6 +87,12 @@ def fit_and_save(data: Labelled, out: Path, spec: str, seed: int, start: str | N
     skarg.save(model, out)
     seconds = time.perf_counter() - began
     say(f"Saved {out} ({out.stat().st_size / 1e6:.2f} MB) after {seconds:.0f} s.")
+    return model
+
+
+def training_report(model: BaseEstimator, data: Labelled) -> str:
+    """Tell how the rules and shares fared on the data that ``model`` was fitted on."""
+    return statement_report(model, model_input(model, data.frame), data.target.tolist())
 
 
 def are_link_predictors(specs: list[str]) -> bool:
@@ -95,7 +117,7 @@ def samples_of(data: Labelled, links: bool) -> Samples:
     """Return the samples for a link predictor, or for a classifier."""
     if not links:
         table = data.frame[["text", *data.context]]
-        return Samples(table, data.labels, data.groups, data.summary())
+        return Samples(table, data.target, data.groups, data.summary())
     if data.context:
         raise ValueError("--context is for sentence classifiers; a link predictor finds its own.")
     documents = data.documents or []
@@ -111,7 +133,7 @@ def _check_labels(data: Labelled) -> None:
     """Refuse a label column from which nothing can be learned."""
     refuse_blank_labels(data.labels, data.name)
     names, sizes = np.unique(data.labels, return_counts=True)
-    if len(names) < 2:
+    if len(names) < 2 and not data.knowledge:
         raise ValueError(
             f"Every text of {data.name} has the label {str(names[0])!r}; two are needed."
         )
@@ -126,5 +148,5 @@ def _check_labels(data: Labelled) -> None:
             "text has no label, leave those cells empty."
         )
     if lone := names[sizes == 1].tolist():
-        text = data.frame["text"][data.labels == lone[0]].iloc[0]
+        text = data.frame["text"][data.target == lone[0]].iloc[0]
         warn(f"Only one text has each of the labels {lone!s:.200}, such as {text!r:.60}. Typos?")

@@ -39,7 +39,7 @@ from skarg.io._shared._writing import (
     single_file as single_file,
 )
 from skarg.io._tables._columns import to_frame as to_frame
-from skarg.io._tables._numbers import to_numbers as to_numbers
+from skarg.io._tables._numbers import label_numbers as label_numbers, to_numbers as to_numbers
 from skarg.io._tables._options import TableOptions as TableOptions, column_name as column_name
 from skarg.io._tables._reader import (
     looks_like_table as looks_like_table,

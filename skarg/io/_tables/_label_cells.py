@@ -32,8 +32,10 @@ def read_labels(
         )
         return [json.dumps(lists[cell], ensure_ascii=False) if cell else None for cell in cells]
     cells = _unlisted(cells, lines, table)
-    empty = [line for line, cell in zip(lines, cells, strict=True) if not cell]
-    table.warn(empty, "the label is empty. Such rows cannot be used for training or scoring.")
+    if not options.keeps_unlabelled:
+        empty = [line for line, cell in zip(lines, cells, strict=True) if not cell]
+        problem = "the label is empty. Such rows are not scored, and teach only through rules."
+        table.warn(empty, problem)
     numbers = label_numbers(cells, merge)
     if numbers is not None:
         return numbers

@@ -40,6 +40,7 @@ class TableOptions:
     quoted: bool | None = None
     sheet: str | int | None = None
     encoding: str | None = None
+    keeps_unlabelled: bool = False  # Whether empty labels are expected, and so need no warning.
 
     def __post_init__(self) -> None:
         for name, value in {"text": self.text, "label": self.label, "sheet": self.sheet}.items():
