@@ -1,35 +1,28 @@
 """Measuring whether fragments are what a prediction rests on."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
-from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from skarg._utils.composites import last_input
-from skarg._utils.ragged import object_array
-from skarg.classification import TCGNNClassifier
 from skarg.features import TreeGraphTransformer
+from skarg.inspection._hiding import ablations, hide, nodes_of, with_words
 from skarg.inspection._models import unwrap
-from skarg.nn import project_onto_fragments
-from skarg.structures import Graphs, dag_layout
-
-# No vocabulary has this character, so every encoder reads it as an unknown word.
-_MASK = "⍰"
-Mask = NDArray[np.bool_]
-_Logits = Callable[[Any], NDArray[np.float64]]
+from skarg.structures import dag_layout
 
 
 def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> pd.DataFrame:
     """Test whether fragments carry a prediction, by keeping only them and by removing the top one.
 
     Faithful fragments agree with the model, and removing the top one costs more than removing a
-    random one. With several labels a sample, the most clearly predicted one is tested.
+    random one. The default model decides from its fragments alone, so it always ``agrees``, and its
+    ``random_drop`` is 0 unless the random fragment meets a shown one. For that model the test is in
+    the three masked columns, so pass a pipeline.
+
+    With several labels a sample, the most clearly predicted one is tested.
 
     Parameters
     ----------
@@ -53,7 +46,7 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
         - ``random_drop``: the same for another valid fragment, as near in size as there is one.
         - ``median_share``: the median share of the tree that a fragment holds.
 
-        A node's state has seen other words too. So with a pipeline, three more columns
+        A word's vector has seen other words too. So with a pipeline, three more columns
         hide words from its encoder: ``agrees_masked`` uses the fragments with all other words
         hidden, and ``top_drop_masked`` and ``random_drop_masked`` hide the one fragment's words and
         run the whole model. A fragment's words are those that it holds or whose tags it holds.
@@ -62,6 +55,7 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
     See Also
     --------
     skarg.TCGNNClassifier.extract_fragments : The fragments that are tested.
+    masked_f1 : The same hiding as a score for a search.
 
     Examples
     --------
@@ -69,27 +63,28 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
     >>> from skarg import TCGNNClassifier
     >>> trees = [Tree.fromstring("(S (MD must))"), Tree.fromstring("(S (VBD rose))")] * 20
     >>> model = TCGNNClassifier(max_epochs=1, random_state=0).fit(trees, ["claim", "premise"] * 20)
-    >>> fragment_faithfulness(model, trees[:2])["agrees"].tolist()
+    >>> fragment_faithfulness(model, trees[:2])["top_drop"].gt(0).tolist()
     [True, True]
     """
     before, classifier = unwrap(estimator)
     graphs = classifier._check_graphs(last_input(estimator, X))
     if not len(graphs):
         raise ValueError("X is empty; there are no fragments to test.")
-    rng, kernel = check_random_state(random_state), classifier._architecture_["kernel"]
+    rng = check_random_state(random_state)
+    kernel = classifier._architecture_["kernel"]
     fragments = classifier.extract_fragments(graphs)
-    top, other, shown = np.zeros((3, len(graphs.labels)), dtype=bool)
+    shown = nodes_of(fragments, graphs)
+    top = nodes_of([listed[:1] for listed in fragments], graphs)
+    other = np.zeros_like(top)
     edges = np.split(graphs.edges.T, graphs.edge_offsets[1:-1], axis=1)
     for row, (start, size) in enumerate(zip(graphs.node_offsets, graphs.n_nodes, strict=False)):
         nodes = fragments[row][0].nodes
-        top[start + np.array(nodes)] = True
-        shown[start + np.concatenate([each.nodes for each in fragments[row]])] = True
         other[start + random_fragment(edges[row], size, nodes, kernel, rng)] = True
 
     logits = classifier._logits(graphs)
     original = classifier._probabilities(logits)
     predicted = np.arange(len(graphs)), classifier._choose(logits)
-    from_shown, without = _ablations(classifier, graphs, shown)
+    from_shown, without = ablations(classifier, graphs, shown)
     alone = classifier._choose(from_shown(graphs))
     columns = {"from_fragments": classifier.classes_[alone], "agrees": alone == predicted[1]}
     for name, removed in (("top", top), ("random", other)):
@@ -99,33 +94,13 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
     columns["median_share"] = np.array(sizes) / graphs.n_nodes
     last = None if before is None else before[-1]
     if isinstance(last, TreeGraphTransformer) and not last.in_context:
-        masked = _hide(last, graphs, ~_with_words(shown, graphs))
+        masked = hide(last, graphs, ~with_words(shown, graphs))
         columns["agrees_masked"] = classifier._choose(from_shown(masked)) == predicted[1]
         for name, removed in (("top", top), ("random", other)):
-            masked = _hide(last, graphs, _with_words(removed, graphs))
+            masked = hide(last, graphs, with_words(removed, graphs))
             after = classifier.predict_proba(masked)
             columns[f"{name}_drop_masked"] = (original - after)[predicted]
     return pd.DataFrame(columns)
-
-
-def _ablations(classifier: TCGNNClassifier, graphs: Graphs, shown: Mask) -> tuple[_Logits, _Logits]:
-    """Return the logits of any graphs' ``shown`` nodes, and of ``graphs`` without any nodes."""
-    if classifier._is_sum_of_nodes:
-        parts = classifier._parts(graphs)
-        return (
-            lambda other: (parts if other is graphs else classifier._parts(other)).logits(shown),
-            lambda removed: parts.logits(parts.chosen & ~removed),
-        )
-    own, hard = _assignments(classifier, graphs)
-
-    def from_shown(other: Graphs) -> NDArray[np.float64]:
-        return _pooling(classifier, other, hard) - np.log(classifier.decision_weights_)
-
-    def without(removed: Mask) -> NDArray[np.float64]:
-        logits = _pooling(classifier, graphs, own * ~removed[:, None])
-        return classifier._from_network(logits, graphs)
-
-    return from_shown, without
 
 
 def random_fragment(
@@ -150,39 +125,3 @@ def random_fragment(
         if gap == 0:
             break
     return np.sort(nearest)
-
-
-@torch.no_grad()
-def _assignments(classifier: TCGNNClassifier, graphs: Graphs) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return the assignment that the model pools, and its projection onto fragments."""
-    network, parts = classifier._network_, []
-    for batch in classifier._batches(graphs):
-        p = network(batch).extras["assignment"]
-        hard = project_onto_fragments(p, batch.edge_index, network.kernel, batch.graph)
-        parts.append(torch.stack([p, hard]))
-    own, projected = torch.cat(parts, dim=1).cpu().numpy()
-    return own, projected
-
-
-@torch.no_grad()
-def _pooling(classifier: TCGNNClassifier, graphs: Graphs, p: NDArray[Any]) -> NDArray[np.float64]:
-    """Return the network's logits under the assignment ``p``."""
-    network, parts, start = classifier._network_, [], 0
-    for batch in classifier._batches(graphs):
-        given = torch.from_numpy(p[start : start + len(batch.graph)]).to(batch.weights)
-        parts.append(network.logits_under(batch)(given).cpu().double())
-        start += len(batch.graph)
-    return torch.cat(parts).numpy()
-
-
-def _with_words(nodes: Mask, graphs: Graphs) -> Mask:
-    return nodes | (graphs.is_leaf & nodes[graphs.parents])
-
-
-def _hide(transformer: TreeGraphTransformer, graphs: Graphs, hidden: Mask) -> Graphs:
-    """Encode the trees anew, with the ``hidden`` words replaced."""
-    labels = np.where(hidden & graphs.is_leaf, len(graphs.vocabulary), graphs.labels)
-    vocabulary = object_array([*graphs.vocabulary, _MASK])
-    masked = replace(graphs, labels=labels.astype(np.int32), vocabulary=vocabulary)
-    bare = clone(transformer).set_params(context=(), cache=False)
-    return replace(masked, features=bare.transform(masked.to_trees()).features)

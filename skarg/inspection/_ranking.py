@@ -44,7 +44,8 @@ def rank_fragments(
     X : list, DataFrame or Graphs
         The samples, in the form that ``estimator`` predicts from.
     y : array-like, optional
-        The samples' classes, or their indicator matrix; by default the predicted ones.
+        The samples' classes, or their indicator matrix; by default the predicted ones, which suits
+        unlabelled samples.
     top : int or None, default=10
         How many fragments to keep for each class. None keeps all.
     unique : bool, default=False
@@ -53,7 +54,8 @@ def rank_fragments(
         With False, fragments that differ only in their words are counted together. Case never
         tells words apart, and unless ``additive=False`` every number counts as ``#``.
     max_depth : int, optional
-        Count only this many levels below a fragment's top. Large fragments seldom recur whole.
+        Count only this many levels below a fragment's top. Large fragments, as from a high
+        ``alpha``, seldom recur whole.
     min_count : int, default=2
         Leave out fragments found in fewer of the class's samples.
 
