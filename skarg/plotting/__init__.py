@@ -10,6 +10,7 @@ from skarg.plotting._comparison import ComparisonDisplay
 from skarg.plotting._fragments import FragmentDisplay
 from skarg.plotting._heatmap import SearchHeatmapDisplay
 from skarg.plotting._history import ConstraintHistoryDisplay
+from skarg.plotting._length import ExplanationLengthDisplay
 from skarg.plotting._outline import outline as outline
 from skarg.plotting._report import format_html as format_html, write_html
 from skarg.plotting._summary import format_summary_html as format_summary_html, write_summary
@@ -19,6 +20,7 @@ __all__ = [
     "ArgumentGraphDisplay",
     "ComparisonDisplay",
     "ConstraintHistoryDisplay",
+    "ExplanationLengthDisplay",
     "FragmentDisplay",
     "SearchHeatmapDisplay",
     "TopFragmentsDisplay",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 from numbers import Integral, Real
+from textwrap import wrap
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ _GREEK = {"alpha": "α (alpha)", "delta": "δ (delta)"}
 _SLANTED: Look = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 _FRAME: Look = {"fill": False, "ec": "#D62728", "linewidth": 2, "zorder": 3, "clip_on": False}
 _MAX_TICK_LENGTH = 30
+_NOTE_WIDTH = 42
 _MAX_INCHES = 50  # A bitmap of 300 by 300 cells at full size would take over a gigabyte.
 
 
@@ -30,8 +32,11 @@ class SearchHeatmapDisplay:
     """A heat map of a search's score over two parameters, by default ``alpha`` and ``delta``.
 
     A cell shows the best score among its trials, and the best cell is framed. A cell without a
-    score says "pruned" or "failed", or is blank if it was never tried. Build the display with
-    :meth:`from_search` or :meth:`from_study`.
+    score says "pruned" or "failed", or is blank if it was never tried. A note above says which
+    neighbouring values scored exactly alike, and whether the constraint of α or δ was never active
+    in a search's refitted model. A search keeps no other model, so of those it cannot tell.
+
+    Build the display with :meth:`from_search` or :meth:`from_study`.
 
     Parameters
     ----------
@@ -47,6 +52,8 @@ class SearchHeatmapDisplay:
         The titles of the two axes and of the colour bar.
     greater_is_better : bool, default=True
         Whether the best score is the highest, or else the lowest.
+    inactive : sequence of str, default=()
+        The parameters whose constraints were never active in the refitted model.
 
     Attributes
     ----------
@@ -82,6 +89,7 @@ class SearchHeatmapDisplay:
         y_name: str = "delta",
         score_name: str = "score",
         greater_is_better: bool = True,
+        inactive: Sequence[str] = (),
     ) -> None:
         self.x_values = x_values
         self.y_values = y_values
@@ -93,6 +101,7 @@ class SearchHeatmapDisplay:
         self.y_name = y_name
         self.score_name = score_name
         self.greater_is_better = greater_is_better
+        self.inactive = inactive
 
     @classmethod
     def from_search(
@@ -195,11 +204,13 @@ class SearchHeatmapDisplay:
         self.scores_ = np.full((rows.size, columns.size), np.nan)
         keep_best = np.fmax if self.greater_is_better else np.fmin
         keep_best.at(self.scores_, (rows.cells, columns.cells), scores)
+        notes = self._notes(self.x_name, columns, self.scores_.T)
+        notes += self._notes(self.y_name, rows, self.scores_)
         colours = colormaps.get_cmap(cmap)
         if ax is None:
             margin = 2 + 0.08 * max(map(len, rows.labels))
             width = min(margin + max(0.7 * columns.size, 2.2), _MAX_INCHES)
-            height = min(1 + max(0.5 * rows.size, 2.2), _MAX_INCHES)
+            height = min(1 + 0.16 * len(notes) + max(0.5 * rows.size, 2.2), _MAX_INCHES)
             ax = pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
         self.im_ = ax.imshow(
             self.scores_,
@@ -215,6 +226,8 @@ class SearchHeatmapDisplay:
         ax.set_yticks(rows.ticks, rows.labels, **AS_TYPED)
         ax.set_xlabel(_GREEK.get(self.x_name, one_line(self.x_name)), **AS_TYPED)
         ax.set_ylabel(_GREEK.get(self.y_name, one_line(self.y_name)), **AS_TYPED)
+        if notes:
+            ax.set_title("\n".join(notes), loc="left", fontsize="small", **AS_TYPED)
         ax.grid(False)
         # Without borders, neighbours with equal scores would merge.
         for draw, n_cells in ((ax.axvline, columns.size), (ax.axhline, rows.size)):
@@ -228,6 +241,19 @@ class SearchHeatmapDisplay:
         self.ax_ = ax
         self.figure_ = ax.figure
         return self
+
+    def _notes(self, name: str, scale: "_Scale", scores: NDArray[np.float64]) -> list[str]:
+        """Return lines on where a parameter decided nothing; ``scores`` has a row for each cell."""
+        symbol = _GREEK[name][0] if name in _GREEK else one_line(name)
+        notes = []
+        if name in self.inactive:
+            notes.append(f"The constraint of {symbol} was never active in the refitted model.")
+        is_binned = len(scale.labels) > scale.size
+        for first, last in [] if is_binned else _alike(scores):
+            word = "and" if last == first + 1 else "to"
+            values = f"{scale.labels[first]} {word} {scale.labels[last]}"
+            notes.append(f"{symbol} = {values} score exactly alike.")
+        return [line for note in notes for line in wrap(note, _NOTE_WIDTH)]
 
     def _checked_scores(self) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         scores = np.asarray(self.scores, dtype=float)
@@ -264,6 +290,13 @@ class SearchHeatmapDisplay:
             if binned:
                 text += f"\nn = {n_trials}"
             ax.text(column, row, text, ha="center", va="center", color=ink, fontsize="small")
+
+
+def _alike(scores: NDArray[np.float64]) -> list[tuple[int, int]]:
+    """Return the first and last row of each run of equal rows; a missing score equals none."""
+    is_like_next = (scores[:-1] == scores[1:]).all(axis=1)
+    borders = np.flatnonzero(np.diff(is_like_next, prepend=False, append=False)).tolist()
+    return list(zip(borders[::2], borders[1::2], strict=True))
 
 
 class _Scale(NamedTuple):

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import count
+from textwrap import fill
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
@@ -9,7 +11,15 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from skarg.plotting._inputs import fitted_model
-from skarg.plotting._style import GREY, Look, colour, draw_legend, one_line, require_matplotlib
+from skarg.plotting._style import (
+    AS_TYPED,
+    GREY,
+    Look,
+    colour,
+    draw_legend,
+    one_line,
+    require_matplotlib,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +31,10 @@ _Panels: TypeAlias = "Axes | Sequence[Axes] | NDArray[np.object_] | None"
 _IN_LATER_LAYER = re.compile(r"(?P<name>.+)_(?P<layer>[1-9]\d*)")
 # A constraint keeps its colour from one model's picture to the next.
 _SERIES = {"contiguity": 0, "overlap": 1, "intensity": 2, "stk": 3, "sstk": 3, "out_degree": 0}
-_MARKERS = "os^Dv"
+_MARKERS = "os^DvPX"
+_STATEMENTS = ("rule ", "share ")
+_BUILT_IN = ("contiguity", "stk", "sstk", "overlap")
+_LEGEND_WIDTH = 32
 
 
 class ConstraintHistoryDisplay:
@@ -30,6 +43,10 @@ class ConstraintHistoryDisplay:
     The upper panel has each constraint's mean violation, solid for training and dashed for
     validation. The lower panel has its multiplier, which is the weight that training gives to the
     constraint. Each pooling layer gets a column.
+
+    Rules and class shares are measured on the unlabelled training rows alone, and a share's
+    multiplier is negative while it holds the class down. The default TC-GNN chooses among fragments
+    that have the right shape and overlap, so those constraints are named and not drawn.
 
     Parameters
     ----------
@@ -40,6 +57,10 @@ class ConstraintHistoryDisplay:
         The epoch whose weights were kept, from 1. A grey bar marks it.
     tolerance : float, optional
         The violation above which a multiplier grows. A dotted line marks it.
+    exact : sequence of str, default=()
+        The constraints that have no tolerance, besides rules and shares.
+    built_in : sequence of str, default=()
+        The constraints that hold by construction.
 
     Attributes
     ----------
@@ -61,10 +82,14 @@ class ConstraintHistoryDisplay:
         *,
         best_epoch: int | None = None,
         tolerance: float | None = None,
+        exact: Sequence[str] = (),
+        built_in: Sequence[str] = (),
     ) -> None:
         self.history = history
         self.best_epoch = best_epoch
         self.tolerance = tolerance
+        self.exact = exact
+        self.built_in = built_in
 
     @classmethod
     def from_estimator(cls, estimator: BaseEstimator, *, ax: _Panels = None) -> Self:
@@ -87,7 +112,15 @@ class ConstraintHistoryDisplay:
         model = fitted_model(estimator, "multipliers_", "a TCGNNClassifier or a GCNLinkPredictor")
         ascends = getattr(model, "constraint_weights", None) is None and model.dual_rate > 0
         tolerance = model.tolerance if ascends else None
-        return cls(model.history_, best_epoch=model.best_epoch_, tolerance=tolerance).plot(ax)
+        chooses_fragments = getattr(model, "_evidence_", None) is not None
+        names = list(model.multipliers_[0]) if chooses_fragments else []
+        return cls(
+            model.history_,
+            best_epoch=model.best_epoch_,
+            tolerance=tolerance,
+            exact=[name for name in names if name != "intensity"],
+            built_in=[name for name in names if name in _BUILT_IN],
+        ).plot(ax)
 
     def plot(self, ax: _Panels = None) -> Self:
         """Draw the curves.
@@ -111,15 +144,20 @@ class ConstraintHistoryDisplay:
         self.axes_ = _panels(ax, len(layers))
         self.ax_ = self.axes_[0, 0]
         self.figure_ = self.ax_.figure
-        series = dict(_SERIES)
+        names = dict.fromkeys(name for keys in layers.values() for name in keys)
+        drawn = [name for name in names if name not in self.built_in]
+        series = _series(drawn)
         legend: dict[str, Line2D] = {}
         for (layer, keys), (upper, lower) in zip(layers.items(), self.axes_.T, strict=True):
             for name, key in keys.items():
-                number = series.setdefault(name, len(series))
-                legend[one_line(name)] = _draw_curves(upper, lower, rows, key, number)
-            marks = self._finish_column(upper, lower, len(rows))
+                if name in drawn:
+                    legend[name] = _draw_curves(upper, lower, rows, key, series[name])
+            marks = self._finish_column(upper, lower, len(rows), drawn)
             if len(layers) > 1:
                 upper.set_title(f"Pooling layer {layer}", fontsize="medium")
+        if self.built_in:
+            note = f"Held by construction: {', '.join(self.built_in)}"
+            self.ax_.set_title(note, loc="left", fontsize="small", **AS_TYPED)
         self.axes_[0, 0].set_ylabel("Mean violation")
         self.axes_[1, 0].set_ylabel("Multiplier λ")
         if any(f"valid_{key}" in rows[0] for keys in layers.values() for key in keys.values()):
@@ -128,23 +166,32 @@ class ConstraintHistoryDisplay:
         _place_legend(self.axes_[0], legend | marks, outside=ax is None)
         return self
 
-    def _finish_column(self, upper: "Axes", lower: "Axes", n_epochs: int) -> dict[str, "Line2D"]:
+    def _finish_column(
+        self, upper: "Axes", lower: "Axes", n_epochs: int, names: list[str]
+    ) -> dict[str, "Line2D"]:
         """Draw the marks and the scales, and return the marks by their names in the legend."""
         from matplotlib.ticker import MaxNLocator
 
         marks = {}
         look: Look
-        if self.tolerance is not None:
+        lenient = [
+            name for name in names if not name.startswith(_STATEMENTS) and name not in self.exact
+        ]
+        if self.tolerance is not None and lenient:
+            title = "tolerance" if lenient == names else f"tolerance of {', '.join(lenient)}"
             look = {"color": GREY, "linewidth": 1, "linestyle": ":", "gid": "tolerance"}
-            marks["tolerance"] = upper.axhline(self.tolerance, **look)
+            marks[title] = upper.axhline(self.tolerance, **look)
         for panel in (upper, lower):
             if self.best_epoch is not None:
                 look = {"color": GREY, "linewidth": 5, "alpha": 0.3, "zorder": 0, "gid": "best"}
                 marks[f"best epoch ({self.best_epoch})"] = panel.axvline(self.best_epoch, **look)
             panel.set_xlim(0.5, n_epochs + 0.5)
             panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-            top = panel.get_ylim()[1]
-            panel.set_ylim(-0.04 * top, top)
+            low = min(panel.dataLim.y0, 0)
+            high = max(panel.get_ylim()[1], 0)
+            panel.set_ylim(low - 0.04 * (high - low), high)
+            if low < 0:
+                panel.axhline(0, color=GREY, linewidth=0.5, zorder=0)
             panel.spines[["top", "right"]].set_visible(False)
         upper.tick_params(labelbottom=False)
         lower.set_xlabel("Epoch")
@@ -162,7 +209,7 @@ def _constraints(rows: list[_Epoch]) -> dict[int, dict[str, str]]:
     for key in keys:
         # A user's own name may end in a number too, but then the first layer lacks its stem.
         match = _IN_LATER_LAYER.fullmatch(key)
-        if match and match["name"] in keys:
+        if match and match["name"] in keys and not key.startswith(_STATEMENTS):
             layers.setdefault(int(match["layer"]), {})[match["name"]] = key
         else:
             layers.setdefault(1, {})[key] = key
@@ -172,6 +219,14 @@ def _constraints(rows: list[_Epoch]) -> dict[int, dict[str, str]]:
             "TCGNNClassifier needs a kernel, and GCNLinkPredictor needs constraints."
         )
     return dict(sorted(layers.items()))
+
+
+def _series(names: list[str]) -> dict[str, int]:
+    """Give each constraint the number of its colour and marker."""
+    series = {name: _SERIES[name] for name in names if name in _SERIES}
+    taken = set(series.values())
+    free = (number for number in count() if number not in taken)
+    return series | {name: next(free) for name in names if name not in series}
 
 
 def _panels(ax: _Panels, n_layers: int) -> NDArray[np.object_]:
@@ -225,4 +280,11 @@ def _place_legend(row: NDArray[np.object_], entries: dict[str, "Line2D"], outsid
         ncols = max(4 // len(row), 1)
         place = {"loc": "upper center", "ncols": ncols, "fontsize": "x-small", "columnspacing": 1}
         ax.set_ylim(top=1.6 * ax.get_ylim()[1])
-    draw_legend(ax, list(entries.values()), list(entries), place)
+    names = [fill(one_line(name), _LEGEND_WIDTH, max_lines=3, placeholder="…") for name in entries]
+    draw_legend(ax, list(entries.values()), names, place)
+    if outside:
+        # Within the layout, a legend that is taller than its panel would push the two panels apart.
+        legend = ax.get_legend()
+        legend.set_in_layout(False)
+        share = legend.get_window_extent().width / ax.figure.bbox.width
+        ax.figure.get_layout_engine().set(rect=(0, 0, 0.98 - share, 1))

@@ -1,4 +1,4 @@
-"""Reading two parameters and a score out of a scikit-learn search or an Optuna study."""
+"""Reading parameters and scores out of a scikit-learn search or an Optuna study."""
 
 from collections.abc import Mapping
 from itertools import product
@@ -6,10 +6,12 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from skarg._utils.composites import pipeline_end
+from skarg._utils.parameters import check
 
 if TYPE_CHECKING:
     from optuna import Study
@@ -24,14 +26,7 @@ _Trials = dict[str, Any]
 
 def read_search(search: BaseEstimator, x: str, y: str, metric: str | None, bins: int) -> _Trials:
     """Read the candidates of a fitted search."""
-    search = pipeline_end(search)
-    if hasattr(search, "fit"):
-        check_is_fitted(search)
-    if not hasattr(search, "cv_results_"):
-        raise TypeError(
-            f"Expected a fitted search such as GridSearchCV; got {type(search).__name__}. "
-            "For an Optuna study, use from_study."
-        )
+    search = _fitted_search(search)
     # From scikit-learn 1.10, successive halving keeps only its last round in cv_results_.
     results = getattr(search, "all_cv_results_", search.cv_results_)
     metric = _choose_metric(search, metric)
@@ -45,7 +40,74 @@ def read_search(search: BaseEstimator, x: str, y: str, metric: str | None, bins:
         "pruned": rounds[rows] < rounds.max(),
         "x_edges": _search_edges(search, chosen, x, bins),
         "y_edges": _search_edges(search, chosen, y, bins),
+        "inactive": _inactive_parameters(search),
     }
+
+
+def read_lengths(search: BaseEstimator, metric: str | None) -> tuple[pd.DataFrame, str]:
+    """Return the table of an ``ExplanationLengthDisplay``, and the name of its score."""
+    from skarg.classification import TCGNNClassifier  # These two import torch.
+    from skarg.inspection import neg_explanation_length
+
+    search = _fitted_search(search)
+    scorers = search.scoring if isinstance(search.scoring, Mapping) else {}
+    lengths = [name for name, scorer in scorers.items() if scorer is neg_explanation_length]
+    metrics = [name for name in scorers if name not in lengths]
+    if not lengths or not metrics:
+        raise ValueError(
+            "The search needs a score and the length, as in "
+            'scoring={"f1": "f1_macro", "length": skarg.inspection.neg_explanation_length}.'
+        )
+    metric = metrics[0] if metric is None else metric
+    check("metric", metric, metrics)
+    results = search.cv_results_
+    rows = []
+    for params in results["params"]:
+        model = pipeline_end(clone(search.estimator).set_params(**clone(params, safe=False)))
+        if isinstance(model, TCGNNClassifier):
+            rows.append((_series_name(params), model.alpha))
+        else:
+            rows.append((type(model).__name__, np.nan))
+    table = pd.DataFrame(rows, columns=["series", "alpha"])
+    table["length"] = -results[f"mean_test_{lengths[0]}"]
+    table["score"] = results[f"mean_test_{metric}"]
+    return table, metric
+
+
+def _series_name(params: _Candidate) -> str:
+    """Name a TC-GNN by its searched parameters besides alpha."""
+    parts = ["TC-GNN"]
+    for key, value in params.items():
+        name = _short(key)
+        if name != "alpha":
+            parts.append(f"{'δ' if name == 'delta' else name}={value}")
+    return ", ".join(parts)
+
+
+def _fitted_search(search: BaseEstimator) -> BaseEstimator:
+    search = pipeline_end(search)
+    if hasattr(search, "fit"):
+        check_is_fitted(search)
+    if not hasattr(search, "cv_results_"):
+        raise TypeError(
+            f"Expected a fitted search such as GridSearchCV; got {type(search).__name__}. "
+            "For an Optuna study, use from_study."
+        )
+    return search
+
+
+def _inactive_parameters(search: BaseEstimator) -> list[str]:
+    """Return those of alpha and delta whose constraints bound in no layer of the refitted model."""
+    model = pipeline_end(getattr(search, "best_estimator_", None))
+    if not hasattr(model, "inactive_constraints_"):
+        return []
+    inactive = set(model.inactive_constraints_)
+    names = []
+    for name, constraint in {"alpha": "intensity", "delta": "overlap"}.items():
+        later = [f"{constraint}_{layer + 1}" for layer in range(1, len(model.multipliers_))]
+        if model.kernel is None or inactive >= {constraint, *later}:
+            names.append(name)
+    return names
 
 
 def read_study(study: "Study", x: str, y: str, metric: int | str | None, bins: int) -> _Trials:

@@ -9,6 +9,8 @@ from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
+from skarg import TCGNNClassifier, TreeGraphTransformer
+from skarg.datasets import load_sample
 from skarg.plotting import SearchHeatmapDisplay
 
 X, Y = np.zeros((40, 1)), np.zeros(40)
@@ -162,3 +164,40 @@ def test_bad_input():
         SearchHeatmapDisplay([1, 2], [1, 2], [0.5, np.nan], pruned=[True, False]).plot()
     with pytest.raises(ValueError, match="x_edges must rise and enclose"):
         SearchHeatmapDisplay([3], [1], [0.5], x_edges=[0, 1]).plot()
+
+
+def note(display):
+    return display.ax_.get_title("left").replace("\n", " ")
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        ([1, 2, 3, 4, 5, 6], ""),
+        ([1, 1, 3, 4, 5, 6], ""),
+        ([1, 1, 3, 4, 4, 6], "α = 1 and 2 score exactly alike."),
+        ([1, 1, 1, 4, 4, 4], "α = 1 to 3 score exactly alike."),
+        ([1, 2, 3, 1, 2, 3], "δ = 10 and 20 score exactly alike."),
+        ([1, 1 + 1e-9, 3, np.nan, np.nan, 6], ""),
+    ],
+)
+def test_values_that_score_exactly_alike_are_named(scores, expected):
+    assert note(SearchHeatmapDisplay([1, 2, 3] * 2, [10] * 3 + [20] * 3, scores).plot()) == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "inactive"),
+    [({}, ""), ({"n_clusters": 1}, "δ"), ({"additive": False}, "α"), ({"kernel": None}, "αδ")],
+    ids=str,
+)
+def test_a_constraint_that_never_bound_in_the_refitted_model_is_named(settings, inactive):
+    sample = load_sample("train")
+    graphs = TreeGraphTransformer(encoder=None).transform(sample.data[:60])
+    model = TCGNNClassifier(max_epochs=1, validation_fraction=0, random_state=0, **settings)
+    cv = [(np.arange(40), np.arange(40, 60))]
+    search = GridSearchCV(model, {"alpha": [0.01], "delta": [0.1]}, cv=cv)
+    display = SearchHeatmapDisplay.from_search(search.fit(graphs, sample.target[:60]))
+    sentence = "The constraint of {} was never active in the refitted model."
+    assert note(display) == " ".join(map(sentence.format, inactive))
+    del search.best_estimator_
+    assert not note(SearchHeatmapDisplay.from_search(search))

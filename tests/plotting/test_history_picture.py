@@ -2,6 +2,7 @@ import pytest
 from matplotlib import pyplot
 from sklearn.dummy import DummyClassifier
 
+from skarg import TCGNNClassifier, TreeGraphTransformer
 from skarg.plotting import ConstraintHistoryDisplay
 
 HISTORY = [{"train_overlap": 1 / epoch, "lambda_overlap": epoch} for epoch in (1, 2, 4)]
@@ -71,3 +72,33 @@ def test_models_without_constraints_are_refused():
         ConstraintHistoryDisplay([]).plot()
     with pytest.raises(TypeError, match="got DummyClassifier"):
         ConstraintHistoryDisplay.from_estimator(DummyClassifier().fit([[0]], [0]))
+
+
+def test_the_default_model_with_rules_and_shares(named, svg_texts):
+    texts = [f"We should plant {n} trees." if n % 2 else f"It cost ${n}." for n in range(30)]
+    labels = ["premise", "claim"] * 3 + [None] * 24
+    rules = {r"\$\d+\.$": "premise"}
+    model = TCGNNClassifier("sstk", rules=rules, class_shares={"claim": 0.2}, max_epochs=2)
+    model.set_params(validation_fraction=0, random_state=0)
+    model.fit(TreeGraphTransformer(encoder=None).transform(texts), labels)
+    display = ConstraintHistoryDisplay.from_estimator(model)
+    upper, lower = display.axes_[:, 0]
+    names = ["intensity", r"rule \$\d+\.$", "share claim"]
+    assert legend(display)[:4] == [*names, "tolerance of intensity"]
+    assert names[1] in svg_texts(display.figure_)
+    for ax, prefix in [(upper, "train_"), (lower, "lambda_")]:
+        drawn = {key: list(line.get_ydata()) for key, line in named(ax, prefix).items()}
+        assert drawn == {name: model.history_[:, prefix + name] for name in names}
+    assert lower.get_ylim()[0] < min(model.history_[:, "lambda_share claim"]) < 0
+    assert upper.get_title("left") == "Held by construction: contiguity, sstk, overlap"
+    assert not any(row[f"train_{name}"] for row in model.history_ for name in display.built_in)
+
+
+def test_many_long_rules_stay_apart_and_within_the_figure():
+    names = ["intensity", "rule a", "rule a_2", *(f"rule {'should|' * n}" for n in range(3, 9))]
+    display = ConstraintHistoryDisplay([{f"lambda_{name}": 1 for name in names}]).plot()
+    display.figure_.draw_without_rendering()
+    [lower] = display.axes_[1]
+    assert len({(line.get_color(), line.get_marker()) for line in lower.lines}) == len(names)
+    corners = display.ax_.get_legend().get_window_extent().corners()
+    assert display.figure_.bbox.count_contains(corners) == 4
