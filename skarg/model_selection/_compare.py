@@ -163,8 +163,8 @@ def compare(
 
     scored, labelled = train.labelled()
     tested = [rows for _, rows in splits]
-    if labelled is not None and not tests:
-        tested = [np.searchsorted(labelled, rows) for rows in tested]
+    if labelled is not None:
+        tested = [None if rows is None else np.searchsorted(labelled, rows) for rows in tested]
     tables = []
     for place, (test, part) in enumerate((tests or {"cv": scored}).items()):
         runs = [

@@ -110,7 +110,7 @@ def with_seed(estimator: Any, seed: int) -> tuple[Any, bool]:
 def _learns_from_unlabelled(model: Any) -> bool:
     """Tell if ``model`` has rules or class shares, or is a search that may try some."""
     last = pipeline_end(model)
-    grids = getattr(last, "param_grid", None) or getattr(last, "param_distributions", None)
+    grids = getattr(last, "param_grid", getattr(last, "param_distributions", None))
     if grids is None:
         return any(getattr(last, name, None) for name in _KNOWLEDGE)
     candidates = [last.estimator]

@@ -18,6 +18,9 @@ _DIRECTIONS = {
 class PruningCallback(SkorchPruningCallback):
     """Report each epoch's score to an Optuna trial, and prune the trial when Optuna says so.
 
+    The score is the whole model's macro F1 on the rows that ``validation_fraction`` holds out. With
+    only a few dozen of them, pruning is mostly chance.
+
     Unlike Optuna's own callback it survives ``clone``, so it works inside a pipeline and under
     cross-validation. There only the first fold reports, and of an ensemble only the first member,
     so that all trials are compared on the same data. Pass ``error_score="raise"``, or

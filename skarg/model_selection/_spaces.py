@@ -19,9 +19,9 @@ _SPACES: dict[str, dict[str, Any]] = {
     "TreeKernelSVC": _KERNEL | _WEIGHT | {"C": Real(0.1, 100, log=True), "decay": Real(0.1, 0.8)},
     "TCGNNClassifier": {
         **_KERNEL,
-        # Beyond these, a high alpha and a low delta cannot both be met.
         "alpha": Real(0.05, 0.7),
-        "delta": Real(0.2, 0.9),
+        # Only large fragments can overlap by more than this without being nested.
+        "delta": Real(0.2, 0.7),
         "n_clusters": Whole(2, 6),
         "class_weight": Choice(["auto", None, "balanced"]),
         **_NEURAL,
@@ -39,6 +39,9 @@ def search_space(estimator: Any) -> dict[str, BaseDistribution]:
     groups, give ``OptunaSearchCV`` a list of splits as ``cv``, and ``error_score="raise"``, or
     every trial can fail unseen. ``OptunaSearchCV`` cannot prune these estimators; for that, use
     :class:`PruningCallback`.
+
+    The TC-GNN's ``delta`` acts in steps, since fragments share whole nodes. The lower ``alpha`` is,
+    the smaller they are, and the more values of ``delta`` give the same model.
 
     Parameters
     ----------

@@ -115,14 +115,16 @@ def test_compare_gives_unlabelled_rows_to_the_models_that_use_them(form):
         "plain": Parity(),
         "rules": Pipeline([("clf", Parity({"should": "claim"}))]),
         "plain search": GridSearchCV(Parity(), {}, **tuning),
+        "no grid": GridSearchCV(Parity({"should": "claim"}), {}, **tuning),
         "search": GridSearchCV(Parity(), {"rules": [None, {"should": "claim"}]}, **tuning),
     }
     table, fitted = compare(models, TEXTS, y, cv=3, verbose=False, return_estimators=True)
-    assert table["f1"].tolist() == [1] * 12
+    assert table["f1"].tolist() == [1] * 15
     assert fitted["plain"][0].n_unlabelled_ == 0
     assert fitted["rules"][0][-1].n_unlabelled_ == len(UNLABELLED)
     assert fitted["plain search"][0].best_estimator_.n_unlabelled_ == 0
     assert fitted["search"][0].best_estimator_.n_unlabelled_ == len(UNLABELLED)
+    assert fitted["no grid"][0].best_estimator_.n_unlabelled_ == len(UNLABELLED)
     assert fitted["search"][0].best_score_ == 1
 
 
