@@ -1,4 +1,4 @@
-"""Search the kernel, α and δ with Optuna, and prune (stop) weak trials between epochs."""
+"""Search the fragments of a TC-GNN with Optuna, and prune (stop) weak trials between epochs."""
 
 import optuna
 from sklearn.model_selection import GroupKFold, cross_val_score
@@ -16,9 +16,9 @@ def objective(trial):
     model = TCGNNClassifier(
         kernel=trial.suggest_categorical("kernel", ["stk", "sstk", "ptk"]),
         alpha=trial.suggest_float("alpha", 0.05, 0.7),
-        delta=trial.suggest_float("delta", 0.2, 0.9),
-        learning_rate=trial.suggest_float("learning_rate", 1e-4, 1e-2, log=True),
-        additive=False,  # The paper's model: the network alone, whose epochs the pruner sees.
+        delta=trial.suggest_float("delta", 0.2, 0.7),
+        n_clusters=trial.suggest_int("n_clusters", 1, 6, log=True),
+        validation_fraction=0.3,  # The pruner judges by these rows, and the sample is small.
         callbacks=[PruningCallback(trial)],
         random_state=0,
     )

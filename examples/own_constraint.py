@@ -1,7 +1,7 @@
-"""Add a rule of your own to the TC-GNN's training: keep articles out of its clusters.
+"""Add a rule of your own to the TC-GNN's training: keep articles out of its fragments.
 
 A constraint returns for each graph how badly the rule is broken, from 0 to about 1. Its weight in
-the loss, the multiplier, grows for as long as that is above the tolerance.
+the loss, the multiplier, grows for as long as any fragment breaks the rule.
 """
 
 import numpy as np
@@ -10,18 +10,21 @@ import torch
 from skarg import TCGNNClassifier, TreeGraphTransformer
 from skarg.datasets import load_sample
 
+ARTICLES = ["a", "an", "the", "A", "An", "The"]
+
 
 def no_articles(p, edge_index, batch, labels, n_graphs):
-    # p[node, cluster] says how far a node is in a cluster, and batch[node] is the node's graph.
-    is_article = torch.from_numpy(np.isin(labels, ["a", "an", "the", "A", "An", "The"])).to(p)
+    # p[node, fragment] says whether a node is in a fragment, and batch[node] is the node's graph.
+    is_article = torch.from_numpy(np.isin(labels, ARTICLES)).to(p)
     return p.new_zeros(n_graphs).index_add(0, batch, is_article * p.amax(dim=1))
 
 
-sample = load_sample("train")
-graphs = TreeGraphTransformer().transform(sample.data)
+train, test = load_sample("train"), load_sample("test")
+graphs, unseen = (TreeGraphTransformer().transform(part.data) for part in (train, test))
 for name, constraints in {"Without the rule": None, "With the rule": [no_articles]}.items():
-    # With additive=False the clusters, which constraints act on, are the whole model.
-    model = TCGNNClassifier(additive=False, extra_constraints=constraints, random_state=0)
-    model.fit(graphs, sample.target, groups=sample.groups)
-    model.set_params(extra_constraints=[no_articles])  # Measure both models by the rule.
-    print(f"{name}: violation {model.constraint_violations(graphs)['no_articles']:.3f}")
+    model = TCGNNClassifier(extra_constraints=constraints, random_state=0)
+    model.fit(graphs, train.target, groups=train.groups)
+    shown = [fragment for listed in model.extract_fragments(unseen) for fragment in listed]
+    n_broken = sum(np.isin(fragment.tree.leaves(), ARTICLES).any() for fragment in shown)
+    accuracy = model.score(unseen, test.target)
+    print(f"{name}: {n_broken} of {len(shown)} fragments hold an article; accuracy {accuracy:.2f}")

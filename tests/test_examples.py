@@ -106,6 +106,16 @@ def check_optuna_study(run):
     assert re.search("Best: .*kernel.*alpha.*delta", output)
 
 
+def check_optuna_front(run):
+    output = run()
+    lengths = numbers(r"(\S+) nodes", output)
+    scores = numbers(r"masked F1 (\S+):", output)
+    assert len(lengths) > 1
+    assert lengths == sorted(lengths)
+    assert scores == sorted(scores)
+    assert scores[-1] > 0.7
+
+
 def check_staged_calibration(run):
     output = run()
     assert len(numbers(r"macro F1 (0\.\d+)", output)) == 4
@@ -121,8 +131,9 @@ def check_python_functions(run):
 
 
 def check_own_constraint(run):
-    without, with_rule = numbers(r"violation (\S+)", run())
-    assert with_rule < 0.8 * without
+    without, with_rule = numbers(r"(\d+) of \d+ fragments", run())
+    assert without > 20
+    assert with_rule == 0
 
 
 def check_dask_search(run):
