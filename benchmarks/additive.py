@@ -1,9 +1,8 @@
-"""The default TC-GNN: its accuracy, what each of its parts adds, and its fragments."""
+"""The default TC-GNN: its accuracy, its fragments, and what its constraints do to them."""
 
 import argparse
 import os
 import time
-from copy import copy
 from functools import cache
 from itertools import combinations, product
 from pathlib import Path
@@ -11,21 +10,21 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn.metrics import log_loss
+import torch
+from sklearn.metrics import f1_score, log_loss
 from sklearn.model_selection import GroupShuffleSplit
 from sklearn.pipeline import make_pipeline
 from systems import tfidf
 
 from skarg import TCGNNClassifier, TreeGraphTransformer
+from skarg.classification._tcgnn._linear import linear_logits
 from skarg.datasets import load_abstrct, load_cdcp, load_essays, load_ibm2015, load_microtexts
 from skarg.inspection import fragment_faithfulness, rank_fragments
 
 DRAWS = range(10)
 GAINS = {
     "default over TF-IDF": ("default", "TF-IDF"),
-    "clusters over linear part": ("default", "linear part"),
-    "constraints, in the sum": ("default", "default, no constraints"),
-    "constraints, network alone": ("network", "network, no constraints"),
+    "fragments over the whole sentence": ("default", "linear model"),
 }
 
 
@@ -87,24 +86,24 @@ def fit(name, size=None, draw=0, **settings):
     return model, time.process_time() - start
 
 
-def part_of(model, name):
-    """Return a fitted default model's linear part or its network, as a model of its own."""
-    part = copy(model)
-    part._additive_ = model._additive_ | {"share": 0.0} if name == "linear part" else None
-    return part
+class WholeSentence:
+    """A fitted default model's linear model alone, on all the evidence of a sentence."""
+
+    def __init__(self, model):
+        self.model = model
+
+    def predict(self, graphs):
+        model = self.model
+        logits = linear_logits(model._evidence_, graphs, model._vocabulary_["context"])
+        return model.classes_[logits.argmax(axis=1)]
 
 
-def systems(name, seed, size=None, ablate=True):
+def systems(name, seed, size=None):
     draw = seed if size else 0
     model = fit(name, size, draw, random_state=seed)[0]
     graphs, labels, _ = training_set(name, size, draw)
-    found = {"TF-IDF": tfidf(graphs).fit(graphs, labels), "default": model}
-    found |= {part: part_of(model, part) for part in ("linear part", "network")}
-    if ablate:
-        free = fit(name, size, draw, random_state=seed, kernel=None)[0]
-        found["default, no constraints"] = free
-        found["network, no constraints"] = part_of(free, "network")
-    return found
+    baseline = tfidf(graphs).fit(graphs, labels)
+    return {"TF-IDF": baseline, "default": model, "linear model": WholeSentence(model)}
 
 
 def macro_f1(frame, predicted):
@@ -143,12 +142,11 @@ def calibration(model, graphs, labels):
     return error, log_loss(labels[known], p[known], labels=model.classes_)
 
 
-def compare(name, seeds, size=None, ablate=True, tests=None):
-    runs = [systems(name, seed, size, ablate) for seed in seeds]
-    share = np.mean([run["default"].network_share_ for run in runs])
+def compare(name, seeds, size=None, tests=None):
+    runs = [systems(name, seed, size) for seed in seeds]
     for test, (graphs, frame) in corpus(name)[1].items():
         if tests is None or test in tests:
-            title = f"{name} {test}, {size or 'all'} labels; the network's share is {share:.2f}"
+            title = f"{name} {test}, {size or 'all'} labels"
             report(title, frame, [{k: m.predict(graphs) for k, m in run.items()} for run in runs])
             for system in ("TF-IDF", "default"):
                 found = [calibration(run[system], graphs, frame["label"]) for run in runs]
@@ -164,7 +162,7 @@ def unseen():
     for name in UNSEEN:
         counts = corpus(name)[0][1]["label"].value_counts()
         print(f"\n{name}: {len(counts)} classes of {counts.min()} to {counts.max()} samples")
-        compare(name, [0], ablate=False)
+        compare(name, [0])
 
 
 def speed():
@@ -173,27 +171,10 @@ def speed():
         print("CPU seconds of a fit on AbstRCT", additive, np.round(seconds, 1))
 
 
-def from_heaviest(model, graphs, n):
-    """Predict one of two classes from the bias and the ``n`` heaviest fragments."""
-    explained = model.explain(graphs, classes=model.classes_[1])
-    sums = [e.bias + sum(sorted((f.weight for f in e.fragments), key=abs)[-n:]) for e in explained]
-    return model.classes_[(np.array(sums) > 0).astype(int)]
-
-
-def short_explanations():
-    graphs, frame = corpus("AbstRCT")[1]["neoplasm"]
-    runs = [systems("AbstRCT", seed) for seed in SEEDS]
-    sums = ("default", "linear part", "default, no constraints")
-    predictions = [{name: from_heaviest(run[name], graphs, 1) for name in sums} for run in runs]
-    for name in ("network", "network, no constraints"):
-        tables = [fragment_faithfulness(run[name], graphs) for run in runs]
-        print(f"\n{name}:", pd.concat(tables).mean(numeric_only=True).round(3).to_dict())
-        for predicted, table in zip(predictions, tables, strict=True):
-            predicted[name] = table["from_fragments"]
-    report(
-        "From the heaviest fragment; networks from their clusters' fragments", frame, predictions
-    )
-    pipeline = make_pipeline(TreeGraphTransformer(verbose=False), runs[0]["default"])
+def faithfulness():
+    frame = corpus("AbstRCT")[1]["neoplasm"][1]
+    model = fit("AbstRCT", None, 0, random_state=0)[0]
+    pipeline = make_pipeline(TreeGraphTransformer(verbose=False), model)
     print(fragment_faithfulness(pipeline, frame).mean(numeric_only=True).round(3).to_dict())
 
 
@@ -225,22 +206,51 @@ def fragments():
 
 
 def alpha_and_delta():
-    graphs = corpus("AbstRCT")[1]["neoplasm"][0][:200]
-    for delta, alpha in product((0.0, 0.8), (0.1, 1.0)):
-        model = fit("AbstRCT", 400, 0, random_state=0, alpha=alpha, delta=delta)[0]
+    graphs, frame = corpus("AbstRCT")[1]["neoplasm"]
+    for alpha, delta in [*product((0.05, 0.1, 0.3, 0.5, 0.7), [0.5]), (0.3, 0.2), (0.3, 0.9)]:
+        model = fit("AbstRCT", None, 0, random_state=0, alpha=alpha, delta=delta)[0]
         found = [[set(f.nodes) for f in each] for each in model.extract_fragments(graphs)]
-        size = np.median([len(each[0]) for each in found])
-        overlap = np.mean([any(a & b for a, b in combinations(each, 2)) for each in found])
-        print(f"α {alpha}, δ {delta}: median nodes {size}, sentences with an overlap {overlap:.2f}")
+        figures = {
+            "mean nodes": np.mean([len(nodes) for each in found for nodes in each]),
+            "share of the tree": np.mean(
+                [len(set.union(*each)) for each in found] / graphs.n_nodes
+            ),
+            "with an overlap": np.mean([any(a & b for a, b in combinations(e, 2)) for e in found]),
+            "macro F1": f1_score(frame["label"], model.predict(graphs), average="macro"),
+        }
+        print(f"α {alpha}, δ {delta}:", pd.Series(figures).round(3).to_dict(), flush=True)
+
+
+def no_numbers(p, edge_index, batch, labels, n_graphs):
+    has_digit = torch.tensor([any(map(str.isdigit, label)) for label in labels]).to(p)
+    return p.new_zeros(n_graphs).index_add(0, batch, has_digit * p.amax(dim=1))
+
+
+def own_constraint():
+    graphs, frame = corpus("AbstRCT")[1]["neoplasm"]
+    for constraints in (None, (no_numbers,)):
+        model = fit("AbstRCT", 400, 0, random_state=0, extra_constraints=constraints)[0]
+        shown = [fragment.summary for each in model.extract_fragments(graphs) for fragment in each]
+        n_broken = sum(any(map(str.isdigit, summary)) for summary in shown)
+        score = f1_score(frame["label"], model.predict(graphs), average="macro")
+        print(f"Rule {bool(constraints)}: {n_broken} of {len(shown)} hold a digit; F1 {score:.3f}")
 
 
 PARTS = {
     "abstrct": lambda: compare("AbstRCT", SEEDS),
     "essays": lambda: compare("essays", SEEDS),
-    "cdcp": lambda: compare("CDCP", SEEDS, ablate=False),
+    "cdcp": lambda: compare("CDCP", SEEDS),
     **{
         f.__name__: f
-        for f in (few_labels, unseen, speed, short_explanations, fragments, alpha_and_delta)
+        for f in (
+            few_labels,
+            unseen,
+            speed,
+            faithfulness,
+            fragments,
+            alpha_and_delta,
+            own_constraint,
+        )
     },
 }
 
