@@ -17,7 +17,6 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import to_rgb
-from matplotlib.patches import Rectangle
 from nltk import Tree
 from PIL import Image
 from scipy.special import expit
@@ -212,25 +211,20 @@ def kernel_fragments():
 
 
 def model_diagram():
-    """Draw the two parts of the default TC-GNN."""
-    ax = sheet(3.2)
+    """Draw the steps of the default TC-GNN."""
+    ax = sheet(2.1)
     step = partial(box, ax, size=9.5)
-    ax.add_patch(Rectangle((1.2, 0.05), 4.6, 1.85, facecolor=(BLUE, 0.05)))
-    ax.text(1.3, 0.25, "Network", color=BLUE, weight="bold")
-    ax.add_patch(Rectangle((1.2, 2.05), 4.6, 1.1, facecolor=(GREEN, 0.05)))
-    ax.text(1.3, 3.05, "Linear part", color=GREEN, weight="bold")
-    tree = step(0.53, 1.98, "A tree\nwith word\nvectors", GREY)
-    messages = step(2.0, 1.45, "1. Nodes pass\nmessages", BLUE)
-    clusters = step(3.55, 1.45, "2. Nodes join\nclusters", BLUE)
-    scores = step(5.05, 1.45, "Clusters score\nthe classes", BLUE)
-    rules = step(3.55, 0.5, "3. In training, constraints\nshape the clusters", ORANGE)
-    terms = step(2.4, 2.5, "Words, word pairs, small\nshapes and word vectors", GREEN)
-    weights = step(5.05, 2.5, "Weights score\nthe classes", GREEN)
-    total = step(6.62, 1.98, "Weighted\nmean of\nthe scores", GREY)
-    for path in ([tree, messages, clusters, scores, total], [tree, terms, weights, total]):
-        for source, target in pairwise(path):
-            arrow(ax, source, target)
-    arrow(ax, rules, clusters, ORANGE, linestyle="--")
+    steps = [
+        step(0.53, 1.5, "A tree\nwith word\nvectors", GREY),
+        step(2.0, 1.5, "1. Every node\nis weighed", BLUE),
+        step(3.6, 1.5, "2. A few\nfragments\nare chosen", BLUE),
+        step(5.2, 1.5, "3. Their\nevidence is\nadded up", BLUE),
+        step(6.65, 1.5, "The class,\nand why", GREY),
+    ]
+    for source, target in pairwise(steps):
+        arrow(ax, source, target)
+    constraints = step(3.6, 0.38, "Constraints: shape, size (α),\noverlap (δ) and your own", ORANGE)
+    arrow(ax, constraints, steps[2], ORANGE, linestyle="--")
     return ax.figure
 
 
@@ -243,7 +237,8 @@ def soft_clusters():
         seen.append(p.numpy())
         return p.new_zeros(1)
 
-    deepcopy(classifier()).set_params(extra_constraints=[watch]).constraint_violations(graphs)
+    watched = deepcopy(classifier(additive=False)).set_params(extra_constraints=[watch])
+    watched.constraint_violations(graphs)
     ax, (tree,) = sheet(4.7), graphs.to_trees()
     for number, (p, colour) in enumerate(zip(seen[0].T, (BLUE, ORANGE, GREEN, PINK), strict=True)):
         left, top = 0.45 + 3.6 * (number % 2), 0.2 + 2.35 * (number // 2)
@@ -254,17 +249,16 @@ def soft_clusters():
 
 def multipliers():
     """Draw the violations and multipliers over the epochs."""
-    figure = ConstraintHistoryDisplay.from_estimator(classifier()).figure_
+    figure = ConstraintHistoryDisplay.from_estimator(classifier(additive=False)).figure_
     figure.set_size_inches(WIDTH, 4.2)
     return figure
 
 
 def explanation():
     """Draw how the bias and the fragments add up to the log-odds."""
-    (whole,) = classifier().explain(parse(SENTENCE))
-    shown, rest = whole.fragments[:5], whole.fragments[5:]
-    names = ["bias", *map(str, shown), f"{len(rest)} other fragments"]
-    weights = [whole.bias, *(each.weight for each in shown), sum(each.weight for each in rest)]
+    (whole,) = classifier().explain(parse(LONG_SENTENCE))
+    names = ["bias", *map(str, whole.fragments)]
+    weights = [whole.bias, *(each.weight for each in whole.fragments)]
     figure, ax = plt.subplots(figsize=(WIDTH, 3), layout="constrained")
     colours = [GREY, *(BLUE if weight > 0 else RED for weight in weights[1:])]
     steps = ax.barh(names, weights, left=np.cumsum(weights) - weights, color=colours)
@@ -282,8 +276,8 @@ def alpha_delta():
     """Draw one sentence's fragments under a low and a high alpha and delta."""
     graphs = parse(LONG_SENTENCE)
     figure, axes = plt.subplots(2, 2, figsize=(WIDTH, 6), layout="constrained")
-    for ax, (delta, alpha) in zip(axes.flat, product((0, 0.8), (0.1, 1)), strict=True):
-        model = classifier(alpha=alpha, delta=delta, max_epochs=5)
+    for ax, (delta, alpha) in zip(axes.flat, product((0, 0.8), (0.05, 1)), strict=True):
+        model = classifier(alpha=alpha, delta=delta)
         (fragments,) = model.extract_fragments(graphs)
         FragmentDisplay(graphs.to_trees()[0], fragments, title=f"α = {alpha}, δ = {delta}").plot(ax)
     return figure

@@ -14,6 +14,8 @@ def to_format_3(estimator: str, parameters: State, fitted: State) -> None:
         # What it did to a fitted model is in the key "blend".
         parameters.pop("ngram_weight", None)
         parameters.update(rules=None, class_shares=None)
+        if not parameters["additive"] and parameters["class_weight"] == "auto":
+            parameters["class_weight"] = None
         if fitted:
             ngrams = fitted.pop("ngrams")
             fitted["blend"] = fitted.pop("additive") or ngrams
