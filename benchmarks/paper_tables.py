@@ -82,6 +82,9 @@ def against_tfidf(plan, systems, train, tests, context=(), n_seeds=3, **settings
 def small_corpus(plan, train, tests, context=(), **training):
     measure = partial(against_tfidf, plan, train=train, tests=tests, context=context)
     default = TCGNNClassifier()
+    # Halfway to balanced, as class_weight="auto" is, but in a form that every system takes.
+    shares = train["label"].value_counts(normalize=True)
+    training["class_weight"] = (shares**-0.5 / (shares**0.5).sum()).to_dict()
     systems = {"Majority class": DummyClassifier()} | ({} if context else paper_systems(**training))
     tables = [measure(systems | {"TC-GNN default": default})]
     if not context and plan.wants(name := "Fine-tuned MiniLM"):
@@ -104,8 +107,7 @@ def essay_split(labels="paper"):
 
 
 def essays(plan, context=(), labels="paper"):
-    training = {"class_weight": "balanced", "n_init": 2, "max_epochs": 6}
-    return small_corpus(plan, *essay_split(labels), context, **training)
+    return small_corpus(plan, *essay_split(labels), context, n_init=2)
 
 
 def essays_large_encoder(plan):

@@ -86,7 +86,8 @@ def validation_split(
             held = holdout_mask(counts, joined, fraction, rng)
         if not held.any():
             held = holdout_mask(counts, groups, fraction, rng)
-        if not held.any():
+        # Where most rows have no label, nobody expects enough labels to spare.
+        if not held.any() and np.sum(also_train) < used.sum():
             warn(
                 "There are too few samples or groups to hold out a validation set, so all "
                 "epochs run on all data. Set validation_fraction=0 to choose that."

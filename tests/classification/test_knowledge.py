@@ -122,6 +122,26 @@ def test_the_labels_win_against_a_wrong_rule_and_the_report_names_it(corpus):
         assert max(report, key=report.get) == "rule fell"
 
 
+def test_a_wrong_rule_that_no_label_matches_is_found_by_the_company_it_keeps(corpus):
+    graphs, labels = corpus
+    y = [
+        None if "must" in text else label
+        for text, label in zip(graphs.texts, keeping(labels, 30), strict=True)
+    ]
+    model = quick(rules=RULES | {"must": "premise"}, class_shares=SHARES)
+    with pytest.warns(UserWarning, match="contradict the rule must.* matches 0 labelled rows"):
+        model.fit(graphs, y)
+    assert model.score(graphs, labels) > 0.95
+
+
+def test_a_warm_start_with_rules_keeps_what_the_model_knew(corpus):
+    graphs, labels = corpus
+    model = quick(warm_start=True).fit(graphs[:150], labels[:150])
+    before = model.predict_proba(graphs)
+    model.set_params(rules=RULES, class_shares=SHARES).fit(graphs[150:], keeping(labels[150:], 4))
+    assert np.abs(model.predict_proba(graphs) - before).mean() < 0.03
+
+
 @pytest.mark.parametrize(
     "spell",
     [

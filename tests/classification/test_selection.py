@@ -10,7 +10,7 @@ from nltk import Tree
 import skarg
 from skarg import Graphs, TCGNNClassifier, TreeGraphTransformer
 from skarg.classification._tcgnn._candidates import list_candidates
-from skarg.classification._tcgnn._selection import Limits, select
+from skarg.classification._tcgnn._selection import Limits, decisive_part, select
 from skarg.datasets import load_sample
 from skarg.model_selection import search_space
 
@@ -88,6 +88,13 @@ def test_the_choice_is_that_of_a_plain_transcription(random_tree, kernel):
                 for nodes, flaws in allowed
                 if len(nodes & best) <= 0.4 * whole(len(nodes), len(best))
             ]
+
+
+def test_evidence_between_unlikely_classes_is_not_decisive():
+    evidence = np.array([[0.0, 0, 3, -3], [1, -1, 0, 0]])
+    found = decisive_part(evidence, np.array([[20.0, 20, 0, 0]]), np.array([2]))
+    between_unlikely, between_likely = np.linalg.norm(found, axis=1)
+    assert between_likely > 10 * between_unlikely
 
 
 def test_evidence_outside_the_fragments_decides_nothing(sample):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skarg._utils.aliases import Floats, Indices
+from skarg._utils.logistic import Targets
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,14 @@ class Supervision:
     decision_weights: Floats
     groups: Indices
     copies: Indices
+
+    @property
+    def targets(self) -> Targets:
+        """The same, for a logistic regression."""
+        weights = self.weights[:, None]
+        if self.label_weights is not None:
+            weights = weights * np.where(self.codes, self.label_weights[1], self.label_weights[0])
+        return Targets(self.matrix, weights, exclusive=self.label_weights is None)
 
     @cached_property
     def counts(self) -> NDArray[np.bool_]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import betaln, expit, log_softmax, logsumexp, softmax
+from scipy.special import betaln, expit, logsumexp, softmax
+from sklearn.metrics import roc_auc_score
 
 from skarg._utils.aliases import Floats, Indices
 from skarg._utils.logistic import Targets
@@ -30,12 +31,12 @@ _NUDGE = 0.3
 _FIRST_TRUST = 0.6
 # All unlabelled rows together count as at most this many labels.
 _UNLABELLED_WEIGHT = 300
-# A rule's level counts as this many labels, beside those of the labelled rows that it matches.
-_RULE_WEIGHT = 10
-# The odds that a rule is sound before any label is seen, and how often an unsound one is right.
+# The hits and misses that a sound rule, and an unsound one, count as having before any label.
+_SOUND = (10 * RULE_LEVEL, 10 * (1 - RULE_LEVEL))
+_UNSOUND = (1.0, 4.0)
 _SOUND_ODDS = 4.0
-_UNSOUND_HITS = 1.0
-_UNSOUND_MISSES = 4.0
+# The log-odds of soundness that a lift of 1 would be worth.
+_LIFT_WEIGHT = 15.0
 
 
 @dataclass(frozen=True)
@@ -105,35 +106,59 @@ class Beliefs:
 
 
 def weigh_statements(
-    statements: list[Statement], classes: list[object], texts: NDArray[np.object_], codes: Indices
+    statements: list[Statement],
+    classes: list[object],
+    texts: NDArray[np.object_],
+    codes: Indices,
+    logits: Floats,
 ) -> Knowledge:
-    """Test the rules on the labelled rows, and return all statements on those whose code is -1."""
+    """Test the rules, and return all statements on the rows whose code is -1.
+
+    ``logits`` are those rows' predictions from the labels alone.
+    """
     matches = np.column_stack([each.matches(texts) for each in statements])
     places = np.array([classes.index(each.label) for each in statements])
     hits = (matches & (codes[:, None] == places)).sum(axis=0)
     misses = matches[codes >= 0].sum(axis=0) - hits
-    sound_hits = _RULE_WEIGHT * RULE_LEVEL
-    sound_misses = _RULE_WEIGHT - sound_hits
-    if_sound = betaln(sound_hits + hits, sound_misses + misses) - betaln(sound_hits, sound_misses)
-    if_unsound = betaln(_UNSOUND_HITS + hits, _UNSOUND_MISSES + misses)
-    if_unsound -= betaln(_UNSOUND_HITS, _UNSOUND_MISSES)
-    soundness = expit(np.log(_SOUND_ODDS) + if_sound - if_unsound).clip(min=1e-3)
-    level = (sound_hits + hits) / (_RULE_WEIGHT + hits + misses)
-
     is_rule = np.array([each.pattern is not None for each in statements])
-    trust = np.where(is_rule, soundness, 1.0)
+    level = (_SOUND[0] + hits) / (sum(_SOUND) + hits + misses)
+    low = np.where(is_rule, level, [each.low for each in statements])
+    high = np.array([each.high for each in statements])
+    if_sound = betaln(_SOUND[0] + hits, _SOUND[1] + misses) - betaln(*_SOUND)
+    if_unsound = betaln(_UNSOUND[0] + hits, _UNSOUND[1] + misses) - betaln(*_UNSOUND)
+    log_odds = np.log(_SOUND_ODDS) + if_sound - if_unsound
+
+    def trust() -> Floats:
+        return np.where(is_rule, (expit(log_odds) ** 2).clip(min=1e-3), 1.0)
+
+    knowledge = Knowledge(statements, matches[codes < 0], places, low, high, trust())
+    if len(logits):
+        log_odds += _LIFT_WEIGHT * _lifts(knowledge, logits)
     for place, statement in enumerate(statements):
         if not matches[:, place].any():
             warn(f"The {statement.name} matches no row, so it changes nothing.")
-        elif trust[place] < 0.5:
+        elif is_rule[place] and log_odds[place] < 0:
             warn(
-                f"The labels contradict the {statement.name}: of the {hits[place] + misses[place]} "
-                f"labelled rows that it matches, {hits[place]} are {statement.label!r}. It counts "
-                "for less."
+                f"The labels contradict the {statement.name}, so it counts for less. It matches "
+                f"{hits[place] + misses[place]} labelled rows, of which {hits[place]} are "
+                f"{statement.label!r}; the rows that resemble its matches were weighed too."
             )
-    low = np.where(is_rule, level, [each.low for each in statements])
-    high = np.array([each.high for each in statements])
-    return Knowledge(statements, matches[codes < 0], places, low, high, trust)
+    return replace(knowledge, trust=trust())
+
+
+def _lifts(knowledge: Knowledge, logits: Floats) -> Floats:
+    """Return how much likelier all other knowledge finds each rule's class where it matches.
+
+    This is the area under the ROC curve, less 0.5, and counts for less with few rows.
+    """
+    step = knowledge.project(logits)[1]
+    lifts = np.zeros(len(step))
+    for place, (rows, code) in enumerate(zip(knowledge.matches.T, knowledge.codes, strict=True)):
+        n_fewer = min(rows.sum(), (~rows).sum())
+        if n_fewer:
+            others = knowledge.moved(logits, step * (np.arange(len(step)) != place))
+            lifts[place] = (roc_auc_score(rows, others[:, code]) - 0.5) * n_fewer / (n_fewer + 10)
+    return lifts
 
 
 def unlabelled_weights(weights: Floats, labelled: NDArray[np.bool_]) -> Floats:
@@ -154,36 +179,40 @@ def _informativeness(probabilities: Floats) -> Floats:
     return distances / distances.mean()
 
 
-def first_beliefs(
-    knowledge: Knowledge,
-    rows: Indices,
-    graphs: Graphs,
-    labels: Targets,
-    groups: Indices,
-    copies: Indices,
-) -> Beliefs:
-    """Let the linear model and the statements take turns over the unlabelled ``rows``."""
-    used = np.flatnonzero(labels.weights)
-    context = learn_context(graphs.context, used)
-    unlabelled = graphs[rows]
+@dataclass(frozen=True)
+class Teacher:
+    """Fits the linear model to the ``labels``, and predicts the unlabelled ``rows``."""
 
-    def logits_from(targets: Targets, among: Indices) -> Floats:
+    graphs: Graphs
+    labels: Targets
+    rows: Indices
+    groups: Indices
+    copies: Indices
+
+    def from_labels(self) -> Floats:
+        """Return the logits that the labelled rows alone give."""
+        labelled = np.setdiff1d(np.flatnonzero(self.labels.weights), self.rows)
+        counts = self.labels.matrix[labelled].sum(axis=0)
+        logits = np.zeros((len(self.rows), len(counts)))
+        if np.count_nonzero(counts) > 1:
+            logits = self._logits(self.labels, labelled) * (counts > 0) * _FIRST_TRUST
+        # A few labels tell little about the classes' shares, and may lack a class.
+        return logits - logits.mean(axis=0) + np.log(counts + 1)
+
+    def spread(self, beliefs: Beliefs) -> Beliefs:
+        """Let the linear model and the statements take turns at revising ``beliefs``."""
+        for _ in range(_ROUNDS):
+            matrix = self.labels.matrix.copy()
+            matrix[self.rows] = beliefs.probabilities
+            weights = self.labels.weights.copy()
+            weights[self.rows] *= _informativeness(beliefs.probabilities)
+            targets = Targets(matrix, weights, exclusive=True)
+            beliefs = beliefs.revised(self._logits(targets, np.flatnonzero(weights)))
+        return beliefs
+
+    def _logits(self, targets: Targets, among: Indices) -> Floats:
+        context = learn_context(self.graphs.context, among)
         scaled = replace(targets, weights=targets.weights / targets.weights[among].mean())
-        fitted = fit_linear(graphs[among], context, scaled[among], groups[among], copies[among])
-        return linear_logits(fitted.state, unlabelled, context)
-
-    labelled = np.setdiff1d(used, rows)
-    counts = labels.matrix[labelled].sum(axis=0)
-    logits = np.zeros((len(rows), len(counts)))
-    if np.count_nonzero(counts) > 1:
-        logits = logits_from(labels, labelled) * (counts > 0) * _FIRST_TRUST
-    # A few labels tell little about the classes' shares, and may lack a class.
-    logits = log_softmax(logits - logits.mean(axis=0) + np.log(counts + 1), axis=1)
-    beliefs = Beliefs(knowledge, rows, *knowledge.project(logits))
-    for _ in range(_ROUNDS):
-        matrix = labels.matrix.copy()
-        matrix[rows] = beliefs.probabilities
-        weights = labels.weights.copy()
-        weights[rows] *= _informativeness(beliefs.probabilities)
-        beliefs = beliefs.revised(logits_from(Targets(matrix, weights, exclusive=True), used))
-    return beliefs
+        apart = self.groups[among], self.copies[among]
+        fitted = fit_linear(self.graphs[among], context, scaled[among], *apart)
+        return linear_logits(fitted.state, self.graphs[self.rows], context)

@@ -81,6 +81,7 @@ class BuildingClassifier(Settings):
             n_texts = len(np.unique(given.copies[given.counts.any(axis=1)]))
             trust = n_texts**2 / (n_texts**2 + _HALF_TRUSTED**2)
             architecture["trust"] = getattr(self, "_architecture_", {}).get("trust", trust)
+            architecture |= {"first_scale": 1.0, "first_bias": [0.0] * len(self.classes_)}
         self._set_architecture(architecture)
         collate = self._tree_collator(graphs, self._extra_constraints(), given)
         self._blend_ = None
@@ -89,7 +90,10 @@ class BuildingClassifier(Settings):
             return collate
         context = self._vocabulary_["context"]
         self._evidence_, held_out = fit_evidence(graphs, context, given, earlier)
-        return FragmentCollator(collate, graphs, held_out, self._limits())
+        with_evidence = FragmentCollator(collate, graphs, held_out, self._limits())
+        scale, bias = with_evidence.calibrate(given)
+        self._architecture_ |= {"first_scale": scale, "first_bias": bias.tolist()}
+        return with_evidence
 
     def _set_architecture(self, architecture: Architecture) -> None:
         if self._continues() and architecture["network"] != self._architecture_["network"]:

@@ -35,9 +35,9 @@ class TCGNNClassifier(BuildingClassifier):
         "sstk" (subset tree kernel), it may leave out words. With "ptk" (partial tree kernel), it is
         any connected nodes. None leaves out these constraints, and ``alpha`` and ``delta`` too.
     alpha : float in [0, 1], default=0.3
-        The size of a fragment, which is about ``2 + alpha * n_nodes / n_clusters`` nodes and at
-        most 32. A higher value turns words into phrases. With ``additive=False`` it is only the
-        least size of a cluster, ``alpha * n_nodes / n_clusters``, which training may never reach.
+        The size of a fragment, which is about ``2 + alpha * n_nodes / n_clusters`` nodes, up to
+        about 32. A higher value turns words into phrases. With ``additive=False`` it is only the
+        least size of a cluster, ``alpha * n_nodes / n_clusters``, which may never bind.
     delta : float in [0, 1], default=0.5
         The largest share of a fragment that may lie in another. Fragments of "stk" and "sstk" that
         meet are nested, so there it is the share of the larger one.
@@ -50,9 +50,9 @@ class TCGNNClassifier(BuildingClassifier):
         rows that it matches, its class should have a mean probability of 0.8 or more. A rule that
         the labels contradict counts for less.
     class_shares : dict, optional
-        The share that a class should have among the unlabelled rows, as in ``{"claim": 0.3}``, or a
-        range such as ``(0.2, 0.4)``. Each rule and each share is a constraint with a multiplier, a
-        history and a line in :meth:`constraint_violations`.
+        The share that a class should have among the unlabelled rows, which is its mean probability
+        there, as in ``{"claim": 0.3}``, or a range such as ``(0.2, 0.4)``. Each rule and each share
+        is a constraint with a multiplier, a history and a line in :meth:`constraint_violations`.
     additive : bool, default=True
         Decide from the sum of the chosen fragments' evidence. That comes from a linear model of
         words, word pairs, small tree shapes and word vectors, which the network corrects. False

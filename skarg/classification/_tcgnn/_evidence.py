@@ -8,8 +8,7 @@ from scipy import sparse
 from torch import Tensor, from_numpy
 
 from skarg._utils.aliases import Floats, Indices
-from skarg._utils.logistic import Targets
-from skarg._utils.ragged import gather_ranges
+from skarg._utils.ragged import gather_ranges, offsets_of
 from skarg.classification._shared._batches import TreeCollator
 from skarg.classification._shared._supervision import Supervision
 from skarg.classification._tcgnn._candidates import Candidates, list_candidates
@@ -22,9 +21,13 @@ from skarg.classification._tcgnn._linear import (
     linear_logits,
     node_logits,
 )
-from skarg.classification._tcgnn._selection import Limits
-from skarg.classification._tcgnn._stacking import fit_linear
+from skarg.classification._tcgnn._selection import SIZE_PRICE, Limits, decisive_part, select
+from skarg.classification._tcgnn._stacking import fit_linear, weigh
 from skarg.structures import Graphs
+
+# The chosen fragments hold only part of the evidence, so it usually counts for more.
+_USUAL_SCALE = 1.2
+_ROWS_TO_CALIBRATE = 2000
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,7 @@ def fit_evidence(
     used = np.flatnonzero(given.weights)
     seen = graphs if len(used) == len(graphs) else graphs[used]
     known = None if base is None else linear_logits(base, seen, context)
-    weights = given.weights[:, None]
-    if given.label_weights is not None:
-        weights = weights * np.where(given.codes, given.label_weights[1], given.label_weights[0])
-    targets = Targets(given.matrix, weights, exclusive=given.label_weights is None)
+    targets = given.targets
     fitted = fit_linear(seen, context, targets[used], given.groups[used], given.copies[used], known)
 
     def whole(state: State) -> State:
@@ -89,6 +89,7 @@ class FragmentCollator:
     ) -> None:
         self._collate = collate
         self._evidence = evidence
+        self._limits = limits
         self._node_offsets = graphs.node_offsets
         parts = []
         counts = []
@@ -101,10 +102,43 @@ class FragmentCollator:
             counts.append(np.bincount(parts[-1].graph))
         self._members = sparse.block_diag([part.members for part in parts], format="csr")
         self._flaws = np.concatenate([part.flaws for part in parts])
-        self._offsets = np.append(0, np.cumsum(np.concatenate(counts)))
+        self._offsets = offsets_of(np.concatenate(counts))
 
     def __call__(self, rows: Indices) -> tuple[FragmentBatch, Tensor]:
         batch, targets = self._collate(rows)
+        evidence, candidates = self._gather(rows)
+        extended = FragmentBatch(
+            **vars(batch),
+            evidence=from_numpy(evidence.nodes).float(),
+            offsets=from_numpy(evidence.offsets).float(),
+            candidates=candidates,
+        )
+        return extended, targets
+
+    def calibrate(self, given: Supervision) -> tuple[float, Floats]:
+        """Return the scale and the bias that suit the evidence in the chosen fragments."""
+        used = np.flatnonzero(given.weights)
+        rows = used[:: len(used) // _ROWS_TO_CALIBRATE + 1]
+        targets = given.targets.once_each(given.copies)[rows]
+        evidence, candidates = self._gather(rows)
+        n_nodes = np.diff(self._node_offsets)[rows]
+        nodes = evidence.nodes
+        decisive = decisive_part(nodes, evidence.offsets, n_nodes) if targets.exclusive else nodes
+        price = SIZE_PRICE if self._limits.kernel else 0.0
+        chosen = select(candidates, decisive, np.zeros(len(nodes)), n_nodes, self._limits, price)
+        kept = nodes * chosen.assignment.any(axis=1, keepdims=True)
+        held = np.add.reduceat(kept, offsets_of(n_nodes)[:-1])
+        # The bias only makes up for the evidence that is left out.
+        left_out = np.add.reduceat(nodes, offsets_of(n_nodes)[:-1]) - held
+        centre = np.average(held, axis=0, weights=given.weights[rows])
+        shift = np.average(left_out, axis=0, weights=given.weights[rows]) + centre
+        usual = np.array([_USUAL_SCALE])
+        [scale], bias = weigh(
+            (held - centre)[:, :, None], evidence.offsets + shift, targets, usual, 0.1, 0.2
+        )
+        return float(scale), bias + shift - scale * centre
+
+    def _gather(self, rows: Indices) -> tuple[Evidence, Candidates]:
         nodes, node_offsets = gather_ranges(self._node_offsets, rows)
         listed, offsets = gather_ranges(self._offsets, rows)
         graph = np.repeat(np.arange(len(rows)), np.diff(offsets))
@@ -112,10 +146,5 @@ class FragmentCollator:
         shifts = (node_offsets[:-1] - self._node_offsets[rows])[graph]
         columns = own.indices + np.repeat(shifts, np.diff(own.indptr))
         members = sparse.csr_array((own.data, columns, own.indptr), (len(listed), len(nodes)))
-        extended = FragmentBatch(
-            **vars(batch),
-            evidence=from_numpy(self._evidence.nodes[nodes]).float(),
-            offsets=from_numpy(self._evidence.offsets[rows]).float(),
-            candidates=Candidates(members, graph, self._flaws[listed]),
-        )
-        return extended, targets
+        evidence = Evidence(self._evidence.nodes[nodes], self._evidence.offsets[rows])
+        return evidence, Candidates(members, graph, self._flaws[listed])

@@ -12,7 +12,13 @@ from torch import Tensor, nn
 from skarg.classification._shared._batches import TreeBatch
 from skarg.classification._shared._network import NodeNetwork, normed
 from skarg.classification._tcgnn._candidates import Candidates
-from skarg.classification._tcgnn._selection import Limits, Selection, select
+from skarg.classification._tcgnn._selection import (
+    SIZE_PRICE,
+    Limits,
+    Selection,
+    decisive_part,
+    select,
+)
 from skarg.nn import (
     Convolution,
     GraphBlock,
@@ -23,10 +29,6 @@ from skarg.nn import (
 )
 from skarg.training import Network, Output
 
-# The price of a wrong size before its multiplier has learned anything.
-_SIZE_PRICE = 1.5
-# The chosen fragments hold only part of the evidence, so it starts out counting for more.
-_FIRST_SCALE = 1.2
 # A cost must reach about ten to outweigh any evidence, within a short training.
 _COST_SCALE = 10.0
 # How firmly costs are held at zero where no constraint needs them.
@@ -55,6 +57,7 @@ class Chooser(Network):
     """Decides from the fragments that it chooses in its own ``Reading`` of the nodes."""
 
     limits: Limits
+    multilabel: bool
 
     def read(self, batch: FragmentBatch) -> Reading:
         """Weigh every node."""
@@ -83,9 +86,11 @@ class Chooser(Network):
     def choose(self, batch: FragmentBatch, reading: Reading, limits: Limits) -> Selection:
         """Choose each graph's fragments within ``limits``."""
         multipliers = cast(LagrangeMultipliers, self.multipliers[0]).as_dict()
-        price = _SIZE_PRICE + multipliers["intensity"] if limits.kernel else 0.0
+        price = SIZE_PRICE + multipliers["intensity"] if limits.kernel else 0.0
         evidence = _array(reading.evidence)
         n_nodes = torch.bincount(batch.graph).cpu().numpy()
+        if not self.multilabel:
+            evidence = decisive_part(evidence, _array(batch.offsets), n_nodes)
         return select(batch.candidates, evidence, _array(reading.costs), n_nodes, limits, price)
 
     def _own_violations(
@@ -123,11 +128,15 @@ class FragmentNetwork(NodeNetwork, Chooser):
         extra_constraints: Sequence[str],
         multilabel: bool,
         trust: float,
+        first_scale: float,
+        first_bias: Sequence[float],
     ) -> None:
         super().__init__(n_symbols, n_features, width, dropout)
         self.limits = Limits(kernel, alpha, delta, n_clusters[0])
         self.multilabel = multilabel
         self.trust = trust
+        self.first_scale = first_scale
+        self.first_bias = first_bias
         names = [*kernel_constraints(kernel, alpha, delta), *extra_constraints]
         self.multipliers.append(LagrangeMultipliers(names, multipliers))
         self.hear_evidence = nn.Linear(n_classes, width, bias=False)
@@ -149,14 +158,13 @@ class FragmentNetwork(NodeNetwork, Chooser):
         # Undamped, a long text would be far surer than a short one.
         damping = torch.bincount(batch.graph).to(states).rsqrt()[batch.graph, None]
         correction = self.trust * damping * self.correction(self.dropout(states))
-        scale = _FIRST_SCALE * (self.trust * self.log_scale).exp()
+        scale = self.first_scale * (self.trust * self.log_scale).exp()
         evidence = scale * batch.evidence + correction
-        if not self.multilabel:  # What all classes gain alike decides nothing.
-            evidence = evidence - evidence.mean(dim=1, keepdim=True)
         costs = states.new_zeros(len(states))
         if self.cost is not None:
             costs = _COST_SCALE * self.cost(torch.cat([own, states], dim=1))[:, 0]
-        return Reading(states, evidence, costs, self.trust * self.bias)
+        bias = self.bias.new_tensor(self.first_bias) + self.trust * self.bias
+        return Reading(states, evidence, costs, bias)
 
 
 class FragmentEnsemble(Chooser):
@@ -166,6 +174,7 @@ class FragmentEnsemble(Chooser):
         super().__init__()
         self.members = nn.ModuleList(members)
         self.limits = members[0].limits
+        self.multilabel = members[0].multilabel
         self.width = sum(member.width for member in members)
         self.multipliers.extend(members[0].multipliers)
 

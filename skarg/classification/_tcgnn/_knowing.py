@@ -1,5 +1,7 @@
 """The part of the TC-GNN that learns from rules, class shares and unlabelled rows."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import accuracy_score
@@ -16,7 +18,7 @@ from skarg.classification._shared._supervision import Supervision
 from skarg.classification._shared._task import Classification
 from skarg.classification._tcgnn._beliefs import (
     Beliefs,
-    first_beliefs,
+    Teacher,
     unlabelled_weights,
     weigh_statements,
 )
@@ -127,16 +129,21 @@ class KnowingClassifier(TreeClassifier):
         labelled = codes >= 0
         rows = np.flatnonzero(used & ~labelled)
         n_classes = len(self.classes_)
-        knowledge = weigh_statements(
-            statements, self.classes_.tolist(), graphs.texts[used], codes[used]
-        )
+        classes = self.classes_.tolist()
+        weigh = partial(weigh_statements, statements, classes, graphs.texts[used], codes[used])
         if len(rows):
             weights = unlabelled_weights(weights, labelled)
             matrix = np.eye(n_classes)[codes]
             copies = copy_codes(graphs)
             whole = with_copies(group_codes(groups, len(graphs)), copies)
             labels = Targets(matrix, weights[:, None], exclusive=True)
-            beliefs = first_beliefs(knowledge, rows, graphs, labels, whole, copies)
+            teacher = Teacher(graphs, labels, rows, whole, copies)
+            # A fitted model knows more than these labels, and must not be taught to forget it.
+            logits = self._logits(graphs[rows]) if self._continues() else teacher.from_labels()
+            knowledge = weigh(logits)
+            beliefs = Beliefs(knowledge, rows, *knowledge.project(logits))
+            if not self._continues():
+                beliefs = teacher.spread(beliefs)
             matrix[rows] = beliefs.probabilities
             given = self._from_probabilities(matrix, labelled, weights, whole, copies)
         else:
@@ -145,7 +152,8 @@ class KnowingClassifier(TreeClassifier):
                 "change nothing. Add texts with None as their label."
             )
             given, _ = self._from_labels(graphs, codes.clip(min=0), weights, groups)
-            beliefs = Beliefs(knowledge, rows, given.matrix[rows], np.zeros(len(statements)))
+            nothing = given.matrix[rows]
+            beliefs = Beliefs(weigh(nothing), rows, nothing, np.zeros(len(statements)))
         revision = Revision(beliefs, given.matrix.copy(), given.decision_weights)
         return given, ConstrainedClassification(n_classes, revision=revision)
 

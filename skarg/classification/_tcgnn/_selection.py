@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from skarg._utils.aliases import Floats
 from skarg._utils.ragged import offsets_of
@@ -11,12 +12,16 @@ from skarg.classification._tcgnn._candidates import Candidates
 from skarg.classification._tcgnn._terms import Ints
 
 _LARGEST_SIZE = 32
+# The price of a wrong size, before its multiplier has learned anything.
+SIZE_PRICE = 1.5
 # For each flaw as a quote, a fragment needs three times the evidence.
 _FLAW_COST = np.log(3)
 # A fragment with under a twentieth of the first one's merit is not worth reading.
 _LEAST_MERIT = np.log(0.05)
 # How far a fragment is favoured for leaning the way of all the evidence that is not yet chosen.
 _TYPICAL = 0.5
+# Below 1, classes count as likely that the whole graph all but rules out.
+_FOCUS = 0.7
 # Merits this close count as equal, so that rounding does not choose between like fragments.
 _TIE = 1e-5
 
@@ -58,6 +63,17 @@ class Selection:
     least: Floats
     intensity: Floats
     overlap: Floats
+
+
+def decisive_part(evidence: Floats, offsets: Floats, n_nodes: Ints) -> Floats:
+    """Return the nodes' ``evidence`` as it bears on the classes that are likely for their graph.
+
+    Among many classes, most evidence only tells one unlikely class from another.
+    """
+    logits = np.add.reduceat(evidence, offsets_of(n_nodes)[:-1]) + offsets
+    shares = softmax(_FOCUS * logits, axis=1).clip(min=1e-4).repeat(n_nodes, axis=0)
+    mean = np.average(evidence, axis=1, weights=shares, keepdims=True)
+    return np.sqrt(shares) * (evidence - mean)
 
 
 def select(

@@ -85,7 +85,7 @@ def fit_linear(
     fair = (np.array(judged)[folds] >= targets.matrix).all(axis=1) | (not targets.exclusive)
     usual = np.array([_TRUST[view.name] for view in views])
     evidence = targets.once_each(copies)[np.flatnonzero(fair)]
-    trust, bias = _weigh(held_out[fair], (offset + prior)[fair], evidence, usual)
+    trust, bias = weigh(held_out[fair], (offset + prior)[fair], evidence, usual)
 
     def assemble(place: int) -> State:
         parts = {
@@ -148,14 +148,19 @@ def _telling(X: Any, targets: Targets) -> Floats:
     return scales * np.sqrt((energy.sum() + 1e-9) / (energy @ scales**2 + 1e-9))
 
 
-def _weigh(
-    held_out: Floats, offset: Floats, targets: Targets, usual: Floats
+def weigh(
+    held_out: Floats,
+    offset: Floats,
+    targets: Targets,
+    usual: Floats,
+    spread: float = _TRUST_SPREAD,
+    bias_spread: float = _BIAS_SPREAD,
 ) -> tuple[Floats, Floats]:
     """Return each view's factor, and a bias, under which the held-out logits are likeliest."""
     n_views = len(usual)
     width = offset.shape[1]
     centre = np.append(usual, np.zeros(width))
-    precision = np.repeat([_TRUST_SPREAD, _BIAS_SPREAD], [n_views, width]) ** -2.0
+    precision = np.repeat([spread, bias_spread], [n_views, width]) ** -2.0
 
     def backward(slopes: Floats) -> Floats:
         return np.append(np.tensordot(slopes, held_out, 2), slopes.sum(axis=0))
