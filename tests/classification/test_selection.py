@@ -66,17 +66,18 @@ def test_the_choice_is_that_of_a_plain_transcription(random_tree, kernel):
     listed = list(zip(candidates.graph, node_sets(candidates), candidates.flaws, strict=True))
     whole = min if kernel == "ptk" else max
 
-    def merit(nodes, flaws, left, size):
+    def merit(nodes, flaws, overlap, left, size):
         held = evidence[list(nodes & left)].sum(axis=0)
         rest = evidence[list(left)].sum(axis=0)
         worth = np.linalg.norm(held) + 0.5 * held @ rest / (np.linalg.norm(rest) + 1e-9)
         miss = abs(np.log(len(nodes) / size))
-        return np.log(worth + 1e-9) - 2 * miss - costs[list(nodes)].sum() - int(flaws) * np.log(3)
+        prices = 2 * miss + costs[list(nodes)].sum() + int(flaws) * np.log(3) + 0.2 * overlap / 0.4
+        return np.log(worth + 1e-9) - prices
 
     for row, (start, stop) in enumerate(pairwise(graphs.node_offsets)):
         left = set(range(start, stop))
         size = 2 + 0.6 * len(left) / 3
-        allowed = [(nodes, flaws) for graph, nodes, flaws in listed if graph == row]
+        allowed = [(nodes, flaws, 0) for graph, nodes, flaws in listed if graph == row]
         first = max(merit(*each, left, size) for each in allowed)
         for turn in range(3):
             worthy = [each for each in allowed if merit(*each, left, size) > first - np.log(20)]
@@ -84,10 +85,14 @@ def test_the_choice_is_that_of_a_plain_transcription(random_tree, kernel):
             assert set(start + np.flatnonzero(found[start:stop, turn])) == best
             left -= best
             allowed = [
-                (nodes, flaws)
-                for nodes, flaws in allowed
-                if len(nodes & best) <= 0.4 * whole(len(nodes), len(best))
+                (
+                    nodes,
+                    flaws,
+                    max(overlap, len(nodes & best) / max(whole(len(nodes), len(best)), 1)),
+                )
+                for nodes, flaws, overlap in allowed
             ]
+            allowed = [each for each in allowed if each[2] <= 0.4]
 
 
 def test_evidence_between_unlikely_classes_is_not_decisive():

@@ -204,8 +204,6 @@ def test_a_bad_parameter_is_named(parameters, message):
         (None, None, "requires y to be passed"),
         (["a"] * 4, None, "only one class, 'a'"),
         ([0, 1], None, "X has 4 and y has 2"),
-        (["a", "b", None, "a"], None, "no label .* in row 2"),
-        (["a", "b", np.nan, "a"], None, "nan in row 2"),
         (["a", "b", "a", 1], None, "1 in row 3"),
         ([0, 1, 0.5, 1], None, r"continuous \(0.5 in row 2\)"),
         (2 * np.eye(4), None, "2.0 in row 0, column 0"),
@@ -217,6 +215,15 @@ def test_a_bad_parameter_is_named(parameters, message):
 def test_bad_labels_and_weights_are_named(y, weights, message):
     with pytest.raises(ValueError, match=message):
         TreeKernelSVC().fit(corpus(4)[0], y, sample_weight=weights)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+def test_unlabelled_rows_are_left_out(gap):
+    trees, labels = corpus(30)[:2]
+    with pytest.warns(UserWarning, match="in 10 of 30 rows, the first being row 20"):
+        model = TreeKernelSVC().fit(trees, [*labels[:20], *[gap] * 10])
+    expected = TreeKernelSVC().fit(trees[:20], labels[:20])
+    np.testing.assert_allclose(model.predict_proba(trees), expected.predict_proba(trees))
 
 
 def test_a_column_of_labels_warns():

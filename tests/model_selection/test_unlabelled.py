@@ -145,3 +145,13 @@ def test_compare_skips_the_unlabelled_rows_of_a_test_set_and_of_a_search_s_split
     table = compare({"search": search}, TEXTS[:24], NAMES[:24], test_sets=tests, verbose=False)
     assert table["label"].tolist() == ["claim", "premise", "macro"]
     assert table["f1"].tolist() == [1, 1, 1]
+
+
+def test_one_grid_holds_a_model_with_rules_and_the_svm():
+    model = TCGNNClassifier(rules={"should": "claim"}, max_epochs=1, validation_fraction=0)
+    pipeline = Pipeline([("graphs", TreeGraphTransformer()), ("clf", model)])
+    grid = [{"clf": [TreeKernelSVC()]}, {"clf__random_state": [0]}]
+    search = GridSearchCV(pipeline, grid, cv=LabelledSplit(2), scoring="f1_macro")
+    with pytest.warns(UserWarning, match="TreeKernelSVC leaves them out"):
+        search.fit(TEXTS, NAMES)
+    assert search.cv_results_["mean_test_score"].tolist() == [1, 1]

@@ -77,7 +77,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
             The samples, as :class:`~skarg.TreeGraphTransformer` makes them from sentences.
         y : array-like of shape (n_samples,) or (n_samples, n_labels)
             A class for each sample, or an indicator matrix of 0 and 1 with a column for each label.
-            Only :class:`~skarg.TCGNNClassifier` takes None or NaN, which marks an unlabelled row.
+            For :class:`~skarg.TCGNNClassifier`, None or NaN marks an unlabelled row.
         sample_weight : array-like of shape (n_samples,), optional
             How much each sample counts in the loss. One of weight 0 is left out.
         groups : array-like of shape (n_samples,), optional

@@ -17,7 +17,16 @@ from skarg._utils.copies import copy_codes
 from skarg._utils.holdout import group_codes, with_copies
 from skarg._utils.parameters import Integer, Number, Rules, check_parameters
 from skarg._utils.ragged import runs
-from skarg._utils.targets import decision_weights, encode_targets, label_weights, sample_weights
+from skarg._utils.targets import (
+    decision_weights,
+    encode_targets,
+    encode_with_gaps,
+    given_weights,
+    label_weights,
+    labelled_rows,
+    sample_weights,
+)
+from skarg._utils.warning import warn
 from skarg.classification._shared._inputs import GraphsLike
 from skarg.classification._svm._memory import plan_landmarks
 from skarg.classification._svm._nystroem import NystroemMachines
@@ -186,7 +195,8 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         X : Graphs or list of nltk.Tree
             The training trees. Leaf features and context are not used.
         y : array-like of shape (n_samples,) or (n_samples, n_labels)
-            The labels, as strings or whole numbers; or a matrix of 0 and 1.
+            The labels, as strings or whole numbers; or a matrix of 0 and 1. Rows with None or NaN
+            are left out, with a warning.
         sample_weight : array-like of shape (n_samples,), default=None
             A weight of 2 is the same as repeating the sample, and 0 as leaving it out.
         groups : array-like of shape (n_samples,), default=None
@@ -201,7 +211,18 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         check_settings(self.kernel, self.decay, self.mu, self.n_jobs)
         check_parameters(self)
         graphs = self._as_graphs(X)
-        classes, codes = encode_targets(y, len(graphs), type(self).__name__, multilabel=True)
+        owner = type(self).__name__
+        rows, labels = labelled_rows(y, len(graphs), owner)
+        if len(rows) == len(graphs):
+            classes, codes = encode_targets(y, len(graphs), owner, multilabel=True)
+        else:
+            classes, codes = encode_with_gaps(labels, rows, len(graphs), [], owner)
+            warn(
+                f"y has no label (None or NaN) in {len(graphs) - len(rows)} of {len(graphs)} rows, "
+                f"the first being row {codes.argmin()}. {owner} leaves them out."
+            )
+            sample_weight = given_weights(sample_weight, len(graphs)) * (codes >= 0)
+            codes = codes.clip(min=0)
         weights = sample_weights(sample_weight, self.class_weight, classes, codes)
 
         forest = Forest.from_graphs(graphs)

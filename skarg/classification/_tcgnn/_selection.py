@@ -14,6 +14,8 @@ from skarg.classification._tcgnn._terms import Ints
 _LARGEST_SIZE = 32
 # The price of a wrong size, before its multiplier has learned anything.
 SIZE_PRICE = 1.5
+# The price of using all the overlap that is allowed. With it, delta acts between whole nodes too.
+_OVERLAP_PRICE = 0.2
 # For each flaw as a quote, a fragment needs three times the evidence.
 _FLAW_COST = np.log(3)
 # A fragment with under a twentieth of the first one's merit is not worth reading.
@@ -88,7 +90,7 @@ def select(
 
     A candidate's merit is the logarithm of the evidence that it adds, less the ``costs`` of its
     nodes, and less ``size_price`` for each factor of e by which it misses its size. One that
-    overlaps an earlier choice too far is out of the running.
+    overlaps an earlier choice pays a little, and is out of the running if it does so too far.
     """
     members = candidates.members
     graph = candidates.graph
@@ -107,6 +109,7 @@ def select(
         left = evidence * ~assignment.any(axis=1, keepdims=True)
         all_left = np.add.reduceat(left, offsets_of(n_nodes)[:-1])
         merit = _worth(members @ left, all_left[graph]) - prices
+        merit -= _OVERLAP_PRICE * overlaps / max(limits.delta, 1e-9)
         merit[overlaps > limits.delta] = -np.inf
         merits[:, turn] = merit
         best = _first_best(merit, graph, starts)
