@@ -107,7 +107,10 @@ def essay_split(labels="paper"):
 
 
 def essays(plan, context=(), labels="paper"):
-    return small_corpus(plan, *essay_split(labels), context, n_init=2)
+    # The graph networks' rates were chosen on three folds of the training essays.
+    of_graphs = {"learning_rate": 0.001, "dual_rate": 0.15, "max_epochs": "auto"}
+    training = {"n_init": 2, "max_epochs": 6, "of_graphs": of_graphs}
+    return small_corpus(plan, *essay_split(labels), context, **training)
 
 
 def essays_large_encoder(plan):

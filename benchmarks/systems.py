@@ -23,10 +23,10 @@ STRONG_ENCODER = "FacebookAI/roberta-base"
 LARGE_ENCODER = "FacebookAI/roberta-large"
 
 
-def paper_systems(class_weight=None, **training):
-    """Return the ten systems of Ruggeri et al."""
+def paper_systems(class_weight=None, of_graphs=None, **training):
+    """Return the ten systems of Ruggeri et al.; ``of_graphs`` has settings for the GNNs alone."""
     training["class_weight"] = class_weight
-    network = PAPER | training
+    network = PAPER | training | (of_graphs or {})
     return {
         "BLSTM": BiLSTMClassifier("words", **training),
         "Syn-BLSTM": BiLSTMClassifier("tree", **training),

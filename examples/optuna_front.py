@@ -20,7 +20,7 @@ scoring = {"f1": masked_f1, "length": neg_explanation_length}
 def objective(trial):
     model = TCGNNClassifier(
         alpha=trial.suggest_float("alpha", 0.05, 0.7, log=True),
-        delta=trial.suggest_float("delta", 0.2, 0.7),
+        delta=trial.suggest_float("delta", 0.2, 0.9),
         n_clusters=trial.suggest_int("n_clusters", 1, 6, log=True),
         random_state=0,
     )

@@ -16,7 +16,7 @@ def objective(trial):
     model = TCGNNClassifier(
         kernel=trial.suggest_categorical("kernel", ["stk", "sstk", "ptk"]),
         alpha=trial.suggest_float("alpha", 0.05, 0.7),
-        delta=trial.suggest_float("delta", 0.2, 0.7),
+        delta=trial.suggest_float("delta", 0.2, 0.9),
         n_clusters=trial.suggest_int("n_clusters", 1, 6, log=True),
         validation_fraction=0.3,  # The pruner judges by these rows, and the sample is small.
         callbacks=[PruningCallback(trial)],

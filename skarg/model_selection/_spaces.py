@@ -20,8 +20,7 @@ _SPACES: dict[str, dict[str, Any]] = {
     "TCGNNClassifier": {
         **_KERNEL,
         "alpha": Real(0.05, 0.7),
-        # Only large fragments can overlap by more than this without being nested.
-        "delta": Real(0.2, 0.7),
+        "delta": Real(0.2, 0.9),
         "n_clusters": Whole(2, 6),
         "class_weight": Choice(["auto", None, "balanced"]),
         **_NEURAL,
@@ -40,8 +39,8 @@ def search_space(estimator: Any) -> dict[str, BaseDistribution]:
     every trial can fail unseen. ``OptunaSearchCV`` cannot prune these estimators; for that, use
     :class:`PruningCallback`.
 
-    The TC-GNN's ``delta`` acts in steps, since fragments share whole nodes. The lower ``alpha`` is,
-    the smaller they are, and the more values of ``delta`` give the same model.
+    The lower the TC-GNN's ``alpha`` is, the less its ``delta`` changes, since single words cannot
+    overlap.
 
     Parameters
     ----------
