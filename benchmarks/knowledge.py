@@ -70,6 +70,8 @@ def score(name, draw, n_labels, knowledge):
         model.fit(graphs[rows[:n_labels]], labels[rows[:n_labels]])
     else:
         model.set_params(**statements(name, draw, knowledge == "wrong"))
+        if knowledge == "empty":  # The same rounds over the unlabelled rows, with nothing to keep.
+            model.set_params(rules=None, class_shares=dict.fromkeys(np.unique(labels), (0, 1)))
         model.fit(graphs[rows], np.where(np.arange(len(rows)) < n_labels, labels[rows], None))
     return 100 * f1_score(truth, model.predict(test), average="macro")
 
@@ -89,6 +91,7 @@ def with_fixed_weights(weight):
 ROWS = {
     "20": (20, None),
     "20+knowledge": (20, "right"),
+    "20+unlabelled": (20, "empty"),
     "20+wrong": (20, "wrong"),
     "100": (100, None),
     "100+knowledge": (100, "right"),

@@ -60,6 +60,7 @@ for kernel in options.kernels:
         model = TCGNNClassifier(
             kernel,
             additive=False,
+            class_weight=None,
             assignment=options.assignment,
             consistency=options.consistency,
             random_state=seed,

@@ -22,6 +22,7 @@ from skarg.linking._windows import runs_of_windows
 from skarg.metrics import LinkEntry, link_f1
 from skarg.nn import Constraint
 from skarg.structures import Document, Graphs, check_documents
+from skarg.training import all_or_nothing
 
 if TYPE_CHECKING:
     from skorch.callbacks import Callback
@@ -247,6 +248,7 @@ class GCNLinkPredictor(LinkEstimator):
         self.device = device
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(
         self,
         X: Graphs,

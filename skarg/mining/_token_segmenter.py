@@ -30,7 +30,7 @@ from skarg.mining._crf import BEGIN, N_TAGS, best_tags, tagged_runs
 from skarg.mining._tagger import Tagger, Tagging, TokenCollator, gold_tags, token_graphs
 from skarg.parsing import DEFAULT_MODEL
 from skarg.structures import Document, Graphs
-from skarg.training import GraphEstimator, Samples, feature_sample
+from skarg.training import GraphEstimator, Samples, all_or_nothing, feature_sample
 
 _CHARACTERS_AT_ONCE = 500_000
 _WORDS_IN_A_BATCH = 4000
@@ -150,6 +150,7 @@ class TokenSegmenter(GraphEstimator, ReadsWords):
         self.random_state = random_state
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: Texts, y: Answers = None, *, groups: ArrayLike | None = None) -> Self:
         """Learn from annotated documents, leaving out those that no person has annotated.
 

@@ -7,6 +7,7 @@ from skarg.training._estimator import Architecture, Ascent, NeuralEstimator, Tra
 from skarg.training._graphs import GraphEstimator, feature_sample
 from skarg.training._seeding import seeded
 from skarg.training._task import Task
+from skarg.training._warm_start import all_or_nothing
 
 __all__ = [
     "Architecture",
@@ -22,6 +23,7 @@ __all__ = [
     "Step",
     "Task",
     "Training",
+    "all_or_nothing",
     "feature_sample",
     "history_key",
     "map_on_cores",

@@ -142,6 +142,13 @@ def test_a_warm_start_with_rules_keeps_what_the_model_knew(corpus):
     assert np.abs(model.predict_proba(graphs) - before).mean() < 0.03
 
 
+def test_a_warm_start_keeps_the_multipliers(corpus):
+    graphs, labels = corpus
+    model = quick(rules=RULES, class_shares=SHARES, warm_start=True).fit(graphs, keeping(labels, 0))
+    before = model.multipliers_[0][r"rule \bshould\b"]
+    assert model.fit(graphs, keeping(labels, 0)).multipliers_[0][r"rule \bshould\b"] >= before > 0
+
+
 @pytest.mark.parametrize(
     "spell",
     [
@@ -203,7 +210,7 @@ def test_what_cannot_teach_is_told(corpus):
     with pytest.warns(UserWarning, match="no label .* in 280 of 300 rows, the first being row 20"):
         alone = quick().fit(graphs, keeping(labels, 20))
     assert alone.score(graphs, labels) > 0.9
-    with pytest.warns(UserWarning, match="y has none, so they change nothing"):
+    with pytest.warns(UserWarning, match="y has none with any weight, so they change"):
         idle = quick(rules=RULES).fit(graphs[:20], labels[:20])
     assert idle.inactive_constraints_[-2:] == [r"rule \bshould\b", r"rule \brose\b"]
     with pytest.warns(UserWarning, match="rule zebra matches no row"):
@@ -227,6 +234,7 @@ def test_a_class_without_a_label_is_learned_from_its_rule(corpus):
         ({"rules": {"should": ["claim"]}}, "must be one class"),
         ({"rules": {"should": "Claim"}, "class_shares": {"Claim": 0.3}}, "class 'Claim'"),
         ({"class_shares": {"cliam": 0.3}}, "names the class 'cliam'"),
+        ({"rules": RULES, "class_weight": {"claim": 0}}, "class_weight must be above 0"),
         ({"class_shares": {"claim": 30}}, r"class_shares\['claim'\]"),
         ({"class_shares": {"claim": (0.4, 0.2)}}, "lower first"),
         ({"class_shares": {"claim": 0.6, "premise": 0.6}}, "add up to 1.2"),
@@ -240,9 +248,13 @@ def test_a_wrong_statement_is_named(corpus, settings, message):
         quick(**settings).fit(graphs, keeping(labels, 20))
 
 
-def test_no_labels_and_no_knowledge_are_refused(corpus):
+def test_no_labels_and_no_knowledge_are_refused(corpus, random_dag):
     graphs, labels = corpus
     with pytest.raises(ValueError, match=r"no label .* in any row"):
         quick().fit(graphs, keeping(labels, 0))
+    with pytest.raises(ValueError, match="these graphs have no text"):
+        quick(rules=RULES).fit(
+            [random_dag(np.random.default_rng(0), 3)] * 4, keeping(labels, 0)[:4]
+        )
     with pytest.raises(ValueError, match="indicator matrix"):
         quick(rules=RULES).fit(graphs, pd.get_dummies(labels))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from nltk import Tree
+from skorch.callbacks import Callback
 
 import skarg
 from skarg import Graphs, TCGNNClassifier, TreeGraphTransformer
@@ -199,3 +200,24 @@ def test_a_warm_start_may_change_between_the_two_models(toy_trees):
     model = quick(additive=False, warm_start=True).fit(trees, labels)
     assert model.set_params(additive=True).fit(trees, labels).score(trees, labels) == 1
     assert len(model.set_params(additive=False).fit(trees, labels).history_) == 3
+
+
+def test_alpha_is_idle_where_every_graph_has_the_largest_size():
+    trees = [Tree("S", [Tree("W", [f"{kind}{n % 7}"]) for n in range(200)]) for kind in "ab"] * 3
+    model = quick(alpha=0.5, validation_fraction=0).fit(trees, [0, 1] * 3)
+    assert "intensity" in model.inactive_constraints_
+
+
+@pytest.mark.parametrize("failure", ["refused", "interrupted"])
+def test_a_warm_start_that_fails_leaves_the_model_as_it_was(toy_trees, failure):
+    class Interrupt(Callback):
+        def on_epoch_end(self, net, **kwargs):
+            raise KeyboardInterrupt
+
+    trees, labels, _ = toy_trees
+    model = quick(warm_start=True).fit(trees, labels)
+    before = model.predict_proba(trees)
+    settings = {"hidden_size": 16} if failure == "refused" else {"callbacks": [Interrupt()]}
+    with pytest.raises((ValueError, KeyboardInterrupt)):
+        model.set_params(class_weight={"claim": 50}, **settings).fit(trees, np.roll(labels, 1))
+    np.testing.assert_array_equal(model.predict_proba(trees), before)

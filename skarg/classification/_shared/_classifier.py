@@ -33,6 +33,7 @@ from skarg.training import (
     Samples,
     Task,
     Training,
+    all_or_nothing,
     feature_sample,
 )
 
@@ -62,6 +63,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
         check_is_fitted(self)
         return np.ones(len(self.classes_)) * self._decision_weights_
 
+    @all_or_nothing
     def fit(
         self,
         X: GraphsLike,

@@ -127,23 +127,25 @@ def weigh_statements(
     if_sound = betaln(_SOUND[0] + hits, _SOUND[1] + misses) - betaln(*_SOUND)
     if_unsound = betaln(_UNSOUND[0] + hits, _UNSOUND[1] + misses) - betaln(*_UNSOUND)
     log_odds = np.log(_SOUND_ODDS) + if_sound - if_unsound
-
-    def trust() -> Floats:
-        return np.where(is_rule, (expit(log_odds) ** 2).clip(min=1e-3), 1.0)
-
-    knowledge = Knowledge(statements, matches[codes < 0], places, low, high, trust())
+    knowledge = Knowledge(
+        statements, matches[codes < 0], places, low, high, _trust(log_odds, is_rule)
+    )
     if len(logits):
         log_odds += _LIFT_WEIGHT * _lifts(knowledge, logits)
     for place, statement in enumerate(statements):
         if not matches[:, place].any():
-            warn(f"The {statement.name} matches no row, so it changes nothing.")
+            warn(f"The {statement.name} matches no row. Check its pattern.")
         elif is_rule[place] and log_odds[place] < 0:
             warn(
                 f"The labels contradict the {statement.name}, so it counts for less. It matches "
                 f"{hits[place] + misses[place]} labelled rows, of which {hits[place]} are "
                 f"{statement.label!r}; the rows that resemble its matches were weighed too."
             )
-    return replace(knowledge, trust=trust())
+    return replace(knowledge, trust=_trust(log_odds, is_rule))
+
+
+def _trust(log_odds: Floats, is_rule: NDArray[np.bool_]) -> Floats:
+    return np.where(is_rule, (expit(log_odds) ** 2).clip(min=1e-3), 1.0)
 
 
 def _lifts(knowledge: Knowledge, logits: Floats) -> Floats:

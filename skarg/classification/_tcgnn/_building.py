@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import ClassVar, cast
 
 import numpy as np
-import torch
 from sklearn.utils.validation import check_is_fitted
 
 from skarg.classification._shared._batches import TreeCollator
@@ -15,12 +14,12 @@ from skarg.classification._tcgnn._fragment_network import (
     FragmentBatch,
     FragmentEnsemble,
     FragmentNetwork,
-    is_overlap_binding,
+    idle_limits,
 )
 from skarg.classification._tcgnn._network import TCGNN, TCGNNEnsemble
 from skarg.classification._tcgnn._selection import Limits
 from skarg.classification._tcgnn._settings import Settings
-from skarg.nn import Constraint
+from skarg.nn import CONSTRAINT_NAMES, Constraint
 from skarg.structures import Graphs
 from skarg.training import Architecture, Collate, Network, Samples, history_key
 
@@ -36,7 +35,7 @@ class BuildingClassifier(Settings):
     _saved: ClassVar = {
         "n_members": "_n_members_",
         "statements": "_statements_",  # The names of the rules and shares of the last fit.
-        "overlap_binds": "_overlap_binds_",  # Whether delta changed a choice of fragments.
+        "idle": "_idle_",  # Which of overlap and intensity changed no choice of fragments.
     }
     _networks: ClassVar = {"tcgnn": TCGNN, "fragments": FragmentNetwork}
     _kind = "dags"
@@ -51,7 +50,7 @@ class BuildingClassifier(Settings):
 
     @property
     def inactive_constraints_(self) -> list[str]:
-        """The constraints that never bound, so that the fit would be the same without them."""
+        """The constraints that never bound, so that their settings changed nothing."""
         check_is_fitted(self)
         epochs = self._fitted_.history[: self.best_epoch_]
         inactive = []
@@ -62,11 +61,8 @@ class BuildingClassifier(Settings):
                     inactive.append(key)
         if self._evidence_ is None:
             return inactive
-        # These shape each choice of fragments, with or without a multiplier.
-        built_in = {"contiguity", "stk", "sstk", "intensity"}
-        if self._overlap_binds_:
-            built_in.add("overlap")
-        return [name for name in inactive if name not in built_in]
+        # The model's own constraints act on each choice of fragments, whatever their multipliers.
+        return self._idle_ + [name for name in inactive if name not in CONSTRAINT_NAMES]
 
     def _epoch_limits(self) -> tuple[int, int, int]:
         is_short = self.additive and not self.extra_constraints
@@ -80,8 +76,10 @@ class BuildingClassifier(Settings):
         if self.additive:
             n_texts = len(np.unique(given.copies[given.counts.any(axis=1)]))
             trust = n_texts**2 / (n_texts**2 + _HALF_TRUSTED**2)
-            architecture["trust"] = getattr(self, "_architecture_", {}).get("trust", trust)
-            architecture |= {"first_scale": 1.0, "first_bias": [0.0] * len(self.classes_)}
+            # A warm start keeps its trust. The other two are calibrated below.
+            start = {"trust": trust, "first_scale": 1.0, "first_bias": [0.0] * len(self.classes_)}
+            fitted = getattr(self, "_architecture_", {})
+            architecture |= {key: fitted.get(key, value) for key, value in start.items()}
         self._set_architecture(architecture)
         collate = self._tree_collator(graphs, self._extra_constraints(), given)
         self._blend_ = None
@@ -106,11 +104,10 @@ class BuildingClassifier(Settings):
         network = _as_one(networks)
         self._n_members_ = len(networks)
         self._statements_ = [each.name for each in self._statements()]
-        self._overlap_binds_ = False
-        if isinstance(network, Chooser):
+        self._idle_: list[str] = []
+        if isinstance(network, Chooser) and network.limits.kernel:
             batches = (cast(FragmentBatch, batch) for batch, _ in self._loader(seen, network))
-            with torch.no_grad():
-                self._overlap_binds_ = any(is_overlap_binding(network, each) for each in batches)
+            self._idle_ = idle_limits(network, batches)
         return network
 
     def _blank_network(self) -> Network:

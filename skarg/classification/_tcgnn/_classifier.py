@@ -81,9 +81,10 @@ class TCGNNClassifier(BuildingClassifier):
         Your own constraints on the fragments, or on the first layer's clusters; a dict gives their
         names. Each gets a multiplier, a history and a line in :meth:`constraint_violations`.
     constraint_weights : float or dict, optional
-        Fixed weights in the loss for all constraints, or for each by name, with 0 for the unnamed.
-        By default these weights, the multipliers, are learned by dual ascent: each rises while its
-        constraint is violated.
+        Fixed weights for all constraints on fragments or clusters, or for each by name, with 0 for
+        the unnamed. By default these weights, the multipliers, are learned by dual ascent: each
+        rises while its constraint is violated. Those of rules and shares are always solved for, and
+        the shape and overlap of fragments hold under any weight.
     dual_rate : float, default=0.7
         How far a violation of 1 raises its multiplier in an epoch.
     tolerance : float, default=0.1
@@ -119,7 +120,7 @@ class TCGNNClassifier(BuildingClassifier):
         Let ``fit`` go on from the fitted weights for up to ``max_epochs`` more, on the same data or
         on new data. A new class is refused, and so is a change to the network's shape. Each network
         keeps its vocabulary and multipliers, and gets a new optimiser. On new data the linear model
-        learns a correction, new words included, and on the same data it stays as it is.
+        learns a correction, new words included, and on the same labelled data it stays as it is.
     callbacks : list of skorch callbacks, optional
         Run for each network that is trained, to log, checkpoint or schedule it; see the notes. Set
         this back to None before :func:`skarg.save`.

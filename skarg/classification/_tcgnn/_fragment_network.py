@@ -1,6 +1,6 @@
 """The default TC-GNN: it weighs each node, chooses a few fragments, and decides from those."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
@@ -13,6 +13,7 @@ from skarg.classification._shared._batches import TreeBatch
 from skarg.classification._shared._network import NodeNetwork, normed
 from skarg.classification._tcgnn._candidates import Candidates
 from skarg.classification._tcgnn._selection import (
+    LARGEST_SIZE,
     SIZE_PRICE,
     Limits,
     Selection,
@@ -186,12 +187,22 @@ class FragmentEnsemble(Chooser):
         return Reading(torch.cat(states, dim=1), *means)
 
 
-def is_overlap_binding(network: Chooser, batch: FragmentBatch) -> bool:
-    """Tell whether any graph of ``batch`` would get other fragments if they could overlap."""
-    reading = network.read(batch)
-    bound = network.choose(batch, reading, network.limits)
-    free = network.choose(batch, reading, replace(network.limits, delta=1.0))
-    return bool((bound.assignment != free.assignment).any())
+@torch.no_grad()
+def idle_limits(network: Chooser, batches: Iterable[FragmentBatch]) -> list[str]:
+    """Name the constraints whose settings have no part in the choice for any of the ``batches``."""
+    limits = network.limits
+    idle = {"overlap", "intensity"}
+    for batch in batches:
+        reading = network.read(batch)
+        bound = network.choose(batch, reading, limits)
+        free = network.choose(batch, reading, replace(limits, delta=1.0))
+        if (bound.assignment != free.assignment).any():
+            idle.discard("overlap")
+        if limits.sizes(torch.bincount(batch.graph).cpu().numpy()).min() < LARGEST_SIZE:
+            idle.discard("intensity")
+        if not idle:
+            break
+    return sorted(idle)
 
 
 def _soft_choice(

@@ -1,5 +1,7 @@
 """The part of the TC-GNN that learns from rules, class shares and unlabelled rows."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -125,12 +127,14 @@ class KnowingClassifier(TreeClassifier):
     ) -> tuple[Supervision, Classification]:
         from skarg.classification._tcgnn._revising import Revision  # skorch is slow to import.
 
+        if any(each.pattern is not None for each in statements) and not any(graphs.texts):
+            raise ValueError("rules are matched against texts, but these graphs have no text.")
         used = weights > 0
         labelled = codes >= 0
         rows = np.flatnonzero(used & ~labelled)
         n_classes = len(self.classes_)
         classes = self.classes_.tolist()
-        weigh = partial(weigh_statements, statements, classes, graphs.texts[used], codes[used])
+        judge = partial(weigh_statements, statements, classes, graphs.texts[used], codes[used])
         if len(rows):
             weights = unlabelled_weights(weights, labelled)
             matrix = np.eye(n_classes)[codes]
@@ -140,20 +144,24 @@ class KnowingClassifier(TreeClassifier):
             teacher = Teacher(graphs, labels, rows, whole, copies)
             # A fitted model knows more than these labels, and must not be taught to forget it.
             logits = self._logits(graphs[rows]) if self._continues() else teacher.from_labels()
-            knowledge = weigh(logits)
+            knowledge = judge(logits)
             beliefs = Beliefs(knowledge, rows, *knowledge.project(logits))
-            if not self._continues():
+            if self._continues():
+                last = self._fitted_.history[self.best_epoch_ - 1]
+                reached = np.array([last.get(f"lambda_{each.name}", 0) for each in statements])
+                beliefs = replace(beliefs, multipliers=reached + beliefs.multipliers)
+            else:
                 beliefs = teacher.spread(beliefs)
             matrix[rows] = beliefs.probabilities
             given = self._from_probabilities(matrix, labelled, weights, whole, copies)
         else:
             warn(
-                "rules and class_shares teach through unlabelled rows, and y has none, so they "
-                "change nothing. Add texts with None as their label."
+                "rules and class_shares teach through unlabelled rows, and y has none with any "
+                "weight, so they change nothing. Add texts with None as their label."
             )
             given, _ = self._from_labels(graphs, codes.clip(min=0), weights, groups)
             nothing = given.matrix[rows]
-            beliefs = Beliefs(weigh(nothing), rows, nothing, np.zeros(len(statements)))
+            beliefs = Beliefs(judge(nothing), rows, nothing, np.zeros(len(statements)))
         revision = Revision(beliefs, given.matrix.copy(), given.decision_weights)
         return given, ConstrainedClassification(n_classes, revision=revision)
 
@@ -168,7 +176,10 @@ class KnowingClassifier(TreeClassifier):
         # For the classes' weights, a row is one sample of each class, weighted by its probability.
         codes = np.tile(np.arange(matrix.shape[1]), len(matrix))
         shares = (weights[:, None] * matrix).ravel()
-        factors = decision_weights(self._class_weight(codes, shares), self.classes_, codes, shares)
+        class_weight = self._class_weight(codes, shares)
+        if isinstance(class_weight, Mapping) and 0 in class_weight.values():
+            raise ValueError("With rules or class_shares, class_weight must be above 0 throughout.")
+        factors = decision_weights(class_weight, self.classes_, codes, shares)
         tilts = matrix @ factors
         tilted = matrix * factors / tilts[:, None]
         guesses = tilted.argmax(axis=1)

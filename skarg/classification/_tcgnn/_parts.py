@@ -42,8 +42,9 @@ class Parts:
             # the rivals on the way from the bias to the logits.
             steps, widths = np.polynomial.legendre.leggauss(64)
             start = np.where(own, -np.inf, self.bias)
-            way = start + (steps[:, None, None] + 1) / 2 * (self.logits() - self.bias)
-            slopes = own - np.tensordot(widths / 2, softmax(way, axis=2), 1)
+            way = self.logits() - self.bias
+            for step, width in zip(steps, widths, strict=True):
+                slopes = slopes - width / 2 * softmax(start + (step + 1) / 2 * way, axis=1)
         nodes = (self.nodes * slopes.repeat(np.diff(self.offsets), axis=0)).sum(axis=1)
         bias = log_odds(self.bias, classes, multilabel)
         return bias, (self.context * slopes[:, None]).sum(axis=2), nodes

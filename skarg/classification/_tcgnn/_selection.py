@@ -11,7 +11,7 @@ from skarg._utils.ragged import offsets_of
 from skarg.classification._tcgnn._candidates import Candidates
 from skarg.classification._tcgnn._terms import Ints
 
-_LARGEST_SIZE = 32
+LARGEST_SIZE = 32
 # The price of a wrong size, before its multiplier has learned anything.
 SIZE_PRICE = 1.5
 # The price of using all the overlap that is allowed. With it, delta acts between whole nodes too.
@@ -39,7 +39,7 @@ class Limits:
 
     def sizes(self, n_nodes: Ints) -> Floats:
         """Return the size that the fragments of each graph should have."""
-        return np.minimum(2 + self.alpha * n_nodes / self.n_fragments, _LARGEST_SIZE)
+        return np.minimum(2 + self.alpha * n_nodes / self.n_fragments, LARGEST_SIZE)
 
     def most_nodes(self, n_nodes: Ints) -> Ints:
         """Return the size that no fragment passes, unless its kernel allows no smaller one."""
@@ -105,12 +105,13 @@ def select(
     least = np.full((len(n_nodes), limits.n_fragments), -np.inf)
     missed, n_chosen, overlap = np.zeros((3, len(n_nodes)))
     overlaps = np.zeros(len(graph))
+    is_taken = np.zeros(len(graph), dtype=bool)
     for turn in range(limits.n_fragments):
         left = evidence * ~assignment.any(axis=1, keepdims=True)
         all_left = np.add.reduceat(left, offsets_of(n_nodes)[:-1])
         merit = _worth(members @ left, all_left[graph]) - prices
         merit -= _OVERLAP_PRICE * overlaps / max(limits.delta, 1e-9)
-        merit[overlaps > limits.delta] = -np.inf
+        merit[is_taken | (overlaps > limits.delta)] = -np.inf
         merits[:, turn] = merit
         best = _first_best(merit, graph, starts)
         if turn == 0:
@@ -123,7 +124,7 @@ def select(
         overlap = np.maximum(overlap, np.where(found, overlaps[best], 0))
         shares = limits.overlap(members @ assignment[:, turn], sizes, sizes[best][graph])
         overlaps = np.maximum(overlaps, shares)
-        overlaps[best[found]] = np.inf
+        is_taken[best[found]] = True
     excess = np.maximum(overlap - limits.delta, 0)
     return Selection(assignment, merits, least, missed / np.maximum(n_chosen, 1), excess)
 

@@ -19,7 +19,7 @@ def to_format_3(estimator: str, parameters: State, fitted: State) -> None:
         if fitted:
             ngrams = fitted.pop("ngrams")
             fitted["blend"] = fitted.pop("additive") or ngrams
-            add_missing(fitted, {"evidence": None, "statements": [], "overlap_binds": False})
+            add_missing(fitted, {"evidence": None, "statements": [], "idle": []})
     if estimator == "TreeKernelSVC" and "support_trees" in fitted:
         trees = fitted["support_trees"]
         fitted["support_trees"] = trees | {"vocabulary": hash_labels(trees["vocabulary"])}
