@@ -26,7 +26,7 @@ print(
 )
 
 for kernel in options.kernels:
-    model = TCGNNClassifier(kernel, additive=False, random_state=0)
+    model = TCGNNClassifier(kernel, additive=False, class_weight=None, random_state=0)
     model.fit(graphs, train.target, groups=train.groups)
     explained = zip(model.predict(test_graphs), model.extract_fragments(test_graphs), strict=True)
     table = pd.DataFrame(

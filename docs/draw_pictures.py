@@ -11,7 +11,7 @@ import tempfile
 import textwrap
 from copy import deepcopy
 from functools import cache, partial
-from itertools import pairwise, product
+from itertools import pairwise
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -272,14 +272,13 @@ def explanation():
     return figure
 
 
-def alpha_delta():
-    """Draw one sentence's fragments under a low and a high alpha and delta."""
+def fragment_sizes():
+    """Draw one sentence's fragments under a low and a high alpha."""
     graphs = parse(LONG_SENTENCE)
-    figure, axes = plt.subplots(2, 2, figsize=(WIDTH, 6), layout="constrained")
-    for ax, (delta, alpha) in zip(axes.flat, product((0, 0.8), (0.05, 1)), strict=True):
-        model = classifier(alpha=alpha, delta=delta)
-        (fragments,) = model.extract_fragments(graphs)
-        FragmentDisplay(graphs.to_trees()[0], fragments, title=f"α = {alpha}, δ = {delta}").plot(ax)
+    figure, axes = plt.subplots(1, 2, figsize=(WIDTH, 3), layout="constrained")
+    for ax, alpha in zip(axes, (0.05, 1), strict=True):
+        (fragments,) = classifier(alpha=alpha).extract_fragments(graphs)
+        FragmentDisplay(graphs.to_trees()[0], fragments, title=f"α = {alpha}").plot(ax)
     return figure
 
 
@@ -310,7 +309,7 @@ FIGURES = {
         soft_clusters,
         multipliers,
         explanation,
-        alpha_delta,
+        fragment_sizes,
     )
 }
 PAGES = {write.__name__: write for write in (report, summary)}

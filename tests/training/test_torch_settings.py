@@ -1,4 +1,4 @@
-"""Models work whatever device they were saved on, and whatever torch's default type."""
+"""Models survive a missing device, another default type of torch's, and an interrupted fit."""
 
 import numpy as np
 import pytest
@@ -44,6 +44,21 @@ def test_a_pipeline_saved_on_a_gpu_predicts_without_one(name, tmp_path):
     model.set_params(**{key: "cuda:99" for key in model.get_params() if key.endswith("device")})
     skarg.save(model, tmp_path / "model.skarg")
     np.testing.assert_allclose(outputs(skarg.load(tmp_path / "model.skarg"), X), expected, 1e-3)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_an_interrupted_warm_start_changes_nothing(name):
+    class Interrupt(sk.Callback):
+        def on_epoch_end(self, net, **kwargs):
+            raise KeyboardInterrupt
+
+    X, y = data_for(name)
+    model = clone(MODELS[name]).fit(X[: len(X) // 2], y[: len(X) // 2])
+    expected = outputs(model, X)
+    model[-1].set_params(warm_start=True, callbacks=[Interrupt()])
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    np.testing.assert_array_equal(outputs(model, X), expected)
 
 
 @pytest.mark.parametrize("name", MODELS)
