@@ -20,7 +20,6 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
 from stored_tables import PUBLISHED_LABELS, read, side_by_side, store
 from systems import (
-    LARGE_ENCODER,
     PAPER,
     STRONG_ENCODER,
     FineTuned,
@@ -90,8 +89,10 @@ def small_corpus(plan, train, tests, context=(), **training):
     if not context and plan.wants(name := "Fine-tuned MiniLM"):
         # Fine-tuning costs as much as all other systems together.
         tables.append(measure({name: FineTuned()}, n_seeds=1))
-    if plan.wants(name := "TC-GNN default, RoBERTa"):
+    if not context and plan.wants(name := "TC-GNN default, RoBERTa"):
         tables.append(measure({name: default}, encoder=STRONG_ENCODER))
+    if "n_init" in training and not context and plan.wants(name := "TC-GNN (PTK), RoBERTa"):
+        tables.append(measure({name: systems["TC-GNN (PTK)"]}, encoder=STRONG_ENCODER))
     return pd.concat(tables).drop_duplicates(["estimator", "test", "label"])
 
 
@@ -111,11 +112,6 @@ def essays(plan, context=(), labels="paper"):
     of_graphs = {"learning_rate": 0.001, "dual_rate": 0.15, "max_epochs": "auto"}
     training = {"n_init": 2, "max_epochs": 6, "of_graphs": of_graphs}
     return small_corpus(plan, *essay_split(labels), context, **training)
-
-
-def essays_large_encoder(plan):
-    network = {"TC-GNN default, RoBERTa large": TCGNNClassifier()}
-    return against_tfidf(plan, network, *essay_split(), encoder=LARGE_ENCODER)
 
 
 def large_systems(plan, graphs, class_weight):
@@ -225,7 +221,6 @@ TABLES = {
     "abstrct": abstrct,
     "abstrct_context": partial(abstrct, context=[*PLACE, "previous_sentence", "next_sentence"]),
     "essays": essays,
-    "essays_large_encoder": essays_large_encoder,
     "essays_context": partial(essays, context=ESSAY_CONTEXT),
     "essays_three_classes": partial(essays, context=ESSAY_CONTEXT, labels="original"),
     "ukp": ukp,

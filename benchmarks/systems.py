@@ -20,7 +20,6 @@ from skarg.classification import tfidf_baseline
 
 PAPER = {"additive": False}
 STRONG_ENCODER = "FacebookAI/roberta-base"
-LARGE_ENCODER = "FacebookAI/roberta-large"
 
 
 def paper_systems(class_weight=None, of_graphs=None, **training):

@@ -47,11 +47,6 @@ def with_context(name, label):
     return {f"{label} F1": both(f1, label), "gain": both(gain, label), "macro": both(f1)}
 
 
-def essays(column, *selection):
-    large = column("essays_large_encoder", *selection).filter(like="GNN")
-    return pd.concat([column("essays", *selection), large])
-
-
 def weights():
     def by_row(file):
         table = read(file)
@@ -78,8 +73,8 @@ TABLES = {
         "gain on mixed": gain("abstrct_context", "macro", "mixed"),
     },
     "essays": lambda: {
-        **{label: essays(f1, label) for label in ("claim", "premise", "macro")},
-        "gain": essays(gain),
+        **{label: f1("essays", label) for label in ("claim", "premise", "macro")},
+        "gain": gain("essays"),
         "paper": paper("essays"),
     },
     "essays_context": lambda: {
