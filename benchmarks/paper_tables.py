@@ -78,21 +78,24 @@ def against_tfidf(plan, systems, train, tests, context=(), n_seeds=3, **settings
     return plan.compare(systems, data, test_sets=test_sets, seeds=plan.seeds(n_seeds))
 
 
-def small_corpus(plan, train, tests, context=(), **training):
+def small_corpus(plan, train, tests, context=(), of_graphs=None, with_roberta=False, **training):
     measure = partial(against_tfidf, plan, train=train, tests=tests, context=context)
     default = TCGNNClassifier()
-    # Halfway to balanced, as class_weight="auto" is, but in a form that every system takes.
+    # Halfway to balanced, as class_weight="auto" is on a large corpus.
     shares = train["label"].value_counts(normalize=True)
-    training["class_weight"] = (shares**-0.5 / (shares**0.5).sum()).to_dict()
-    systems = {"Majority class": DummyClassifier()} | ({} if context else paper_systems(**training))
-    tables = [measure(systems | {"TC-GNN default": default})]
+    halfway = {"class_weight": (shares**-0.5 / (shares**0.5).sum()).to_dict()}
+    of_paper = {} if context else paper_systems(of_graphs=halfway | (of_graphs or {}), **training)
+    tables = [measure({"Majority class": DummyClassifier(), **of_paper, "TC-GNN default": default})]
     if not context and plan.wants(name := "Fine-tuned MiniLM"):
         # Fine-tuning costs as much as all other systems together.
         tables.append(measure({name: FineTuned()}, n_seeds=1))
-    if not context and plan.wants(name := "TC-GNN default, RoBERTa"):
-        tables.append(measure({name: default}, encoder=STRONG_ENCODER))
-    if "n_init" in training and not context and plan.wants(name := "TC-GNN (PTK), RoBERTa"):
-        tables.append(measure({name: systems["TC-GNN (PTK)"]}, encoder=STRONG_ENCODER))
+    if with_roberta and not context:
+        stronger = {
+            "TC-GNN default, RoBERTa": default,
+            "TC-GNN (PTK), RoBERTa": of_paper["TC-GNN (PTK)"],
+        }
+        if plan.choose(stronger):
+            tables.append(measure(stronger, encoder=STRONG_ENCODER))
     return pd.concat(tables).drop_duplicates(["estimator", "test", "label"])
 
 
@@ -110,8 +113,8 @@ def essay_split(labels="paper"):
 def essays(plan, context=(), labels="paper"):
     # The graph networks' rates were chosen on three folds of the training essays.
     of_graphs = {"learning_rate": 0.001, "dual_rate": 0.15, "max_epochs": "auto"}
-    training = {"n_init": 2, "max_epochs": 6, "of_graphs": of_graphs}
-    return small_corpus(plan, *essay_split(labels), context, **training)
+    training = {"class_weight": "balanced", "n_init": 2, "max_epochs": 6, "of_graphs": of_graphs}
+    return small_corpus(plan, *essay_split(labels), context, with_roberta=True, **training)
 
 
 def large_systems(plan, graphs, class_weight):
