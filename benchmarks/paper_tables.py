@@ -85,6 +85,8 @@ def small_corpus(plan, train, tests, context=(), of_graphs=None, with_roberta=Fa
     shares = train["label"].value_counts(normalize=True)
     halfway = {"class_weight": (shares**-0.5 / (shares**0.5).sum()).to_dict()}
     of_paper = {} if context else paper_systems(of_graphs=halfway | (of_graphs or {}), **training)
+    if of_paper and "class_weight" not in training:
+        of_paper["TK-SVM"].set_params(**halfway)
     tables = [measure({"Majority class": DummyClassifier(), **of_paper, "TC-GNN default": default})]
     if not context and plan.wants(name := "Fine-tuned MiniLM"):
         # Fine-tuning costs as much as all other systems together.
