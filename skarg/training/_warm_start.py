@@ -21,7 +21,8 @@ def all_or_nothing(
         try:
             return fit(model, *args, **kwargs)
         except BaseException:
-            vars(model).update(fitted)
+            for name, value in fitted.items():
+                setattr(model, name, value)
             raise
 
     return guarded
