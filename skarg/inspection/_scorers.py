@@ -91,7 +91,7 @@ def masked_f1(
         The true classes. Rows with None or NaN are left out.
     transformer : TreeGraphTransformer, optional
         What made ``X``, if that is graphs from another encoder than the default. Set it with
-        :func:`functools.partial`. By default it is the pipeline's own.
+        ``functools.partial``. By default it is the pipeline's own.
 
     Returns
     -------
