@@ -81,6 +81,26 @@ def labelled_rows(y: Any, n_samples: int, owner: str) -> tuple[Indices, NDArray[
     return rows, np.array(labels.tolist()) if is_all_numbers else labels
 
 
+def rows_to_score(y: Any, n_samples: int, owner: str) -> tuple[Indices, NDArray[Any]]:
+    """Return the labelled rows and their labels, of which there must be some."""
+    rows, labels = labelled_rows(y, n_samples, owner)
+    if not len(rows):
+        raise ValueError("y has no labelled row to score.")
+    return rows, labels
+
+
+def leave_out_gaps(
+    codes: Indices, sample_weight: ArrayLike | None, reason: str
+) -> tuple[Indices, Floats]:
+    """Give the rows whose code is -1 the first class and no weight, and warn with ``reason``."""
+    is_gap = codes < 0
+    warn(
+        f"y has no label (None or NaN) in {is_gap.sum()} of {len(codes)} rows, the first being "
+        f"row {is_gap.argmax()}. {reason}"
+    )
+    return codes.clip(min=0), given_weights(sample_weight, len(codes)) * ~is_gap
+
+
 def encode_with_gaps(
     labels: NDArray[Any], rows: Indices, n_samples: int, more: list[Hashable], owner: str
 ) -> tuple[NDArray[Any], Indices]:

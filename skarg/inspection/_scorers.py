@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 from sklearn.pipeline import Pipeline
 
 from skarg._utils.composites import last_input, split_model
-from skarg._utils.targets import labelled_rows
+from skarg._utils.targets import rows_to_score
 from skarg.classification import TCGNNClassifier
 from skarg.features import TreeGraphTransformer
 from skarg.inspection._hiding import ablations, hide, nodes_of, with_words
@@ -116,9 +116,7 @@ def masked_f1(
             predicted = logits + np.log(classifier.decision_weights_) > 0
     else:
         predicted = classifier.predict(samples)
-    rows, labels = labelled_rows(y, len(predicted), "masked_f1")
-    if not len(rows):
-        raise ValueError("y has no labelled row to score.")
+    rows, labels = rows_to_score(y, len(predicted), "masked_f1")
     return float(f1_score(labels, predicted[rows], average="macro"))
 
 

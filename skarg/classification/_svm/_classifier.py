@@ -21,12 +21,11 @@ from skarg._utils.targets import (
     decision_weights,
     encode_targets,
     encode_with_gaps,
-    given_weights,
     label_weights,
     labelled_rows,
+    leave_out_gaps,
     sample_weights,
 )
-from skarg._utils.warning import warn
 from skarg.classification._shared._inputs import GraphsLike
 from skarg.classification._svm._memory import plan_landmarks
 from skarg.classification._svm._nystroem import NystroemMachines
@@ -217,12 +216,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
             classes, codes = encode_targets(y, len(graphs), owner, multilabel=True)
         else:
             classes, codes = encode_with_gaps(labels, rows, len(graphs), [], owner)
-            warn(
-                f"y has no label (None or NaN) in {len(graphs) - len(rows)} of {len(graphs)} rows, "
-                f"the first being row {codes.argmin()}. {owner} leaves them out."
-            )
-            sample_weight = given_weights(sample_weight, len(graphs)) * (codes >= 0)
-            codes = codes.clip(min=0)
+            codes, sample_weight = leave_out_gaps(codes, sample_weight, f"{owner} leaves them out.")
         weights = sample_weights(sample_weight, self.class_weight, classes, codes)
 
         forest = Forest.from_graphs(graphs)

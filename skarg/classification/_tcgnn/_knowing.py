@@ -12,7 +12,14 @@ from skarg._utils.aliases import ClassWeight, Floats, Indices
 from skarg._utils.copies import copy_codes
 from skarg._utils.holdout import group_codes, with_copies
 from skarg._utils.logistic import Targets
-from skarg._utils.targets import decision_weights, encode_with_gaps, given_weights, labelled_rows
+from skarg._utils.targets import (
+    decision_weights,
+    encode_with_gaps,
+    given_weights,
+    labelled_rows,
+    leave_out_gaps,
+    rows_to_score,
+)
 from skarg._utils.warning import warn
 from skarg.classification._shared._classifier import TreeClassifier
 from skarg.classification._shared._inputs import GraphsLike
@@ -64,9 +71,7 @@ class KnowingClassifier(TreeClassifier):
             The share of those rows that are predicted rightly.
         """
         predicted = self.predict(X)
-        rows, labels = labelled_rows(y, len(predicted), type(self).__name__)
-        if not len(rows):
-            raise ValueError("y has no labelled row to score.")
+        rows, labels = rows_to_score(y, len(predicted), type(self).__name__)
         weights = given_weights(sample_weight, len(predicted))[rows]
         return float(accuracy_score(labels, predicted[rows], sample_weight=weights))
 
@@ -111,11 +116,9 @@ class KnowingClassifier(TreeClassifier):
         weights = given_weights(sample_weight, len(graphs))
         if statements:
             return self._from_knowledge(graphs, codes, weights, groups, statements)
-        warn(
-            f"y has no label (None or NaN) in {len(graphs) - len(rows)} of {len(graphs)} rows, the "
-            f"first being row {codes.argmin()}. Without rules or class_shares, they are left out."
-        )
-        return self._from_labels(graphs, codes.clip(min=0), weights * (codes >= 0), groups)
+        reason = "Without rules or class_shares, they are left out."
+        codes, weights = leave_out_gaps(codes, weights, reason)
+        return self._from_labels(graphs, codes, weights, groups)
 
     def _from_knowledge(
         self,
