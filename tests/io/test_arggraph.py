@@ -121,6 +121,13 @@ def test_an_implicit_unit_that_moves_is_reported(tmp_path):
         write_arggraph([Document("a  b", [Component(2, 2, "pro", implicit="c")])], tmp_path)
 
 
+@pytest.mark.parametrize("label", ["rephrase", "preference", "parts_of_same"])
+def test_a_link_that_is_written_as_support_but_is_none_is_reported(tmp_path, label):
+    parts = [Component(0, 1, "pro"), Component(2, 3, "pro")]
+    with pytest.warns(UserWarning, match=f"{label}.* written as support"):
+        write_arggraph([Document("a b", parts, [Link(1, 0, label)])], tmp_path)
+
+
 def test_an_empty_component_is_reported(tmp_path):
     with pytest.warns(UserWarning, match="empty components"):
         write_arggraph([Document("", [Component(0, 0, "pro")])], tmp_path)

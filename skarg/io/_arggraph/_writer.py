@@ -43,7 +43,7 @@ def write_arggraph(documents: Iterable[Document], path: StrPath) -> None:
         A folder, which is made if need be, or an ``.xml`` file for a single document.
     """
     found = as_documents(documents)
-    warn_of_unclear_links(found, "arggraph XML", "support")
+    warn_of_unclear_links(found, "arggraph XML", "support", ("RA", "CA"))
     write_each(found, path, "arggraph XML", ".xml", _render, parse_arggraph)
 
 

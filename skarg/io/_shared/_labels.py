@@ -1,7 +1,7 @@
 """What labels mean, and noticing those that were probably meant to be one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from skarg._utils.warning import warn
 from skarg.structures import Document, label_key
@@ -39,10 +39,12 @@ def node_type(label: str) -> str | None:
     return next((type for type, words in _NODE_TYPES.items() if re.match(words, label)), None)
 
 
-def warn_of_unclear_links(documents: list[Document], format: str, written_as: str) -> None:
-    """Name the link labels that say neither support nor attack."""
+def warn_of_unclear_links(
+    documents: list[Document], format: str, written_as: str, types: Container[str] = _NODE_TYPES
+) -> None:
+    """Name the link labels that mean none of the ``types`` of node that the format has."""
     labels = {link.label for document in documents for link in document.links}
-    unclear = sorted(label for label in labels if node_type(label) is None)
+    unclear = sorted(label for label in labels if (node_type(label) or "") not in types)
     if unclear:
         warn(
             f"{format} tells support from attack, but the link labels {unclear} do not say which "
