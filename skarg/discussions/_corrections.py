@@ -44,7 +44,8 @@ class Corrections:
     ``unmarked`` rows were listed without a stance. ``without_reasons`` were listed without reasons
     where others have some. ``listed`` holds the reasons that the person's workbook shows, and
     ``seen`` the wordings of those that they could choose from, if that is known.
-    ``renames`` has the new name of each reason that gets one.
+    ``typed`` are those on the list that the person reworded or added. ``renames`` has the new name
+    of each reason that gets one.
     """
 
     stances: dict[int, str] = field(default_factory=dict)
@@ -53,11 +54,23 @@ class Corrections:
     without_reasons: set[int] = field(default_factory=set)
     listed: pd.DataFrame | None = None
     seen: set[str] | None = None
+    typed: list[str] = field(default_factory=list)
     renames: dict[str, str] = field(default_factory=dict)
 
     def has_seen(self, reasons: Iterable[str]) -> list[bool]:
         """Tell for each reason whether leaving it unmarked means that it is not given."""
         return [self.seen is None or wording(reason) in self.seen for reason in reasons]
+
+    def check_list(self, reasons: Iterable[str]) -> None:
+        """Refuse another list of reasons if it would undo the edits in the workbook."""
+        known = set(map(wording, reasons))
+        lost = [name for name in self.typed if wording(name) not in known]
+        if lost:
+            raise ValueError(
+                f"The sheet 'Reasons' of the corrections has {lost[0]!r:.100}, which the list in "
+                "--reasons (in Python, reasons=) lacks. Leave that option out to count the "
+                "sheet's reasons, or make the same change in both."
+            )
 
 
 def read_corrections(
@@ -83,6 +96,7 @@ def read_corrections(
 def _take_list(found: Corrections, main: "_Table", tables: list["_Table"]) -> None:
     """Have all marks follow the rewordings and deletions on the sheet of ``main``."""
     found.listed = main.listed
+    found.typed = main.typed
     current = main.shown | {wording(name): name for name in main.shown.values()}
     deleted = {key for table in tables for key in table.shown} - current.keys()
     for row, names in found.reasons.items():
@@ -115,6 +129,7 @@ class _Table:
         self.listed: pd.DataFrame | None = None
         # By each reason's wording when the sheet was written, what the sheet now calls it.
         self.shown: dict[str, str] = {}
+        self.typed: list[str] = []
         self.sets_reasons = False
         self._numbered: dict[str, str] = {}
         if isinstance(source, str | os.PathLike):
@@ -170,9 +185,9 @@ class _Table:
         self.listed = read_reasons(sheet)
         names = [name.strip() for name in cells(sheet["reason"])]
         earlier = cells(sheet.get("suggested_reason", names))
-        self.shown = {
-            wording(old or new): new for old, new in zip(earlier, names, strict=True) if new
-        }
+        changes = [(old, new) for old, new in zip(earlier, names, strict=True) if new]
+        self.shown = {wording(old or new): new for old, new in changes}
+        self.typed = [new for old, new in changes if wording(old) != wording(new)]
         if "number" in sheet:
             self._numbered = dict(zip(cells(sheet["number"]), names, strict=True))
 

@@ -145,6 +145,8 @@ def summarize(
     unnamed = "{}" if columns.id is None else "row {}"
     ids = [each or unnamed.format(n) for n, each in enumerate(given_ids, 1)]
     marks = read_corrections(corrections, ids, texts, str(columns.text), subject)
+    if listed is not None:
+        marks.check_list(listed["reason"])
     replies_to = _stripped(table, columns.reply_to)
     sorted_out = sort_out(texts, given_ids, replies_to, subject, english_only=classifier is None)
 

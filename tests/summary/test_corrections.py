@@ -202,6 +202,21 @@ def test_a_samples_marks_follow_the_edits_on_the_workbooks_sheet_of_reasons(comm
     assert reasons["low"].item() <= 20 <= reasons["high"].item()
 
 
+def test_another_list_of_reasons_does_not_undo_the_edits_on_the_workbooks_sheet(command):
+    write_table(pd.DataFrame({"reason": ["Air"], "stance": "for"}), "list.csv")
+    command("--reasons list.csv -o 1.xlsx")
+    longer = {"Air": "for", "Jobs": "for"}
+    unedited = summarize("in.csv", "Trams", reasons=longer, corrections="1.xlsx")
+    assert sorted(unedited.reasons["reason"]) == ["Air", "Jobs"]
+    book = load_workbook("1.xlsx")
+    book["Reasons"]["A2"] = "Clean air"
+    book.save("1.xlsx")
+    with pytest.raises(ValueError, match="has 'Clean air', which the list in --reasons"):
+        summarize("in.csv", "Trams", reasons="list.csv", corrections="1.xlsx")
+    agreed = summarize("in.csv", "Trams", reasons="1.xlsx", corrections="1.xlsx")
+    assert agreed.reasons["reason"].tolist() == ["Clean air"]
+
+
 @pytest.mark.parametrize("names", [("Reasons", "Stance"), ("Q1", "Q1_2"), ("text", "question")])
 def test_no_column_of_the_users_is_taken_for_ours(names):
     frame = pd.DataFrame([["Fine.", "Other words"], ["Fine too.", "More"]], columns=names)
