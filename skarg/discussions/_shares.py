@@ -25,7 +25,7 @@ _Z = 1.96
 _CAUTION = 1.0
 # How far a model may lean on one topic, in log-odds, and the share of a side that it may misread
 # without any doubt. Both were chosen on discussions apart from the published tests.
-_LEAN = 1.0
+_LEAN = 1.25
 _SURELY_WRONG = 0.1
 COLUMNS = ["estimate", "low", "high"]
 
