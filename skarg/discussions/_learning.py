@@ -2,10 +2,12 @@
 
 People label what looks wrong, or what lies on one side. That says nothing of how common a side
 is, or of how good the scorer is. So both are fitted, to keep them out of the words' weights, and
-are then left out unless the labels bear the scorer out.
+are then left out unless the labels bear the scorer out. The whole correction is left out unless it
+clearly mends more held-out labels than it spoils.
 """
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,10 +23,21 @@ from skarg._utils.logistic import Targets, fit_logistic, linear
 
 _N_WORDS = 2**16
 _N_FOLDS = 5
+_STRENGTHS = (10, 1, 0.1, 0.02)
 # Labels bear the scorer out if it ranks this many of each class this well.
 _ENOUGH = 10
 _FAIR_AREA = 0.7
 _FREE = 0.01
+# By how many standard errors the mended labels must outnumber the spoilt ones.
+_CLEARLY = 2.0
+
+
+class _Trial(NamedTuple):
+    """How a penalty of some ``strength`` does on held-out rows, and their corrected log-odds."""
+
+    strength: float
+    loss: float
+    odds: Floats
 
 
 def features_of(frame: pd.DataFrame, vectors: NDArray[np.float32]) -> sparse.csr_matrix:
@@ -51,10 +64,10 @@ def learn(
     may_shift: bool,
 ) -> NDArray[np.float32]:
     """Fit a logistic regression that shrinks towards ``prior``, as hard as calibrates it best."""
-    weights = np.zeros(features.shape[1] + 2, np.float32)
+    nothing = np.zeros(features.shape[1] + 2, np.float32)
     sizes = np.bincount(y, minlength=2)
     if not sizes.all():
-        return weights
+        return nothing
     is_fair = may_shift and sizes.min() >= _ENOUGH and roc_auc_score(y, prior) >= _FAIR_AREA
     groups = np.zeros(len(y)) if is_fair else pd.factorize(topics)[0]
     constants = OneHotEncoder().fit_transform(groups[:, None])
@@ -71,18 +84,36 @@ def learn(
         precision[: len(used)] = strength
         return fit_logistic(model, targets[rows], np.zeros(X.shape[1]), precision, tolerance=1e-6)
 
-    def held_out_loss(strength: float) -> float:
-        total = 0.0
+    def correction(rows: NDArray[np.bool_], found: Floats) -> NDArray[np.float32]:
+        weights = nothing.copy()
+        weights[used + 1] = found[: len(used)]
+        if is_fair:
+            weights[[0, -1]] = found[-2:]
+        else:
+            weights[-1] = -np.average(features[rows] @ weights[1:-1], weights=balance[rows])
+        return weights
+
+    def cross_validate(strength: float) -> _Trial:
+        loss = 0.0
+        odds = np.zeros(len(y))
         for fold in np.unique(folds):
             held = folds == fold
-            total += targets[held].loss(prior[held] + X[held] @ solve(~held, strength))[0]
-        return total
+            found = solve(~held, strength)
+            loss += targets[held].loss(prior[held] + X[held] @ found)[0]
+            odds[held] = corrected(features[held], prior[held], correction(~held, found))
+        return _Trial(strength, loss, odds)
 
-    strengths = [10, 1, 0.1, 0.02] if len(y) >= 4 * _N_FOLDS else [1]
-    found = solve(folds >= 0, min(strengths, key=held_out_loss))
-    weights[used + 1] = found[: len(used)]
-    if is_fair:
-        weights[[0, -1]] = found[-2:]
-    else:
-        weights[-1] = -np.average(features @ weights[1:-1], weights=balance)
-    return weights
+    best = min(map(cross_validate, _STRENGTHS), key=lambda trial: trial.loss)
+    if not _mends_clearly(was_right=(prior > 0) == y, is_right=(best.odds > 0) == y):
+        return nothing
+    every = np.ones(len(y), bool)
+    return correction(every, solve(every, best.strength))
+
+
+def _mends_clearly(was_right: NDArray[np.bool_], is_right: NDArray[np.bool_]) -> bool:
+    """Apply McNemar's test to the labels that a correction changes."""
+    # Labels that were picked as errors cannot show what would be spoilt, so they count for less.
+    weight = min(was_right.sum() / max((~was_right).sum(), 1), 1)
+    n_mended = weight * (is_right & ~was_right).sum()
+    n_spoilt = (was_right & ~is_right).sum()
+    return bool(n_mended - n_spoilt > _CLEARLY * np.sqrt(n_mended + n_spoilt))

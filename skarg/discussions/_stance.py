@@ -146,8 +146,9 @@ class StanceClassifier(ClassifierMixin, ReadsDiscussions):
         """Learn from labelled texts, trusting them as far as cross-validation bears them out.
 
         The correction is a linear model of the network's reading, and of the words that are used
-        on each of your topics. The labels need not be a fair sample: a few corrections, or texts
-        of one side alone, do not tilt the rest. A labelled text keeps its label.
+        on each of your topics. It is used only if it clearly mends more held-out labels than it
+        spoils, which often takes a hundred labels or more. So a few corrections, or texts of one
+        side alone, do not tilt the rest. A labelled text keeps its label.
 
         Parameters
         ----------

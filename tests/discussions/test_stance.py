@@ -176,6 +176,26 @@ def test_a_fair_sample_takes_out_a_scorers_leaning():
     assert model.predict(frame(texts[60:])).tolist() == y[60:]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_labels_that_were_picked_as_errors_spoil_no_other_text(seed):
+    rng = np.random.default_rng(seed)
+    is_for = rng.random(300) < 0.5
+    p_for = 1 / (1 + np.exp(-rng.normal(np.where(is_for, 1, -1), 1.2)))
+    words = [rng.choice(list("abcdefghijkl"), 3) for _ in is_for]
+    # The words follow the scorer's reading, so they seem to explain its errors.
+    texts = [f"{p > 0.5} {' '.join(own)} {p}" for p, own in zip(p_for, words, strict=True)]
+
+    class Noisy:
+        def score_pairs(self, texts, statements):
+            return [[1 - p, p, 0] for p in (float(text.split()[-1]) for text in texts)]
+
+    X, y = frame(texts), np.where(is_for, "for", "against")
+    is_wrong = (p_for > 0.5) != is_for
+    model = StanceClassifier(Noisy()).fit(X[is_wrong], y[is_wrong])
+    assert is_wrong.sum() > 40
+    assert model.predict(X).tolist() == y.tolist()
+
+
 def test_the_last_bits_of_the_input_do_not_move_the_result():
     reader = stance_reader(STANCE_MODEL)
     windows = [reader.windows(reader.split(text), reader.split("Zoos"))[0] for text in TEXTS]
