@@ -104,8 +104,9 @@ def ranges():
                 holds = truth.between(shares["low"], shares["high"])
                 width = (shares["high"] - shares["low"]).mean()
                 is_false = ((shares["low"] > 0.5) & (truth <= 0.5)).any()
-                rows.append((each.name, holds["for"], holds["against"], width, is_false))
-    table = pd.DataFrame(rows, columns=["name", "holds for", "against", "width", "false majority"])
+                rows.append((each.name, *holds, holds.all(), width, is_false))
+    columns = ["name", "holds for", "against", "both", "width", "false majority"]
+    table = pd.DataFrame(rows, columns=columns)
     print(table.groupby("name").size().to_dict())
     show(table.groupby("name").mean().T.to_dict() | {"all": table.mean(numeric_only=True)})
 
