@@ -48,8 +48,8 @@ class KeepScope(Step):
 
 def with_scope(analysis: Analysis, spans: Sequence[Span]) -> list[Span]:
     """Return sorted ``spans`` so widened that none says what its sentence does not."""
-    text = analysis.plain
     plain = [(int(start), int(end)) for start, end in analysis.to_plain(spans)]
+    text = _with_line_ends(analysis, spans, plain)
     quotations = [*_quotations(analysis), *_introduced(analysis)]
     units = joined_spans([*analysis.plain_sentences, *quotations, *plain])
     by_unit = _by_unit(plain, units)
@@ -68,6 +68,16 @@ def with_scope(analysis: Analysis, spans: Sequence[Span]) -> list[Span]:
     return [
         given.get(span, (start, end)) for span, (start, end) in zip(widened, moved, strict=True)
     ]
+
+
+def _with_line_ends(analysis: Analysis, spans: Sequence[Span], plain: list[Span]) -> str:
+    """Return the plain text, with the line ends between spans that it took for mere wrapping."""
+    letters = list(analysis.plain)
+    for row, ((_, end), (start, _)) in enumerate(pairwise(plain)):
+        typed = analysis.text[spans[row][1] : spans[row + 1][0]]
+        if letters[end:start] == [" "] and "\n" in typed:
+            letters[end] = "\n"
+    return "".join(letters)
 
 
 def _quotations(analysis: Analysis) -> Iterator[Span]:
@@ -133,7 +143,7 @@ def _in_sentence(text: str, sentence: Span, spans: list[Span], quoted: list[Span
         gap = text[first_end:start]
         second = text[start:end]
         is_one = (
-            not gap.strip()
+            _runs_on(first, gap)
             or any(opens < first_end and start < closes for opens, closes in quoted)
             or _depends(lead, first, gap, second)
             or _reaches_over(lead, first, gap, second, frame, is_tagged)
@@ -145,6 +155,11 @@ def _in_sentence(text: str, sentence: Span, spans: list[Span], quoted: list[Span
             lead = gap
             frame = text[start:found_start]
     return widened
+
+
+def _runs_on(first: str, gap: str) -> bool:
+    """Tell whether nothing parts two spans. A line end does, as in a list without stops."""
+    return not gap.strip() and ("\n" not in gap or _frames.may_govern(first))
 
 
 def _start_of(text: str, earliest: int, start: int) -> int:

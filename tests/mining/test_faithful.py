@@ -143,6 +143,8 @@ def test_what_the_writer_asserts_stays_as_it_was_found(marked):
             ["some claim it is safe", "the wall is cracked"],
         ),
         ("Even if [it is safe], [it is ugly].", ["Even if it is safe", "it is ugly"]),
+        ("[the hall is cold]\n[the roof leaks]", ["the hall is cold", "the roof leaks"]),
+        ("[I do not think]\n[the roof leaks]", ["I do not think\nthe roof leaks"]),
     ],
 )
 def test_each_clause_keeps_its_own_frame(marked, expected):
