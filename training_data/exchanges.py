@@ -11,6 +11,10 @@ from pathlib import Path
 
 from skarg import Component, Document, Link
 from skarg.linking import UNLABELLED
+from training_data.framings import DENYING
+
+# By claim and by side, the statements.
+Sides = defaultdict[str, defaultdict[str, list[str]]]
 
 _REFUTING = (
     "That is false: {}", "That is wrong, because {}", "This is not true, since {}", "Not so: {}",
@@ -69,9 +73,9 @@ _SHARES = (3, 4, 3, 3, 3, 4, 2, 2, 1, 1)
 _REPLY_SHARES = (5, 9, 2, 1, 0, 2, 0, 0, 0, 1)
 
 
-def exchanges(corpora: Path, count: int, replies_only: bool = False) -> list[Document]:
-    """Return ``count`` documents whose components have links, but no labels."""
-    sides: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+def _sides(corpora: Path) -> tuple[Sides, list[str]]:
+    """Return the statements for and against each claim, and the claims that have many."""
+    sides: Sides = defaultdict(lambda: defaultdict(list))
 
     def add(claim: str, statement: str, agrees: bool) -> None:
         if not _CONNECTIVE.search(claim) and not _CONNECTIVE.search(statement):
@@ -84,6 +88,12 @@ def exchanges(corpora: Path, count: int, replies_only: bool = False) -> list[Doc
     for line in (corpora / "explagraphs" / "train.tsv").read_text("utf-8").splitlines():
         belief, argument, stance, *_ = line.split("\t")
         add(belief, argument, stance == "support")
+    return sides, topics
+
+
+def exchanges(corpora: Path, count: int, replies_only: bool = False) -> list[Document]:
+    """Return ``count`` documents whose components have links, but no labels."""
+    sides, topics = _sides(corpora)
     shares = _REPLY_SHARES if replies_only else _SHARES
     rng, beliefs, documents = random.Random(int(replies_only)), list(sides)[len(topics) :], []
     while len(documents) < count:
@@ -93,6 +103,34 @@ def exchanges(corpora: Path, count: int, replies_only: bool = False) -> list[Doc
         if all(side in said for _, side, _ in shape):
             documents.append(_exchange(shape, said, rng))
     return documents
+
+
+def denials(corpora: Path, count: int) -> list[Document]:
+    """Return documents in which a claim is supported by denying what is said against it."""
+    sides = _sides(corpora)[0]
+    rng = random.Random(2)
+    claims = [claim for claim, said in sides.items() if said["against"]]
+    documents = []
+    for claim in rng.choices(claims, k=count):
+        said = sides[claim]
+        denied = rng.sample(said["against"], min(len(said["against"]), rng.choice([1, 2, 2])))
+        reasons = [_denying(statement, rng) for statement in denied]
+        reasons += rng.sample(said["for"], min(len(said["for"]), rng.choice([0, 0, 1])))
+        rng.shuffle(reasons)
+        text = ""
+        parts = []
+        for statement in (claim, *reasons):
+            words = statement.strip(" .!")
+            parts.append(Component(len(text), len(text + words), UNLABELLED))
+            text += f"{words[0].upper()}{words[1:]}. "
+        links = [Link(row, 0, "supports") for row in range(1, len(parts))]
+        documents.append(Document(text.rstrip(), parts, links))
+    return documents
+
+
+def _denying(statement: str, rng: random.Random) -> str:
+    words = statement.strip(" .!")
+    return rng.choice(DENYING).strip("[].").format(words[0].lower() + words[1:])
 
 
 def _exchange(shape: list, said: dict[str, list[str]], rng: random.Random) -> Document:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from skarg import Component, Document, Link
 
 # Brackets mark what belongs to the component.
-_DENYING = (
+DENYING = (
     "[I do not believe that {}].", "[I don't think {}].", "[It is not true that {}].",
     "[It is a myth that {}].", "[I doubt that {}].", "[It is far from clear that {}].",
     "[It is hard to believe that {}].", "[There is no evidence that {}].",
@@ -84,13 +84,13 @@ class _Said:
 
 
 def framings(documents: Sequence[Document], count: int) -> list[Document]:
-    """Return ``count`` texts made from the statements of ``documents``, a quarter of each kind."""
+    """Return ``count`` texts made from the statements of ``documents``, a fifth of each kind."""
     rng = random.Random(0)
     cases = list(_cases(documents))
     disputed = [case for case in cases if case.answers]
     made = []
     for number in range(count):
-        shape = (_stance, _denial, _mockery, _concession)[number % 4]
+        shape = (_stance, _denial, _denied_objection, _mockery, _concession)[number % 5]
         case = rng.choice(cases if shape is _stance else disputed)
         heading = rng.choice([case.heading, rng.choice(_HEADINGS)])
         has_heading = rng.random() < (0.85 if shape is _stance else 0.3)
@@ -137,7 +137,16 @@ def _stance(case: _Case, rng: random.Random) -> list[_Said]:
 
 def _denial(case: _Case, rng: random.Random) -> list[_Said]:
     denied = replace(case.objection, label="opinion")
-    return [_Said(rng.choice(_DENYING), denied, "thesis"), *_backing(case.answers, 0)]
+    return [_Said(rng.choice(DENYING), denied, "thesis"), *_backing(case.answers, 0)]
+
+
+def _denied_objection(case: _Case, rng: random.Random) -> list[_Said]:
+    """To deny an objection is to support the thesis."""
+    denied = replace(case.objection, label="opinion")
+    reasons = _backing(case.reasons[: rng.randrange(3)], 0)
+    denial = _Said(rng.choice(DENYING), denied, "premise", 0)
+    answers = _backing(case.answers[: rng.randrange(3)], 1 + len(reasons))
+    return [_Said("[{}].", case.thesis, "thesis"), *reasons, denial, *answers]
 
 
 def _mockery(case: _Case, rng: random.Random) -> list[_Said]:

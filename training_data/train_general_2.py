@@ -17,7 +17,7 @@ from training_data import train
 from training_data.conventions import flattened, with_frames, with_recap
 from training_data.documents import load, load_additions
 from training_data.encoder_files import save_changes
-from training_data.exchanges import exchanges
+from training_data.exchanges import denials, exchanges
 from training_data.framings import framings
 from training_data.layouts import in_short_paragraphs, unbroken, with_headings
 from training_data.written import WRITTEN_ADDITIONS, load_written, read_written
@@ -47,10 +47,14 @@ def gather(sources: Path, corpora: Path) -> Texts:
     made = [
         *(each for each in recaps if each.text not in texts),
         *(unbroken(each) for each in earlier + added if is_abstract_in_parts(each)),
-        *framings(train.split(load_written())[0], 600),
+        # Opinion pieces tell anecdotes, which would else make every story look like an argument.
+        *(each for each in earlier if each.attributes.get("genre") == "narrative"),
+        *framings(train.split(load_written())[0], 750),
+        *denials(corpora, 250),
         *map(with_frames, exchanges(corpora, 2000)[1100:]),
     ]
     replies = list(map(with_frames, exchanges(corpora, 1500, replies_only=True)))
+    replies += denials(corpora, 550)[250:]
     return Texts(earlier, added, made, replies, unseen + also_unseen)
 
 
