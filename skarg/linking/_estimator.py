@@ -28,6 +28,7 @@ from skarg.linking._prediction import (
     window_scores,
 )
 from skarg.linking._propagation import PROPAGATIONS
+from skarg.linking._ridge import ENOUGH_TO_CHOOSE, train_and_choose_ridge
 from skarg.linking._rules import RULES, forbidden_pairs, rules_that_hold
 from skarg.linking._targets import AttributeValue, Scheme, Target, TrainingSet
 from skarg.linking._task import Linking, pool, rare_label_weights
@@ -93,7 +94,7 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
     negative_ratio: float | None
     label_weight: float
     n_members: int
-    ridge: float
+    ridge: str | float
     node_classes_: NDArray[np.object_]
     link_classes_: NDArray[np.object_]
     attribute_classes_: dict[str, list[AttributeValue]]
@@ -180,9 +181,18 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
             member.rules |= self._own_constraints()
             member.adapt(collate(train[:: len(train) // _DOCUMENTS_FOR_STATISTICS + 1])[0])
             samples = self._epoch(Samples(train, varied), data), Samples(valid, collate)
-            trainings.append(self._train(member, task, *samples, rng, number))
+            member.ridge = self._architecture_["ridge"]
+            run = partial(self._train, member, task, *samples, rng)
+            if number == 0 and self._chooses_ridge() and len(valid) >= ENOUGH_TO_CHOOSE:
+                trainings.append(train_and_choose_ridge(member, run, self.n_members))
+                self._architecture_["ridge"] = member.ridge
+            else:
+                trainings.append(run(number))
         self._calibrate(ensemble, splits, collate)
         self._keep(ensemble, trainings[0])
+
+    def _chooses_ridge(self) -> bool:
+        return self.ridge == "auto" and self.cues and not self._continues()
 
     def _epoch(self, train: Samples, data: TrainingSet) -> Samples:
         """Let a long document count as several, since a few would make too few steps."""
@@ -269,6 +279,8 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         contexts = np.concatenate([each.node_data["context"] for each in documents])
         n_context = next((each.size for each in contexts if each is not None), 0)
         n_links, n_others = counts.sum(axis=0).tolist()
+        n_arguments = sum(len(each.labels) for each in documents)
+        ridge = 1.0 if isinstance(self.ridge, str) else self.ridge
         ratio = self.negative_ratio
         architecture = {
             "n_members": int(self.n_members),
@@ -287,8 +299,7 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
             "link_rate": n_links / (n_links + n_others),
             "negative_share": 1.0 if ratio is None else min(1.0, ratio * n_links / n_others),
             "label_weight": float(self.label_weight),
-            "ridge": self.ridge
-            * min(1.0, _FULL_RIDGE / sum(len(each.labels) for each in documents)),
+            "ridge": ridge * min(1.0, _FULL_RIDGE / n_arguments),
             "embedding_scale": 0.3,
             "token_width": 32,
             "bag_scales": list(BAG_SCALES),

@@ -92,9 +92,11 @@ class GCNLinkPredictor(LinkEstimator):
     n_members : int, default=3
         How many networks are trained and averaged. Each has its own validation set, so together
         they learn from nearly all documents. Training time grows in line with it.
-    ridge : float, default=1.0
+    ridge : float or "auto", default="auto"
         Scales the penalty on the weights that read embeddings and cues, which keeps the network
-        from memorising topics. It is used only with ``cues``.
+        from memorising topics. It is used only with ``cues``. "auto" trains the first network with
+        1 and with 0.1, and takes 0.1 if that is clearly better on the validation documents. With
+        fewer than 20 of those it takes 1.
     hidden_size : int, default=64
         The length of the vector that the network keeps for an argument.
     dropout : float, default=0.3
@@ -130,6 +132,9 @@ class GCNLinkPredictor(LinkEstimator):
     ----------
     threshold_ : float
         The probability above which a pair is a link.
+    ridge_ : float
+        The penalty that was used. It is ``ridge`` or the choice for "auto", and is scaled down in
+        proportion where there are more than 5,000 arguments.
     node_classes_ : ndarray of str
         The labels of arguments. It is empty unless ``y`` held Documents.
     link_classes_ : ndarray of str
@@ -186,7 +191,7 @@ class GCNLinkPredictor(LinkEstimator):
         "negative_ratio": [Number(0, open_low=True), None],
         "label_weight": Number(0),
         "n_members": Integer(1),
-        "ridge": Number(0),
+        "ridge": [Number(0), "auto"],
     }
 
     def __init__(
@@ -206,7 +211,7 @@ class GCNLinkPredictor(LinkEstimator):
         negative_ratio: float | None = None,
         label_weight: float = 1.5,
         n_members: int = 3,
-        ridge: float = 1.0,
+        ridge: str | float = "auto",
         hidden_size: int = 64,
         dropout: float = 0.3,
         dual_rate: float = 1.0,
@@ -309,6 +314,12 @@ class GCNLinkPredictor(LinkEstimator):
                 f"{self._threshold_score_!r}. Fit again, or pass a number."
             )
         return self._best_threshold_
+
+    @property
+    def ridge_(self) -> float:
+        """The penalty that was used."""
+        check_is_fitted(self)
+        return float(self._architecture_["ridge"])
 
     def predict_proba(self, X: Graphs, known: KnownEntries = None) -> NDArray[np.object_]:
         """Estimate how likely each link is.
