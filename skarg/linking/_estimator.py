@@ -28,7 +28,7 @@ from skarg.linking._prediction import (
     window_scores,
 )
 from skarg.linking._propagation import PROPAGATIONS
-from skarg.linking._ridge import ENOUGH_TO_CHOOSE, train_and_choose_ridge
+from skarg.linking._ridge import ENOUGH_TO_CHOOSE, cautious_factor, train_and_choose_ridge
 from skarg.linking._rules import RULES, forbidden_pairs, rules_that_hold
 from skarg.linking._targets import AttributeValue, Scheme, Target, TrainingSet
 from skarg.linking._task import Linking, pool, rare_label_weights
@@ -170,6 +170,11 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         ]
         used = np.union1d(*splits[0])
         self._shape(data, used)
+        is_free = self.ridge == "auto" and self.cues and not self._continues()
+        can_choose = len(splits[0][1]) >= ENOUGH_TO_CHOOSE
+        if is_free and not can_choose:
+            sizes = [len(data.documents[row].labels) for row in used]
+            self._architecture_["ridge"] *= cautious_factor(float(np.mean(sizes)))
         ensemble = cast(LinkEnsemble, self._build_network(rng))
         weights = data.weights / data.weights[used].mean()
         collate = self._collator(data.documents, all_pairs, data.targets, weights)
@@ -183,16 +188,13 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
             samples = self._epoch(Samples(train, varied), data), Samples(valid, collate)
             member.ridge = self._architecture_["ridge"]
             run = partial(self._train, member, task, *samples, rng)
-            if number == 0 and self._chooses_ridge() and len(valid) >= ENOUGH_TO_CHOOSE:
+            if number == 0 and is_free and can_choose:
                 trainings.append(train_and_choose_ridge(member, run, self.n_members))
                 self._architecture_["ridge"] = member.ridge
             else:
                 trainings.append(run(number))
         self._calibrate(ensemble, splits, collate)
         self._keep(ensemble, trainings[0])
-
-    def _chooses_ridge(self) -> bool:
-        return self.ridge == "auto" and self.cues and not self._continues()
 
     def _epoch(self, train: Samples, data: TrainingSet) -> Samples:
         """Let a long document count as several, since a few would make too few steps."""

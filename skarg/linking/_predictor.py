@@ -96,7 +96,7 @@ class GCNLinkPredictor(LinkEstimator):
         Scales the penalty on the weights that read embeddings and cues, which keeps the network
         from memorising topics. It is used only with ``cues``. "auto" trains the first network with
         1 and with 0.1, and takes 0.1 if that is clearly better on the validation documents. With
-        fewer than 20 of those it takes 1.
+        fewer than 20 of those it takes a tenth of the mean number of arguments, from 1 to 4.
     hidden_size : int, default=64
         The length of the vector that the network keeps for an argument.
     dropout : float, default=0.3

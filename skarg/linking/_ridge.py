@@ -11,6 +11,16 @@ ENOUGH_TO_CHOOSE = 20
 _LIGHTER = 0.1
 # A lighter penalty lets in more of the training topics, so a small gain is not worth it.
 _CLEAR_GAIN = 1.05
+_USUAL_SIZE = 10
+_HEAVIEST = 4.0
+
+
+def cautious_factor(mean_size: float) -> float:
+    """Return what the penalty is multiplied by where the documents are too few to choose it.
+
+    The arguments of one document share a topic, so a few long documents invite memorising.
+    """
+    return min(max(mean_size / _USUAL_SIZE, 1.0), _HEAVIEST)
 
 
 def train_and_choose_ridge(
