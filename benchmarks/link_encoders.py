@@ -11,7 +11,6 @@ from skarg import ArgumentGraphTransformer, GCNLinkPredictor
 ENCODERS = [
     "skarg-en-1",
     "sentence-transformers/all-MiniLM-L6-v2",
-    "sentence-transformers/all-mpnet-base-v2",
     "FacebookAI/roberta-base",
 ]
 

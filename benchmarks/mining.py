@@ -24,7 +24,7 @@ def benchmark(corpus, options):
     train, tests = splits(corpus)
     if corpus == "essays":
         tests["without breaks"] = without_breaks(tests[corpus])
-    miner = ArgumentMiner(encoder=options.encoder, fine_tune=options.fine_tune, random_state=0)
+    miner = ArgumentMiner(encoder=options.encoder, random_state=0)
     start = time.process_time()
     miner.fit(train)
     print(f"\n{corpus}: fitted in {time.process_time() - start:.0f} CPU seconds")
@@ -63,7 +63,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", nargs="*", choices=corpora, default=corpora)
     parser.add_argument("--encoder")
-    parser.add_argument("--fine-tune", type=int, default=0)
     parser.add_argument("--long", action="store_true", help="time long documents instead")
     options = parser.parse_args()
     if options.long:

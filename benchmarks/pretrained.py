@@ -16,6 +16,7 @@ from skarg.cli._models import load_model
 from skarg.datasets import load_abstrct, load_essays, load_microtexts
 from skarg.metrics import component_f1, relation_f1
 from skarg.mining import SentenceSegmenter
+from training_data.conventions import with_frames
 from training_data.train import plain_cdcp
 from training_data.written import WRITTEN_TEST, read_written
 
@@ -58,6 +59,7 @@ def travel(options):
         "Microtexts": load_microtexts().documents,
         "glaucoma": load_abstrct("glaucoma").documents,
         "model-written": read_written(WRITTEN_TEST),
+        "the same, with frames": list(map(with_frames, read_written(WRITTEN_TEST))),
     }
     table = {}
     for name in ["rule of position", *options.miners]:
@@ -116,7 +118,7 @@ def main():
     parts = {part.__name__: part for part in (travel, adapt, german)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--miners", nargs="+", default=["skarg-general-1"], help="names or files")
+    parser.add_argument("--miners", nargs="+", default=["skarg-general-2"], help="names or files")
     parser.add_argument("--plain", nargs="*", type=Path, default=[], help="texts with no argument")
     parser.add_argument("--corpora", nargs="+", default=["essays", "abstrct", "cdcp"])
     parser.add_argument("--warm", nargs="*", type=int, default=[10, 40])

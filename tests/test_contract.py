@@ -145,17 +145,13 @@ def fitted(request, toy_trees, toy_documents):
         "TreeGraphTransformer": ({}, texts, None, "transform"),
         "TreeKernelSVC": ({}, graphs, labels, "decision_function"),
         "TreeLSTMClassifier": (small, graphs, labels, "predict_proba"),
-        "TunedEncoder": ({"n_layers": 1, "max_epochs": 1, "random_state": 0}, documents, None, ""),
     }[request.param]
     model = ESTIMATORS[request.param](**settings)
 
     def use(model, rows=range(8)):
         """Return the model's output for each of these rows, as an array of numbers."""
         part = _safe_indexing(X, np.array(rows, dtype=int))
-        if method:
-            return list(map(as_numbers, getattr(model, method)(part)))
-        reader = skarg.ArgumentGraphTransformer(model, vectors="context")
-        return list(map(as_numbers, reader.transform(part)))
+        return list(map(as_numbers, getattr(model, method)(part)))
 
     unfitted, before = clone(model), state(model.get_params(), X, y)
     returned = model.fit(X, y)

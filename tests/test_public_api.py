@@ -121,7 +121,12 @@ def broken(promised, now, fixed=()):
 def breaks():
     """Yield each public name of the last release with each of its parts that no longer works."""
     now = interface()
-    for name, listed in json.loads(RELEASED.read_text("utf-8")).items():
+    released = json.loads(RELEASED.read_text("utf-8"))
+    # What is gone as a whole is reported once, and not again for each of its members.
+    members = tuple(name + joint for name in released.keys() - now.keys() for joint in ". ")
+    for name, listed in released.items():
+        if name.startswith(members):
+            continue
         if name in now:
             lost = broken(listed, now[name], FIXED_DEFAULTS.get(name, ()))
             yield from ((name, part) for part in lost)

@@ -19,12 +19,12 @@ from skarg import ArgumentMiner, Component, Document, Link
 from skarg._encoders import find_bundled
 from skarg._utils.composites import last_step
 from skarg.datasets import load_cdcp
-from skarg.mining import TunedEncoder
 from skarg.mining._parts import explainer
 from training_data.documents import load
 from training_data.encoder_files import save_encoder, save_tuned
 from training_data.exchanges import exchanges
 from training_data.layouts import in_short_paragraphs, unbroken, with_headings
+from training_data.tuning import EncoderTuner
 from training_data.written import load_written
 
 NAME = "skarg-general-1"
@@ -76,7 +76,7 @@ def tune(base: Path, documents: list[Document], path: Path) -> None:
     """Fine-tune ``base`` into ``path``. From a file, it learns on the 8-bit states it will give."""
     if not path.exists():
         varied = [d if i % 5 else in_short_paragraphs(d) for i, d in enumerate(documents)]
-        tuned = TunedEncoder(base, 4, batch_size=6, max_epochs=2, random_state=0, verbose=True)
+        tuned = EncoderTuner(base, 4, batch_size=6, max_epochs=2, random_state=0, verbose=True)
         save_tuned(find_bundled(base), tuned.fit(varied)._network_.top, path)
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import skarg
 from skarg import ArgumentMiner, Document
-from skarg.mining import TunedEncoder
 from training_data import train
 from training_data.conventions import flattened, with_frames, with_recap
 from training_data.documents import load, load_additions
@@ -20,6 +19,7 @@ from training_data.encoder_files import save_changes
 from training_data.exchanges import denials, exchanges
 from training_data.framings import framings
 from training_data.layouts import in_short_paragraphs, unbroken, with_headings
+from training_data.tuning import EncoderTuner
 from training_data.written import WRITTEN_ADDITIONS, load_written, read_written
 
 NAME = "skarg-general-2"
@@ -74,7 +74,7 @@ def tune(texts: Texts, path: Path) -> None:
     documents = texts.earlier + 2 * texts.added + texts.made
     documents = [each if i % 6 else with_headings(each) for i, each in enumerate(documents)]
     documents = [each if i % 5 else in_short_paragraphs(each) for i, each in enumerate(documents)]
-    tuned = TunedEncoder(train.NAME, 4, batch_size=6, max_epochs=1, random_state=0, verbose=True)
+    tuned = EncoderTuner(train.NAME, 4, batch_size=6, max_epochs=1, random_state=0, verbose=True)
     tuned.set_params(learning_rate=0.00015)
     save_changes(train.NAME, tuned.fit(documents)._network_.top, path)
 

@@ -40,7 +40,6 @@ from ._int8 import (
 from ._layered import (
     LayeredEncoder as LayeredEncoder,
     LowerStates as LowerStates,
-    RetunedEncoder as RetunedEncoder,
     TopLayers as TopLayers,
     tunable as tunable,
 )

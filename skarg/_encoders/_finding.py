@@ -67,7 +67,7 @@ def find_encoder(
     """
     if isinstance(given, Encoder):
         return given
-    if hasattr(given, "_as_encoder"):  # A fitted skarg.mining.TunedEncoder.
+    if hasattr(given, "_as_encoder"):  # The fine-tuned encoder of an old file.
         return given._as_encoder()
     if not isinstance(given, str | os.PathLike):
         return _own_encoder(given, revision)

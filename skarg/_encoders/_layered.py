@@ -1,6 +1,5 @@
 """Encoders that pass windows of subwords through layers, of which the top ones can learn."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,8 +13,6 @@ from skarg._encoders._passage import Passage, Unit
 from skarg._utils.cache import CacheUse
 from skarg._utils.parameters import Integer, check
 from skarg._utils.ragged import Split, mean_of_runs, offsets_of
-from skarg.structures import identity
-from skarg.training import map_on_cores
 
 
 class LowerStates(NamedTuple):
@@ -148,45 +145,6 @@ class LayeredEncoder(Encoder):
     def _copy_layers(self, depth: int) -> nn.Module:
         """Copy the layers above ``depth`` into a module from states and padding to states."""
         raise NotImplementedError
-
-
-class RetunedEncoder(LayeredEncoder):
-    """The lower layers of ``base``, and ``top`` in place of the other ``n_top``."""
-
-    n_layers = 0  # No layer is fine-tuned twice.
-
-    def __init__(self, base: LayeredEncoder, top: TopLayers, n_top: int) -> None:
-        self._base = base
-        self._top = top
-        self._depth = base.n_layers - n_top
-        digest = hashlib.sha256(identity(base.fingerprint).encode())
-        for weight in top.parameters():
-            digest.update(weight.detach().cpu().contiguous().numpy().data)
-        name = base.fingerprint.partition(" ")[2]
-        self.fingerprint = f"{digest.hexdigest()[:16]} fine-tuned {name}"
-        self.tokenizer_fingerprint = base.tokenizer_fingerprint
-        self.cache_name = f"{identity(self.fingerprint)} on {base.cache_name}"
-        self.width = base.width
-        self._n_opening = base._n_opening
-        self._reads_spaces = base._reads_spaces
-
-    @property
-    def unit(self) -> Unit:
-        """What it was fine-tuned to read at once."""
-        return self._base.unit
-
-    def _split(self, passages: Sequence[Passage], unit: Unit) -> list[Split]:
-        return self._base._split(passages, unit)
-
-    def _states(self, windows: list[list[int]], depth: int | None) -> list[Floats]:
-        weight = next(self._top.parameters())
-
-        def finish(lower: Floats) -> Floats:
-            states = torch.from_numpy(lower).to(weight)[None]
-            padding = states.new_zeros(states.shape[:2], dtype=torch.bool)
-            return self._top.stack(states, padding)[0].float().cpu().numpy()
-
-        return map_on_cores(finish, self._base._states(windows, self._depth))
 
 
 def tunable(encoder: Encoder) -> LayeredEncoder:

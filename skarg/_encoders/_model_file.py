@@ -25,6 +25,7 @@ _PACKAGE = Path(__file__).parent.parent
 BUNDLED_MODELS = {
     DEFAULT_MODEL: _PACKAGE / "parsing" / "models" / f"{DEFAULT_MODEL}.npz",
     "skarg-general-1": _PACKAGE / "mining" / "models" / "skarg-general-1.npz",
+    "skarg-general-2": _PACKAGE / "mining" / "models" / "skarg-general-2.npz",
 }
 # The name of the array that holds the settings tells whether the file has a parser's head.
 PARSER_FORMAT, ENCODER_FORMAT = "skarg-parser-1", "skarg-encoder-1"

@@ -100,7 +100,7 @@ def mine(
             "-m",
             metavar="FILE",
             callback=model_file,
-            help=f"The miner to use: {MINERS}. The default is skarg-general-1.",
+            help=f"The miner to use: {MINERS}. The default is skarg-general-2.",
         ),
     ] = None,
     link_threshold: Annotated[

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 CORPORA = ("sample", "abstrct", "cdcp", "essays", "ibm2015", "microtexts", "ukp")
 CLASSIFIERS = "tcgnn, svm, bilstm, treelstm, tfidf or majority"
-MINERS = "a file from `skarg train`, or the bundled skarg-general-1"
+MINERS = "a file from `skarg train`, or the bundled skarg-general-2"
 TEXTS = (
     "A table with one text in each row (.xlsx, .csv, .tsv, .json or .jsonl), a text file, a folder "
     "of text files, annotated documents, the name of a corpus, or - for standard input."

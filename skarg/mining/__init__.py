@@ -3,6 +3,5 @@
 from skarg.mining._miner import ArgumentMiner
 from skarg.mining._sentence_segmenter import SentenceSegmenter
 from skarg.mining._token_segmenter import TokenSegmenter
-from skarg.mining._tuned_encoder import TunedEncoder
 
-__all__ = ["ArgumentMiner", "SentenceSegmenter", "TokenSegmenter", "TunedEncoder"]
+__all__ = ["ArgumentMiner", "SentenceSegmenter", "TokenSegmenter"]

@@ -19,9 +19,9 @@ def load_bundled(name: str) -> "ArgumentMiner":
             "skarg-cdcp-1 came with skarg 0.1 and 0.2. To keep using it, install skarg 0.2.0 and "
             "save a copy: skarg.save(skarg.ArgumentMiner.pretrained('skarg-cdcp-1'), "
             "'cdcp.skarg'). That file opens here, with skarg.load or --model cdcp.skarg. "
-            "The bundled miner is skarg-general-1."
+            "The bundled miner is skarg-general-2."
         )
-    check("name", name, ["skarg-general-1"])
+    check("name", name, ["skarg-general-2", "skarg-general-1"])
     with as_file(files("skarg.mining") / "models" / f"{name}.skarg") as path:
         return load(path)
 

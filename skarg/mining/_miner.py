@@ -39,7 +39,6 @@ from skarg.mining._parts import (
     is_default,
     leaves_labels_to_linker,
     set_up_parts,
-    tune_encoder,
 )
 from skarg.mining._scope import KeepScope
 from skarg.mining._segmenting import Segment
@@ -95,12 +94,9 @@ class ArgumentMiner(Saved):
         only components are found.
     encoder : str, path-like or WordEncoder, optional
         The encoder of the segmenter and the linker. It is a bundled one, "skarg-en-1" or
-        "skarg-general-1", a Hugging Face name or folder, or a :class:`~skarg.models.WordEncoder` of
+        "skarg-general-2", a Hugging Face name or folder, or a :class:`~skarg.models.WordEncoder` of
         your own. By default each part keeps its own.
         For another language, name a multilingual encoder and pass ``classifier="drop"``.
-    fine_tune : int, default=0
-        How many of the encoder's top layers learn from the documents too, which makes training
-        several times slower. See :class:`~skarg.mining.TunedEncoder`.
     link_threshold : float, optional
         The probability that a link needs. Raise it for fewer and surer links; that works after
         ``fit`` too. By default it is the linker's own, which gave the best F1 on the validation
@@ -114,8 +110,8 @@ class ArgumentMiner(Saved):
     warm_start : bool, default=False
         Whether ``fit`` goes on from what the segmenter and the linker have learned. If the new
         documents use only the miner's labels, it keeps all of those, and otherwise it takes the
-        new labels in their place. The encoder stays as it is, whatever ``encoder`` and
-        ``fine_tune`` say. The classifier of three stages starts afresh.
+        new labels in their place. The encoder stays as it is, whatever ``encoder`` says. The
+        classifier of three stages starts afresh.
     random_state : int or RandomState, optional
         Seeds every part whose own ``random_state`` is None. Pass a number to repeat a fit.
     n_jobs : int, optional
@@ -169,7 +165,6 @@ class ArgumentMiner(Saved):
         "learned": "_learned_",  # What each step's fit returned, by its name.
     }
     _rules: ClassVar = {
-        "fine_tune": Integer(0),
         "link_threshold": [Number(0, 1), None],
         "link_window": [Integer(2), None],
         "faithful": BOOLEAN,
@@ -193,7 +188,6 @@ class ArgumentMiner(Saved):
         linker: BaseEstimator | Literal["drop"] | None = None,
         *,
         encoder: EncoderLike | None = None,
-        fine_tune: int = 0,
         link_threshold: float | None = None,
         link_window: int | None = None,
         faithful: bool = False,
@@ -206,7 +200,6 @@ class ArgumentMiner(Saved):
         self.classifier = classifier
         self.linker = linker
         self.encoder = encoder
-        self.fine_tune = fine_tune
         self.link_threshold = link_threshold
         self.link_window = link_window
         self.faithful = faithful
@@ -216,7 +209,7 @@ class ArgumentMiner(Saved):
         self.verbose = verbose
 
     @classmethod
-    def pretrained(cls, name: str = "skarg-general-1") -> "ArgumentMiner":
+    def pretrained(cls, name: str = "skarg-general-2") -> "ArgumentMiner":
         """Return a fitted miner for English that comes with skarg and needs no download.
 
         Its labels are "proposal", "opinion", "fact" and "experience". A component's
@@ -225,8 +218,9 @@ class ArgumentMiner(Saved):
 
         Parameters
         ----------
-        name : {"skarg-general-1"}, default="skarg-general-1"
-            Which miner to load. The weights under a name never change.
+        name : {"skarg-general-2", "skarg-general-1"}, default="skarg-general-2"
+            Which miner to load. The weights under a name never change. The older one may cut a
+            denial such as "I do not believe that" off a component.
 
         Returns
         -------
@@ -461,8 +455,6 @@ class ArgumentMiner(Saved):
         if self.verbose:
             print("The miner's steps:", ", ".join(step.name for step in steps), file=sys.stderr)
         training = Training(documents, codes.tolist(), seed, self.verbose, earlier.get("linker_"))
-        if self.fine_tune and "classes_" not in earlier:
-            tune_encoder(self, training)
         training.documents = _keeping_vectors(documents)
         for step in steps:
             self._learned_[step.name] = step.fit(training)

@@ -4,7 +4,6 @@ from copy import deepcopy
 from typing import TYPE_CHECKING, TypeVar
 
 import joblib
-import numpy as np
 from sklearn import clone
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
@@ -18,9 +17,7 @@ from skarg._utils.warning import warn
 from skarg.classification import TCGNNClassifier, TreeClassifier, TreeKernelSVC
 from skarg.features import ArgumentGraphTransformer, TreeGraphTransformer
 from skarg.linking import GCNLinkPredictor
-from skarg.mining._steps import Training
 from skarg.mining._token_segmenter import TokenSegmenter
-from skarg.mining._tuned_encoder import TunedEncoder
 from skarg.parsing import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -40,8 +37,6 @@ _SHAPING = (
     "edges",
     "cues",
 )
-# One group in this many is kept from a fine-tuned encoder.
-_UNSEEN = 8
 _Kind = TypeVar("_Kind")
 
 
@@ -88,25 +83,6 @@ def leaves_labels_to_linker(miner: "ArgumentMiner", has_links: bool) -> bool:
             "links, a GCNLinkPredictor and a segmenter that learns. Pass a classifier."
         )
     return is_able and miner.classifier in (None, "drop")
-
-
-def tune_encoder(miner: "ArgumentMiner", training: Training) -> None:
-    """Fine-tune the parts' encoder on most groups, and leave the rest for them to validate on."""
-    readers = _readers(miner.segmenter_, miner.linker_)
-    if not readers:
-        raise ValueError(
-            "fine_tune needs a TokenSegmenter or an ArgumentGraphTransformer to read with."
-        )
-    codes = np.array(training.groups)
-    ranks = np.random.default_rng(training.seed).permutation(codes.max() + 1)[codes]
-    seen = ranks % _UNSEEN != _UNSEEN - 1
-    # As one group they are more than half of the data, which is never held out.
-    training.groups = np.where(seen, -1, codes).tolist()
-    how = {name: getattr(readers[0], name) for name in ("encoder", "revision", "device", "cache")}
-    encoder = TunedEncoder(n_layers=miner.fine_tune, random_state=training.seed, **how)
-    encoder.verbose = miner.verbose
-    encoder.fit([training.documents[row] for row in np.flatnonzero(seen)])
-    _use_encoder(encoder, miner.segmenter_, miner.linker_)
 
 
 def _fresh_part(name: str, given: object, seed: int | None) -> BaseEstimator | None:
@@ -156,10 +132,8 @@ def _continued_part(
 
 
 def _use_encoder(encoder: EncoderLike, segmenter: BaseEstimator, linker: BaseEstimator) -> None:
-    for reader in _readers(segmenter, linker):
+    for reader in [*_within(segmenter, TokenSegmenter), *_within(linker, ArgumentGraphTransformer)]:
         reader.encoder = encoder
-        if isinstance(reader, ArgumentGraphTransformer) and isinstance(encoder, TunedEncoder):
-            reader.vectors = "context"
 
 
 def _use_window(size: int, linker: BaseEstimator) -> None:
@@ -171,10 +145,6 @@ def _use_window(size: int, linker: BaseEstimator) -> None:
         )
     for predictor in predictors:
         predictor.window = max(size, 4)  # It learns from no smaller one.
-
-
-def _readers(segmenter: BaseEstimator, linker: BaseEstimator | None) -> list[BaseEstimator]:
-    return [*_within(segmenter, TokenSegmenter), *_within(linker, ArgumentGraphTransformer)]
 
 
 def _within(part: BaseEstimator | None, kind: type[_Kind]) -> list[_Kind]:

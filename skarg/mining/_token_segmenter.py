@@ -48,8 +48,7 @@ class TokenSegmenter(GraphEstimator, ReadsWords):
     ----------
     encoder : str, path-like or WordEncoder, default="skarg-en-1"
         The source of the words' vectors. It is a bundled encoder, a Hugging Face encoder's name or
-        folder, a text file in GloVe's format, a fitted :class:`TunedEncoder`, or a
-        :class:`~skarg.models.WordEncoder` of your own.
+        folder, a text file in GloVe's format, or a :class:`~skarg.models.WordEncoder` of your own.
     revision : str, optional
         The commit, tag or branch of an encoder on the Hugging Face hub. By default it is the main
         branch as it was in ``fit``, and a saved model goes on loading that commit.

@@ -23,6 +23,7 @@ MOVED = {
     "skarg.io._table": "skarg.io",
     "skarg.io._table_writer": "skarg.io",
     "skarg.io._trees": "skarg.io",
+    "skarg.mining._tuned_encoder": "skarg.persistence._frozen._tuned_encoder",
     "skarg.structures._document_parts": "skarg.structures",
 }
 

@@ -461,7 +461,7 @@ def test_a_miner_is_adapted_and_tells_its_threshold_and_roles(run):
         part.attributes["role"] = "reason" if part.label == "premise" else "point"
     write_jsonl(documents, "roles.jsonl")
     quick = "miner:classifier=drop,segmenter__max_epochs=1,linker__links__max_epochs=1"
-    assert run(f"train roles.jsonl --from skarg-general-1 -m {quick} -o new.skarg").status == 0
+    assert run(f"train roles.jsonl --from skarg-general-2 -m {quick} -o new.skarg").status == 0
     miner = skarg.load("new.skarg")
     usual, strict = (
         run(f"mine essay.txt -m new.skarg --format csv {flag}")

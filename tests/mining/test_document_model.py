@@ -1,17 +1,13 @@
-"""The default miner, whose linker labels too, and its fine-tuning and warm start."""
+"""The default miner, whose linker labels too, and its warm start."""
 
 from copy import deepcopy
 from dataclasses import replace
 
-import numpy as np
 import pytest
-import torch
-from sklearn import clone
 
-import skarg
 from skarg import ArgumentMiner, GCNLinkPredictor
-from skarg._encoders import BundledEncoder, Passage, find_encoder
-from skarg.mining import TokenSegmenter, TunedEncoder
+from skarg._encoders import BundledEncoder
+from skarg.mining import TokenSegmenter
 
 QUICK = {"hidden_size": 16, "learning_rate": 0.02, "dropout": 0.1}
 
@@ -99,29 +95,3 @@ def test_a_warm_start_adapts_to_other_labels(joint, documents):
 def test_dropping_the_classifier_needs_a_linker_that_labels(documents):
     with pytest.raises(ValueError, match="classifier='drop' leaves the labels to the linker"):
         ArgumentMiner(classifier="drop", linker="drop").fit(documents)
-
-
-@pytest.mark.parametrize("name", ["skarg-en-1", "tiny_bert"])
-def test_a_tuned_encoder_gives_the_states_that_it_was_trained_to(name, documents, request):
-    name = name if name.startswith("skarg") else request.getfixturevalue(name)
-    tuned = TunedEncoder(name, 1, max_epochs=2, random_state=0).fit(documents[:8])
-    assert tuned.history_[-1, "train_loss"] < tuned.history_[0, "train_loss"]
-    assert clone(tuned) is tuned
-    base, words = find_encoder(name), [Passage.of("We should act now.")]
-    lower = base.lower_states(words, 1, unit=base.unit)
-    with torch.no_grad():
-        trained, untrained = tuned._network_.top.eval()(lower), base.top(1)(lower)
-    found = find_encoder(tuned).word_vectors(words, unit=base.unit)
-    np.testing.assert_allclose(found, trained, atol=0.02)
-    assert not torch.allclose(trained, untrained, atol=1e-4)
-
-
-def test_a_fine_tuned_miner_saves_its_encoder_once(documents, tiny_bert, tmp_path):
-    miner = build(0.5, encoder=tiny_bert, fine_tune=1, classifier="drop").fit(documents)
-    skarg.save(miner, tmp_path / "miner.skarg")
-    opened = skarg.load(tmp_path / "miner.skarg")
-    assert opened.segmenter_.encoder is opened.linker_[0].encoder
-    assert opened.predict(documents[:4]) == miner.predict(documents[:4])
-    assert miner.segmenter.encoder == "skarg-en-1"
-    with pytest.raises(ValueError, match="has 1 layers that can be fine-tuned; got 2"):
-        miner.set_params(fine_tune=2).fit(documents)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from skarg import ArgumentMiner, Component, Document, GCNLinkPredictor, Link
-from skarg.mining import TokenSegmenter, _tuned_encoder
+from skarg.mining import TokenSegmenter
+from training_data import tuning
 
 QUICK = {"hidden_size": 16, "learning_rate": 0.02, "dropout": 0.1}
 
@@ -74,7 +75,7 @@ def test_a_link_across_the_middle_of_200_components_is_learned():
 
 def test_fine_tuning_sees_every_near_link_and_whole_components():
     document = chain(130)
-    windows = list(_tuned_encoder._in_windows(document))
+    windows = list(tuning._in_windows(document))
     assert max(len(window.components) for window in windows) <= 100
     seen = set()
     for window in windows:

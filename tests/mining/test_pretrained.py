@@ -46,11 +46,12 @@ def test_one_sentence_can_hold_a_claim_and_its_reason(form, link):
     ]
 
 
-@pytest.mark.parametrize("title", ["", "Shopping\n\n"])
+@pytest.mark.parametrize("stance", ["I oppose the new supermarket", "I oppose the plan"])
+@pytest.mark.parametrize("title", ["", "Shopping\n\n", "Planning application 24/0113\n\n"])
 @pytest.mark.parametrize("between", [" ", "\n\n", "\n- "])
-def test_plain_facts_are_reasons_however_they_are_laid_out(title, between):
+def test_plain_facts_are_reasons_however_they_are_laid_out(stance, title, between):
     said = [
-        "I oppose the new supermarket",
+        stance,
         "The road is narrow and there is a school on the corner",
         "The field floods every winter",
     ]
@@ -60,6 +61,37 @@ def test_plain_facts_are_reasons_however_they_are_laid_out(title, between):
         (1, "supports", 0),
         (2, "supports", 0),
     ]
+
+
+@pytest.mark.parametrize(
+    "denial",
+    [
+        "I do not believe that {}",
+        "It is not clear that {}",
+        "It is hard to argue that {}",
+        "Nobody has shown that {}",
+        "The claim that {} is false",
+    ],
+)
+def test_a_denied_objection_keeps_its_denial_and_supports_the_thesis(denial):
+    said = ["The town should keep the old market", denial.format("a mall would bring more jobs")]
+    [found] = ArgumentMiner.pretrained().predict([". ".join(said) + "."])
+    assert [part.text for part in found.components] == said
+    assert [(k.source, k.label, k.target) for k in found.links] == [(1, "supports", 0)]
+
+
+@pytest.mark.parametrize(
+    "borrowed",
+    [
+        "We are told that the bypass will end all our jams. What a comfort.",
+        "Admittedly, the bypass would shorten some journeys.",
+    ],
+)
+def test_a_view_that_is_only_reported_or_conceded_is_not_the_thesis(borrowed):
+    text = f"{borrowed} But new roads fill up within years. We should spend the money on buses."
+    [found] = ArgumentMiner.pretrained().predict([text])
+    theses = [part.text for part in found.components if part.attributes["role"] == "thesis"]
+    assert theses == ["We should spend the money on buses"]
 
 
 def test_what_does_not_argue_is_left_unmarked():
@@ -104,7 +136,9 @@ def test_a_line_without_a_stop_is_no_heading_by_itself():
 def test_other_names_are_refused_and_the_first_miners_says_how_to_keep_it():
     with pytest.raises(ValueError, match=r"install skarg 0\.2\.0 and save a copy"):
         ArgumentMiner.pretrained("skarg-cdcp-1")
-    with pytest.raises(ValueError, match="name must be one of 'skarg-general-1'; got"):
+    with pytest.raises(
+        ValueError, match="name must be one of 'skarg-general-2', 'skarg-general-1'; got"
+    ):
         ArgumentMiner.pretrained("essays")
 
 

@@ -21,7 +21,7 @@ from skarg import (
     TreeKernelSVC,
 )
 from skarg._encoders import BundledEncoder
-from skarg.mining import SentenceSegmenter, TokenSegmenter, TunedEncoder, _miner
+from skarg.mining import SentenceSegmenter, TokenSegmenter, _miner
 from skarg.mining._linking import LabelAndLink
 from skarg.mining._steps import Step
 
@@ -73,7 +73,12 @@ def encoded(monkeypatch, tmp_path):
 
 
 def test_the_steps_are_open_to_see(miner, annotated, capsys):
-    assert ArgumentMiner.pretrained().steps_ == ["segment", "label_and_link"]
+    assert ArgumentMiner.pretrained().steps_ == [
+        "segment",
+        "keep_scope",
+        "label_and_link",
+        "own_thesis",
+    ]
     assert miner.steps_ == ["segment", "label", "link"]
     unlinked = ArgumentMiner(SentenceSegmenter(), TreeKernelSVC(), "drop", verbose=True)
     assert unlinked.fit(annotated[:8]).steps_ == ["segment", "label"]
@@ -117,7 +122,7 @@ def cutting(monkeypatch):
 
 
 def test_a_new_step_runs_in_a_miner_that_was_fitted_without_it(cutting):
-    miner = ArgumentMiner.pretrained()
+    miner = ArgumentMiner.pretrained("skarg-general-1")
     assert miner.steps_ == ["segment", "cut", "label_and_link"]
     [found] = miner.predict(["We should ban cars."])
     assert [part.text for part in found.components] == ["should ban cars"]
@@ -175,9 +180,7 @@ def test_a_fit_without_a_cache_reads_each_text_once(annotated, encoded):
     assert len(encoded) == len(set(encoded)) > 0
 
 
-@pytest.mark.parametrize(
-    "model", [TokenSegmenter(**TINY), TunedEncoder(n_layers=1, max_epochs=1), tiny_miner()]
-)
+@pytest.mark.parametrize("model", [TokenSegmenter(**TINY), tiny_miner()])
 def test_a_second_fit_encodes_nothing(model, annotated, encoded):
     model = deepcopy(model).fit(annotated[:12])
     assert encoded

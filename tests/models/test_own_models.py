@@ -151,8 +151,6 @@ def test_a_miner_reads_with_an_object(toy_documents, tmp_path):
     assert pickle.loads(pickle.dumps(miner)).predict(toy_documents) == miner.predict(toy_documents)
     with pytest.raises(TypeError, match=r"(?s)class .*Hashed.*Use pickle"):
         skarg.save(miner, tmp_path / "miner.skarg")
-    with pytest.raises(ValueError, match="has 0 layers that can be fine-tuned"):
-        miner.set_params(fine_tune=1).fit(toy_documents)
 
 
 @pytest.mark.usefixtures("in_workers")

@@ -13,6 +13,7 @@ from torch import nn
 
 import skarg
 from skarg.persistence import Saved, _past
+from skarg.persistence._frozen._tuned_encoder import TunedEncoder
 from skarg.persistence._state import saved_attributes
 from skarg.training._weights import export_weights, import_weights
 
@@ -23,7 +24,7 @@ MODULES = [skarg, *(getattr(skarg, name) for name in dir(skarg) if name not in s
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 ESTIMATORS = {
     n: e for n, e in PUBLIC.items() if inspect.isclass(e) and issubclass(e, BaseEstimator)
-}
+} | {"TunedEncoder": TunedEncoder}
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 

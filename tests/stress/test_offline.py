@@ -13,6 +13,8 @@ from sklearn.pipeline import make_pipeline
 import skarg
 from skarg._encoders import DEFAULT_ENCODER, _finding, _hub
 from skarg.datasets._catalog import CORPORA
+from skarg.persistence._frozen._tuned_encoder import TunedEncoder
+from training_data.tuning import EncoderTuner
 
 
 @pytest.fixture(autouse=True)
@@ -159,7 +161,8 @@ def test_a_saved_model_loads_the_commit_that_it_used(kind, old_and_new, toy_docu
         model = skarg.mining.TokenSegmenter(name, **quick)
     first = downloaded(old_and_new[0], tmp_path)
     if kind == "tuned":
-        model.encoder = skarg.mining.TunedEncoder(name, 1, **quick).fit(X)
+        model.encoder = EncoderTuner(name, 1, **quick).fit(X)
+        model.encoder.__class__ = TunedEncoder
     skarg.save(model.fit(X, y), tmp_path / "model.skarg")
     expected = list(model.predict(X))
     downloaded(old_and_new[1], tmp_path, commit="1" * 40)

@@ -12,6 +12,7 @@ def to_format_3(estimator: str, parameters: State, fitted: State) -> None:
     if estimator != "ArgumentMiner":
         return
     hand_on_edges(parameters["linker"])  # In a pickle, nothing else sees the whole pipeline.
+    parameters.pop("fine_tune")  # The fitted parts hold the encoder that it made.
     parameters["n_jobs"] = None
     parameters["faithful"] = False
     if "usual_link" in fitted:

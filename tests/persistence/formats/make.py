@@ -21,7 +21,7 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, Stratified
 from sklearn.pipeline import Pipeline, make_pipeline
 
 import skarg
-from skarg.mining import SentenceSegmenter, TokenSegmenter, TunedEncoder
+from skarg.mining import SentenceSegmenter, TokenSegmenter
 from skarg.model_selection import search_space
 
 TEXTS = ["The town should open the pool.", "Visits rose last year.", "It costs too much."]
@@ -81,10 +81,7 @@ def fitted_models():
     miner = skarg.ArgumentMiner(segmenter, make_pipeline(bare, svm), linker).fit(documents)
     yield "segmenter tokens", miner.segmenter_
     yield "miner", miner
-    tuned = TunedEncoder(n_layers=1, max_epochs=1, random_state=0).fit(documents)
-    for weight in tuned.net_.module_.parameters():
-        weight.data[4 if weight.ndim == 2 else len(weight) :] = 0  # Zeros keep the file small.
-    joint = skarg.ArgumentMiner(segmenter, "drop", linker, encoder=tuned)
+    joint = skarg.ArgumentMiner(segmenter, "drop", linker)
     yield "miner joint", joint.fit(documents)
     on_topic = frame.assign(topic="We should change it")
     yield "stance", skarg.StanceClassifier().fit(on_topic, labels)

@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from skarg._encoders import LowerStates, find_encoder, tunable, word_ranges
+from skarg._encoders import LowerStates, word_ranges
 from skarg._utils.ragged import length_batches
 from skarg.linking import node_losses
 from skarg.mining._annotations import spans_of
-from skarg.mining._crf import BEGIN, INSIDE, N_TAGS, OUTSIDE
-from skarg.nn import Dropout, range_means
+from skarg.mining._crf import BEGIN, INSIDE, OUTSIDE
+from skarg.nn import range_means
+from skarg.persistence._frozen._tuned_encoder import HEAD_WIDTH, REACH, TunedLayers
 from skarg.structures import Document
-from skarg.training import Batch, Network, Output, Step, Task
+from skarg.training import Batch, Output, Step, Task
 
-_WIDTH, _REACH = 128, 6
 _PADDED_SUBWORDS = 512
 
 
@@ -68,26 +68,10 @@ def collate(examples: Sequence[Example], rows: NDArray[np.intp]) -> tuple[Exampl
     return ExampleBatch(len(rows), chosen), torch.from_numpy(np.hstack([e.tags for e in chosen]))
 
 
-class TuningNetwork(Network):
+class TuningNetwork(TunedLayers):
     """An encoder's top layers under heads that are too small to do the work in their place."""
 
     HEADS = ("tags", "nodes", "ends", "edges", "places", "links")
-
-    def __init__(
-        self, *, encoder: str, revision: str | None, n_top: int, node_sizes: list[int], n_types: int
-    ) -> None:
-        super().__init__()
-        base = tunable(find_encoder(encoder, "cpu", revision))
-        self.top, self.node_sizes, self.dropout = base.top(n_top), node_sizes, Dropout(0.1)
-        self.tags = nn.Linear(base.width, N_TAGS)
-        self.nodes = nn.Linear(3 * base.width, sum(node_sizes))
-        self.ends = nn.Linear(3 * base.width, 4 * _WIDTH)
-        self.edges = nn.Linear(4, sum(node_sizes) + 4 * _WIDTH, bias=False)
-        self.places = nn.Embedding(2 * (2 * _REACH + 1), _WIDTH)
-        self.links = nn.Linear(_WIDTH, 1 + n_types)
-        # Heads that start at random would pull the encoder about before they have learned.
-        for head in (self.tags, self.nodes, self.links):
-            nn.init.zeros_(head.weight)
 
     def forward(self, batch: ExampleBatch) -> Output:
         """Return the words' tag logits, with each document's summed losses as extras."""
@@ -115,10 +99,10 @@ class TuningNetwork(Network):
         from_edges = self.edges(torch.stack(edges, dim=1).to(x))
         scores = torch.cat([self.nodes(x), self.ends(x)], dim=1) + from_edges
         nodes, source, source_factor, target, target_factor = scores.split(
-            [sum(self.node_sizes), *[_WIDTH] * 4], dim=1
+            [sum(self.node_sizes), *[HEAD_WIDTH] * 4], dim=1
         )
         place = torch.arange(len(x), device=x.device)
-        apart = (place - place[:, None]).clamp(-_REACH, _REACH) + _REACH
+        apart = (place - place[:, None]).clamp(-REACH, REACH) + REACH
         hidden = source[:, None] + target + source_factor[:, None] * target_factor
         pairs, linked = self.links((hidden + self.places(2 * apart + same)).relu()), links > 0
         # An argument chooses among its possible parents; choosing itself means none.
@@ -139,4 +123,5 @@ class Tuning(Task):
         return 3 * cross_entropy(output.logits, targets) + components
 
     def score(self, steps: list[Step]) -> float:
+        """Return minus the mean loss."""
         return -float(np.mean([self.loss(None, *step).item() for step in steps]))
