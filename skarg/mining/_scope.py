@@ -16,6 +16,7 @@ _QUOTATION = re.compile(r"“[^“”]*”|(?<!\w)\"[^\"]*\"")
 _CONJUNCTION = r"(?:and|but|yet|so|because|since|although|though|while|whereas|however)\b"
 # Where a quote may start, if all before it is plain.
 _OPENING = re.compile(rf"^\W*?(?=[\w\"“(])|[,;:.)—–-]\s+|\b{_CONJUNCTION},?\s+", re.IGNORECASE)
+_JOINT = re.compile(rf"(?:{_CONJUNCTION}|as(?! if| long))\s(?=\w)", re.IGNORECASE)
 _BREAK = re.compile(rf";|{_frames.PAUSE}")
 _NEW_CLAUSE = re.compile(rf";|{_frames.PAUSE}\s*{_CONJUNCTION}", re.IGNORECASE)
 # No denial or attribution reaches beyond this.
@@ -52,7 +53,7 @@ def with_scope(analysis: Analysis, spans: Sequence[Span]) -> list[Span]:
     text = _with_line_ends(analysis, spans, plain)
     quotations = [*_quotations(analysis), *_introduced(analysis)]
     units = joined_spans([*analysis.plain_sentences, *quotations, *plain])
-    by_unit = _by_unit(plain, units)
+    by_unit = _by_unit(_without_joints(text, plain), units)
     quoted = _by_unit(quotations, units)
     widened: list[Span] = []
     for row, (unit, own) in enumerate(zip(units, by_unit, strict=True)):
@@ -62,6 +63,7 @@ def with_scope(analysis: Analysis, spans: Sequence[Span]) -> list[Span]:
             widened[-1] = (widened[-1][0], last_words)
         elif own:
             widened += _in_sentence(text, unit, own, quoted[row])
+    widened = joined_spans([*widened, *plain])
     # A span that stays as it is keeps the marks at its edges.
     given = dict(zip(plain, spans, strict=True))
     moved = analysis.to_original(widened).tolist()
@@ -78,6 +80,18 @@ def _with_line_ends(analysis: Analysis, spans: Sequence[Span], plain: list[Span]
         if letters[end:start] == [" "] and "\n" in typed:
             letters[end] = "\n"
     return "".join(letters)
+
+
+def _without_joints(text: str, spans: list[Span]) -> list[Span]:
+    """Take the commas and conjunctions out of spans that touch, as those of some corpora do."""
+    starts = [start for start, _ in spans]
+    ends = [end for _, end in spans]
+    for row, (first, second) in enumerate(pairwise(spans)):
+        if text[first[1] : second[0]] == " ":
+            ends[row] = max(first[0] + len(text[slice(*first)].rstrip(",;.")), starts[row] + 1)
+            joint = _JOINT.match(text, *second)
+            starts[row + 1] = joint.end() if joint else second[0]
+    return list(zip(starts, ends, strict=True))
 
 
 def _quotations(analysis: Analysis) -> Iterator[Span]:

@@ -144,6 +144,10 @@ def test_what_the_writer_asserts_stays_as_it_was_found(marked):
         ),
         ("Even if [it is safe], [it is ugly].", ["Even if it is safe", "it is ugly"]),
         ("[the hall is cold]\n[the roof leaks]", ["the hall is cold", "the roof leaks"]),
+        ("[It is cheap,] [but it is slow.]", ["It is cheap,", "but it is slow."]),
+        ("[We should act] [because rents rose.]", ["We should act", "because rents rose."]),
+        ("[I doubt that it fell,] [and that it rose]", ["I doubt that it fell, and that it rose"]),
+        ("[It will shut] [unless we pay.]", ["It will shut unless we pay."]),
         ("[I do not think]\n[the roof leaks]", ["I do not think\nthe roof leaks"]),
     ],
 )
