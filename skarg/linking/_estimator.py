@@ -169,12 +169,9 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
             self._split(data.counts, data.groups, rng, labelled) for _ in range(self.n_members)
         ]
         used = np.union1d(*splits[0])
-        self._shape(data, used)
-        is_free = self.ridge == "auto" and self.cues and not self._continues()
         can_choose = len(splits[0][1]) >= ENOUGH_TO_CHOOSE
-        if is_free and not can_choose:
-            sizes = [len(data.documents[row].labels) for row in used]
-            self._architecture_["ridge"] *= cautious_factor(float(np.mean(sizes)))
+        chooses_ridge = self.ridge == "auto" and self.cues and can_choose and not self._continues()
+        self._shape(data, used, can_choose)
         ensemble = cast(LinkEnsemble, self._build_network(rng))
         weights = data.weights / data.weights[used].mean()
         collate = self._collator(data.documents, all_pairs, data.targets, weights)
@@ -188,7 +185,7 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
             samples = self._epoch(Samples(train, varied), data), Samples(valid, collate)
             member.ridge = self._architecture_["ridge"]
             run = partial(self._train, member, task, *samples, rng)
-            if number == 0 and is_free and can_choose:
+            if number == 0 and chooses_ridge:
                 trainings.append(train_and_choose_ridge(member, run, self.n_members))
                 self._architecture_["ridge"] = member.ridge
             else:
@@ -216,7 +213,7 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         learned = self._vocabulary_, self.node_classes_, self._architecture_
         return LinkCollator(documents, *learned, candidates, targets, weights)
 
-    def _shape(self, data: TrainingSet, used: NDArray[np.intp]) -> None:
+    def _shape(self, data: TrainingSet, used: NDArray[np.intp], can_choose: bool) -> None:
         """Set all that is learned before training: classes, vocabulary, rules and architecture."""
         documents = [data.documents[row] for row in used]
         targets = [data.targets[row] for row in used]
@@ -228,6 +225,7 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         same_labels = earlier and scheme.labels == list(self.node_classes_)
         rules, forbidden = self._choose_rules(targets, scheme, earlier if same_labels else None)
         architecture = self._describe_network(documents, data.counts, scheme, earlier) | {
+            "ridge": self._first_ridge(documents, can_choose, earlier),
             "n_tokens": len(tokens),
             "constraints": [*rules, *self._own_constraints()],
             "forbidden": forbidden,
@@ -253,6 +251,18 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         self.link_classes_ = object_array(scheme.types)
         self.attribute_classes_ = scheme.attributes
 
+    def _first_ridge(
+        self, documents: Sequence[Graphs], can_choose: bool, earlier: Architecture | None
+    ) -> float:
+        """Return the penalty with which the first network is trained."""
+        n_arguments = sum(len(each.labels) for each in documents)
+        ridge = 1.0 if isinstance(self.ridge, str) else self.ridge
+        if self.ridge == "auto" and self.cues and not can_choose:
+            ridge = cautious_factor(n_arguments / len(documents))
+        ridge *= min(1.0, _FULL_RIDGE / n_arguments)
+        # A few new documents must not set the penalty that wears down what many have taught.
+        return min(float(earlier["ridge"]), ridge) if earlier else ridge
+
     def _choose_rules(
         self, targets: Sequence[Target], scheme: Scheme, earlier: Architecture | None
     ) -> tuple[list[str], list[list[bool]]]:
@@ -277,12 +287,10 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         scheme: Scheme,
         earlier: Architecture | None,
     ) -> Architecture:
-        """Return the arguments of ``LinkEnsemble``, but for its vocabulary and rules."""
+        """Return the arguments of ``LinkEnsemble``, but for its vocabulary, rules and ridge."""
         contexts = np.concatenate([each.node_data["context"] for each in documents])
         n_context = next((each.size for each in contexts if each is not None), 0)
         n_links, n_others = counts.sum(axis=0).tolist()
-        n_arguments = sum(len(each.labels) for each in documents)
-        ridge = 1.0 if isinstance(self.ridge, str) else self.ridge
         ratio = self.negative_ratio
         architecture = {
             "n_members": int(self.n_members),
@@ -301,7 +309,6 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
             "link_rate": n_links / (n_links + n_others),
             "negative_share": 1.0 if ratio is None else min(1.0, ratio * n_links / n_others),
             "label_weight": float(self.label_weight),
-            "ridge": ridge * min(1.0, _FULL_RIDGE / n_arguments),
             "embedding_scale": 0.3,
             "token_width": 32,
             "bag_scales": list(BAG_SCALES),
@@ -309,8 +316,6 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
             "discussions": self._reads_discussions(),
         }
         if earlier:
-            # A few new documents must not set the penalty that wears down what many have taught.
-            architecture["ridge"] = min(earlier["ridge"], architecture["ridge"])
             architecture |= {name: earlier[name] for name in ("n_context", "recurrent")}
         return architecture
 

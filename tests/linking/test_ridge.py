@@ -69,4 +69,7 @@ def test_nothing_is_tried_without_need_or_evidence(graphs, toy_documents, settin
 @pytest.mark.parametrize(("size", "ridge"), [(5, 1), (25, 2.5), (60, 4)])
 def test_a_few_long_documents_get_a_heavier_penalty(transformer, size, ridge):
     X = transformer.transform([[f"Point {n} of {row}" for n in range(size)] for row in range(4)])
-    assert small(max_epochs=1).fit(X, [np.eye(size, k=-1)] * 4).ridge_ == ridge
+    y = [np.eye(size, k=-1)] * 4
+    model = small(max_epochs=1).fit(X, y)
+    assert model.ridge_ == ridge
+    assert model.set_params(warm_start=True).fit(X, y).ridge_ == ridge
