@@ -4,16 +4,16 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 
-from skarg._text import clean, split_sentences
+from skarg._text import clean, is_foreign, split_sentences
 from skarg._utils.warning import warn
 from skarg.discussions._answers import agrees, plain_answer
 from skarg.discussions._boilerplate import own_parts
 from skarg.discussions._copies import find_letters, wording
 from skarg.discussions._kinds import is_conditional, is_suggestion
-from skarg.discussions._language import not_english
 from skarg.discussions._passages import echoes
 from skarg.discussions._stances import TAKEN_SIDES
 from skarg.discussions._threads import find_parents
@@ -36,11 +36,11 @@ class Comments:
     """A list for each thing that is known, with an item for each row.
 
     ``bodies`` are the ``texts`` without greetings, shared footers or a reply's opening "No,", and
-    begin at ``starts``.
-    ``originals`` stand for campaign letters. ``orphans`` are replies to an unknown post. ``plain``
-    is the stance of a comment that needs no model, and ``agrees`` is None unless a reply says no
-    more than yes or no to its parent. ``kinds`` are "conditional", "suggestion" or "", and
-    ``stated`` has the stance that follows from that.
+    begin at ``starts``. ``originals`` stand for campaign letters. ``orphans`` are replies to an
+    unknown post. ``plain`` is the stance of a comment that needs no model, and ``agrees`` is None
+    unless a reply says no more than yes or no to its parent. ``kinds`` are "conditional",
+    "suggestion" or "", and ``stated`` has the stance that follows from that. ``mere_suggestions``
+    are the bodies of which every sentence proposes something other than the topic.
     """
 
     texts: list[str]
@@ -53,6 +53,7 @@ class Comments:
     agrees: list[bool | None]
     kinds: list[str]
     stated: dict[int, str]
+    mere_suggestions: set[str]
 
     @cached_property
     def voices(self) -> list[str]:
@@ -100,6 +101,14 @@ class Comments:
         )
 
 
+class _Kind(NamedTuple):
+    """What a comment's wording shows. It has a ``stance`` if that follows without a model."""
+
+    name: str = ""
+    stance: str | None = None
+    only_suggests: bool = False
+
+
 def sort_out(
     texts: list[str], ids: list[str], replies_to: list[str], topic: str, english_only: bool
 ) -> Comments:
@@ -115,12 +124,9 @@ def sort_out(
         if opening and agreements[row] is None:
             spans[row] = opening.end(), end
     bodies = [text[start:end] for text, (start, end) in zip(texts, spans, strict=True)]
-    stances = {body: _plain_stance(body) for body in set(bodies)}
-    if english_only:
-        left = sorted(body for body, stance in stances.items() if stance is None)
-        for body, is_foreign in zip(left, not_english(left), strict=True):
-            stances[body] = "not English" if is_foreign else None
-    plain = [stances[body] for body in bodies]
+
+    stance_of = {body: _plain_stance(body, english_only) for body in set(bodies)}
+    plain = [stance_of[body] for body in bodies]
     for row in replies:
         if agreements[row] is not None:
             plain[row] = "neither"  # Until its parent's side is known.
@@ -130,55 +136,69 @@ def sort_out(
             f"{n_foreign:,} of the comments do not look like English, and are set aside. "
             "Translate them to have them counted."
         )
-    # Placeholders and bare answers are alike without being copies.
-    letters = [
-        row if plain[row] or plain[to] else to
-        for row, to in enumerate(find_letters(bodies, parents))
-    ]
+
+    kind_of = {body: _kind(body, topic) for body, stance in stance_of.items() if stance is None}
+    kinds = [kind_of.get(body, _Kind()) for body in bodies]
+    stated = {}
+    for row, kind in enumerate(kinds):
+        if kind.stance and not plain[row] and parents[row] < 0:
+            stated[row] = kind.stance
+    return Comments(
+        texts=texts,
+        starts=[start for start, _ in spans],
+        bodies=bodies,
+        parents=parents,
+        orphans=set(orphans),
+        originals=_originals(texts, ids, bodies, parents, plain),
+        plain=plain,
+        agrees=agreements,
+        kinds=[kind.name for kind in kinds],
+        stated=stated,
+        mere_suggestions={body for body, kind in kind_of.items() if kind.only_suggests},
+    )
+
+
+def _plain_stance(body: str, english_only: bool) -> str | None:
+    answer = plain_answer(body)
+    if answer:
+        return answer
+    if not wording(clean(body)):
+        return "neither"
+    return "not English" if english_only and is_foreign(body) else None
+
+
+def _originals(
+    texts: list[str], ids: list[str], bodies: list[str], parents: list[int], plain: list[str | None]
+) -> list[int]:
+    """Return for each row the one that stands for its campaign letter, or else itself."""
+    letters = find_letters(bodies, parents)
+    for row, letter in enumerate(letters):
+        # Placeholders and bare answers are alike without being copies.
+        if plain[row] or plain[letter]:
+            letters[row] = row
     # The shortest text with the letter's own wording has the least signature.
     shortest: dict[int, int] = {}
     for row in sorted(range(len(texts)), key=lambda row: (len(texts[row]), texts[row], ids[row])):
         if bodies[row] == bodies[letters[row]]:
             shortest.setdefault(letters[row], row)
-    originals = [shortest[letter] for letter in letters]
-    starts = [start for start, _ in spans]
-    kind_of = {body: _kind(body, topic) for body, stance in stances.items() if stance is None}
-    kinds = [kind_of.get(body, ("", None))[0] for body in bodies]
-    stated = {}
-    for row, body in enumerate(bodies):
-        stance = kind_of.get(body, ("", None))[1]
-        if stance and not plain[row] and parents[row] < 0:
-            stated[row] = stance
-    return Comments(
-        texts, starts, bodies, parents, set(orphans), originals, plain, agreements, kinds, stated
-    )
+    return [shortest[letter] for letter in letters]
 
 
-def _kind(body: str, topic: str) -> tuple[str, str | None]:
-    """Return a comment's kind, and its stance if that is a bare answer or it only suggests."""
+def _kind(body: str, topic: str) -> _Kind:
+    sentences = [body[start:end] for start, end in split_sentences(body)]
+    suggestions = [sentence for sentence in sentences if _suggests(sentence, topic)]
+    # This also holds for mere markup, which has no sentence and should not take a side either.
+    only_suggests = suggestions == sentences
     if is_conditional(body):
         answer = _CONDITION.split(body, maxsplit=1)[0]
         stance = "against" if wording(answer) == "not" else plain_answer(answer)
-        return "conditional", stance if stance in TAKEN_SIDES else None
-    sentences = _sentences(body)
-    suggested = [each for each in sentences if _suggests(each, topic)]
-    only_asks = suggested == sentences and all(map(_ASKS_FOR_ANOTHER.match, suggested))
-    return "suggestion" if suggested else "", "neither" if suggested and only_asks else None
-
-
-def only_suggests(body: str, topic: str) -> bool:
-    """Tell whether every sentence of a comment proposes something other than the topic."""
-    return all(_suggests(sentence, topic) for sentence in _sentences(body))
+        return _Kind("conditional", stance if stance in TAKEN_SIDES else None, only_suggests)
+    if not suggestions:
+        return _Kind(only_suggests=only_suggests)
+    only_asks = only_suggests and all(map(_ASKS_FOR_ANOTHER.match, sentences))
+    return _Kind("suggestion", "neither" if only_asks else None, only_suggests)
 
 
 def _suggests(sentence: str, topic: str) -> bool:
     # A demand in the topic's own words takes a side, and any other demand may.
     return is_suggestion(sentence, topic) and not echoes(sentence, topic)
-
-
-def _sentences(body: str) -> list[str]:
-    return [body[start:end] for start, end in split_sentences(body)]
-
-
-def _plain_stance(body: str) -> str | None:
-    return plain_answer(body) or (None if wording(clean(body)) else "neither")

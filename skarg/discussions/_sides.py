@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from skarg._utils.aliases import Floats
 from skarg._utils.workers import Runner
-from skarg.discussions._comments import Comments, only_suggests
+from skarg.discussions._comments import Comments
 from skarg.discussions._frames import map_pairs
 from skarg.discussions._graph import Graph
 from skarg.discussions._passages import related
@@ -58,8 +58,8 @@ class Sides:
         read = self._read_voices(topic, judge)
         # The log-odds of "for" and of "neither".
         self._odds = np.column_stack(graph.smoothed(read[:, 0], read[:, 1]))
-        suggestions = [n for n, voice in enumerate(comments.voices) if only_suggests(voice, topic)]
-        self._odds[suggestions, 1] = read[suggestions, 1] + logit(_SIDED_SUGGESTION)
+        only_suggests = [voice in comments.mere_suggestions for voice in comments.voices]
+        self._odds[only_suggests, 1] = read[only_suggests, 1] + logit(_SIDED_SUGGESTION)
         self._agreements = self._read_replies(judge)
         is_doubted = read[:, 2] > logit(_OFF_TOPIC)
         voices = np.array(comments.voices, dtype=object)
@@ -191,4 +191,6 @@ def _certain(stance: str) -> tuple[float, float]:
 
 
 def _stance(p_for: float, p_neither: float) -> str:
-    return "neither" if p_neither > 0.5 else "for" if p_for >= 0.5 else "against"
+    if p_neither > 0.5:
+        return "neither"
+    return "for" if p_for >= 0.5 else "against"

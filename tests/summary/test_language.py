@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 
-from skarg.discussions._language import not_english
+from skarg.discussions._comments import sort_out
 
 ENGLISH = [
     *["", "?", "👍", "Nimbyism", "Trams decongest overcrowded thoroughfares"],
@@ -21,4 +22,13 @@ def test_only_other_languages_are_set_aside_in_any_case_and_order():
     rng = np.random.default_rng(0)
     for _ in range(3):
         texts = rng.permutation(list(expected)).tolist()
-        assert dict(zip(texts, not_english(texts), strict=True)) == expected
+        blank = [""] * len(texts)
+        with pytest.warns(UserWarning, match="do not look like English"):
+            stances = sort_out(texts, blank, blank, "Trams", english_only=True).plain
+        is_set_aside = [stance == "not English" for stance in stances]
+        assert dict(zip(texts, is_set_aside, strict=True)) == expected
+
+
+def test_no_language_is_set_aside_for_a_model_of_the_users():
+    blank = [""] * len(FOREIGN)
+    assert set(sort_out(FOREIGN, blank, blank, "Trams", english_only=False).plain) == {None}
