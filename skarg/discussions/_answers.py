@@ -9,7 +9,8 @@ import unicodedata
 
 from skarg._text import clean
 
-_LONGEST, _MOST_WORDS = 300, 24
+_LONGEST = 300
+_MOST_WORDS = 24
 
 _I = r"(?:(?:i|we)(?: am| are| would| do| have to| must| wish to)? |im |id )?"
 _DEGREE = (
@@ -139,18 +140,16 @@ def closed_answer(text: str) -> str | None:
 
 
 def agrees(reply: str) -> bool | None:
-    """Tell whether a bare reply agrees with the post that it answers. Others give None."""
+    """Tell whether a bare reply agrees with the post that it answers. Others give None.
+
+    An opening "No," decides nothing, since "No, keep it open" may well support its parent.
+    """
     kinds = {"no"} if reply.strip() == "-1" else _kinds(reply) or set()
     says_yes = bool(kinds & {"yes", "yes_to_a_post"})
     says_no = bool(kinds & {"no", "no_to_a_post"})
     if says_yes == says_no or kinds & {"for", "against", "neither"}:
         return None
     return says_yes
-
-
-def says_yes_or_no(text: str) -> bool:
-    """Tell whether a text is so bare that, in a reply, it answers the parent, not the topic."""
-    return agrees(text) is not None
 
 
 def _kinds(text: str) -> set[str] | None:
@@ -167,7 +166,8 @@ def _kinds(text: str) -> set[str] | None:
         while words:
             # The longest phrase wins, so that "no idea" is not "no".
             for end in range(len(words), 0, -1):
-                if phrase := _PHRASE.fullmatch(" ".join(words[:end])):
+                phrase = _PHRASE.fullmatch(" ".join(words[:end]))
+                if phrase:
                     break
             else:
                 return None

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from skarg._utils.warning import warn
-from skarg.discussions._answers import agrees
 
 _SURE = 0.65
 # pandas writes the id 7 as 7.0 in a column that has gaps.
@@ -85,17 +84,11 @@ def parents_first(parents: Sequence[int]) -> list[int]:
     return order
 
 
-def stated_relation(reply: str) -> str | None:
-    """Return the relation of a reply that says no more than "I disagree" or "Well said".
-
-    An opening "No," decides nothing, since "No, keep it open" may well support its parent.
-    """
-    return {True: "supports", False: "attacks", None: None}[agrees(reply)]
-
-
 def inferred_relation(p_agrees: float, p_reply: float, p_parent: float) -> str:
-    """Join a reply's stance on its parent's main sentence with both posts' stances on the topic."""
+    """Join a reply's stance on its parent with both posts' stances on the topic."""
     same_side = p_reply * p_parent + (1 - p_reply) * (1 - p_parent)
     p = np.clip([same_side, p_agrees], 0.01, 0.99)
     supports = p.prod() / (p.prod() + (1 - p).prod())
-    return "supports" if supports >= _SURE else "attacks" if supports <= 1 - _SURE else "neither"
+    if supports >= _SURE:
+        return "supports"
+    return "attacks" if supports <= 1 - _SURE else "neither"

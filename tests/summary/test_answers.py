@@ -1,6 +1,6 @@
 import pytest
 
-from skarg.discussions._answers import agrees, closed_answer, plain_answer, says_yes_or_no
+from skarg.discussions._answers import agrees, closed_answer, plain_answer
 
 PLAIN = {
     "empty": """| |-|...|N/A| n.a. |#N/A|<p>None</p>|<br>|NULL|-9|999|[removed]|(blank)|Not stated
@@ -58,4 +58,3 @@ REPLIES = {
 @pytest.mark.parametrize(("text", "expected"), cases(REPLIES))
 def test_a_bare_reply_answers_its_parent(text, expected):
     assert agrees(text) is expected
-    assert says_yes_or_no(text) == (expected is not None)

@@ -6,7 +6,6 @@ from openpyxl import load_workbook
 
 from skarg.cli import main
 from skarg.discussions import summarize
-from skarg.discussions._threads import stated_relation
 from skarg.io import read_table, write_table
 
 pytestmark = pytest.mark.usefixtures("stand_ins")
@@ -148,11 +147,14 @@ def test_replies(summary, comments):
     [
         ("attacks", ["No, it won't.", "Sorry, but I don't agree", "That's just wrong"]),
         ("supports", ["Exactly!", "I couldn't agree more.", "I can't agree more", "You're right"]),
-        (None, ["No one asked us.", "Yes, but who pays?", "True costs are higher.", ""]),
+        ("neither", ["No one asked us.", "Yes, but who pays?", "True costs are higher.", ""]),
     ],
 )
 def test_a_reply_may_state_its_relation(relation, replies):
-    assert list(map(stated_relation, replies)) == [relation] * len(replies)
+    frame = pd.DataFrame({"text": ["A fine plan.", *replies], "reply_to": "1"})
+    frame["id"] = frame.index + 1
+    relations = summarize(frame, "Trams").comments["relation"]
+    assert relations.tolist() == [None, *[relation] * len(replies)]
 
 
 def test_replies_in_a_file_that_pandas_wrote(tmp_path):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from skarg.discussions._threads import find_parents, parents_first, stated_relation
+from skarg.discussions._answers import agrees
+from skarg.discussions._threads import find_parents, parents_first
 
 
 @pytest.mark.parametrize(
@@ -47,4 +48,4 @@ def test_parents_come_first_in_a_deep_shuffled_thread():
 
 def test_only_a_bare_reply_states_its_relation():
     replies = ["+1", "Rubbish", "No, build the tram!", "I agree the tram should not be built."]
-    assert list(map(stated_relation, replies)) == ["supports", "attacks", None, None]
+    assert list(map(agrees, replies)) == [True, False, None, None]
