@@ -2,13 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.cluster import AgglomerativeClustering
 
 from skarg._text import split_sentences
 from skarg.discussions._passages import LEANING
+from skarg.discussions._vectors import Vectors, unit
 
-Vectors = NDArray[np.floating]
 _SAMPLE = 2000
 _SAMPLE_SENTENCES = 3000
 # All below were chosen on held-out training topics. The topic counts as this many texts.
@@ -67,8 +66,3 @@ def find_heads(vectors: Vectors, sample: pd.DataFrame, limit: int) -> list[int]:
         if (vectors[chosen] @ vectors[best] < _REPEATED).all():
             chosen.append(best)
     return chosen
-
-
-def unit(vectors: Vectors) -> Vectors:
-    """Scale each vector to the length 1."""
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)

@@ -13,6 +13,7 @@ from scipy.special import expit
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
 from skarg._utils.aliases import Floats, Indices
+from skarg.discussions._vectors import unit
 
 # With at most this many comments sending messages, the time grows with the number of comments.
 _SENDERS = 2000
@@ -43,8 +44,8 @@ class Graph:
         self._size = len(texts)
         if self._size < _FEWEST:
             return
-        centred = vectors - vectors.mean(axis=0)
-        self._vectors = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-6)
+        # Where all vectors are the same, only rounding errors are left, which point nowhere.
+        self._vectors = unit(vectors - vectors.mean(axis=0), floor=1e-6)
         hasher = HashingVectorizer(
             ngram_range=(1, 2), alternate_sign=False, norm=None, dtype=np.float32
         )

@@ -17,16 +17,11 @@ from skarg._utils.parameters import Integer, Number, check_parameters
 from skarg._utils.progress import progress_bar
 from skarg._utils.ragged import offsets_of, runs
 from skarg._utils.warning import warn
-from skarg.discussions._clusters import (
-    PRIOR_TEXTS,
-    find_heads,
-    sample_sentences,
-    sentences_of,
-    unit,
-)
+from skarg.discussions._clusters import PRIOR_TEXTS, find_heads, sample_sentences, sentences_of
 from skarg.discussions._frames import Table, as_strings, read_frame
 from skarg.discussions._models import KEY_POINT_MODEL, STANCE_MODEL, ReadsDiscussions, ScorerLike
 from skarg.discussions._reader import MATCH
+from skarg.discussions._vectors import unit
 from skarg.structures import identity
 
 Array = NDArray[Any]

@@ -19,7 +19,8 @@ from skarg.discussions._shares import (
     unchecked_shares,
 )
 from skarg.discussions._stances import TAKEN_SIDES
-from skarg.discussions._themes import Answers, Theme
+from skarg.discussions._theme_finding import Theme
+from skarg.discussions._themes import Answers, Assignment
 
 
 class OpenQuestion:
@@ -65,15 +66,15 @@ class OpenQuestion:
             marks.reasons = {row: [] for row in sample_in(order, is_listed)} | marks.reasons
         known = _with_parents(_reasons.numbers_set(listed, marks), themes)
         self.found["reasons_set"] = self.found.index.isin(list(known))
-        scores, spans = self._assign(themes, known)
+        assigned = self._assign(themes, known)
         # A model that had learned from the sample would look better on it than it is.
-        guessed = self._assign(themes, {})[0] if known else scores
-        truth = known_table(known, *scores.shape)
+        guessed = self._assign(themes, {}).scores if known else assigned.scores
+        truth = known_table(known, *guessed.shape)
         is_seen = marks.has_seen(listed)
-        scores = np.where(is_seen, scores, np.fmax(guessed, truth))
+        scores = np.where(is_seen, assigned.scores, np.fmax(guessed, truth))
         quotes = []
         for row, number in np.argwhere(scores >= 0.5).tolist():
-            start, end = spans[row, number]
+            start, end = assigned.spans[row, number]
             quotes.append(_quotes.Quote(number, "reason", row, start, end, scores[row, number]))
         table = _table_of(themes)
         sample = sample_in(order, known)
@@ -85,9 +86,7 @@ class OpenQuestion:
         kept = {*named, *marks.renames} if given is None else set(listed)
         return renamed(*_quotes.tables(table, quotes, self.found, kept), marks.renames)
 
-    def _assign(
-        self, themes: list[Theme], known: dict[int, set[int]]
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _assign(self, themes: list[Theme], known: dict[int, set[int]]) -> Assignment:
         """Return a score and a span for each row and theme. An unread row is one span."""
         comments = self._comments
         checked: dict[int, set[int]] = {}
@@ -103,7 +102,7 @@ class OpenQuestion:
         spans[..., 1] = np.array(list(map(len, comments.texts)))[:, None]
         starts = np.array(comments.starts, np.int32)[self._rows, None, None]
         spans[self._rows] = assigned.spans[self._numbers] + starts
-        return scores, spans
+        return Assignment(scores, spans)
 
 
 def _can_quote(text: str) -> bool:
@@ -113,26 +112,23 @@ def _can_quote(text: str) -> bool:
 def _themes_of(codebook: pd.DataFrame) -> list[Theme]:
     themes = []
     for entry in codebook.itertuples():
-        examples = filter(None, map(str.strip, entry.examples.replace("\n", "|").split("|")))
-        themes.append(Theme(entry.reason, entry.description, (*examples,), entry.theme_of or None))
+        cells = entry.examples.replace("\n", "|").split("|")
+        examples = tuple(cell.strip() for cell in cells if cell.strip())
+        themes.append(Theme(entry.reason, entry.description, examples, entry.theme_of or None))
     return themes
 
 
 def _table_of(themes: list[Theme]) -> pd.DataFrame:
     """Return all that it takes to count the same themes again."""
-    rows = [
-        (
-            theme.title,
-            "neither",
-            theme.parent or "",
-            next(iter(theme.examples), ""),
-            theme.description,
-            " | ".join(theme.examples),
-        )
-        for theme in themes
-    ]
-    columns = ["reason", "stance", "theme_of", "quote", "description", "examples"]
-    return pd.DataFrame(rows, columns=columns, dtype=object)
+    columns = {
+        "reason": [theme.title for theme in themes],
+        "stance": ["neither"] * len(themes),
+        "theme_of": [theme.parent or "" for theme in themes],
+        "quote": [theme.examples[0] if theme.examples else "" for theme in themes],
+        "description": [theme.description for theme in themes],
+        "examples": [" | ".join(theme.examples) for theme in themes],
+    }
+    return pd.DataFrame(columns, dtype=object)
 
 
 def _with_parents(known: dict[int, set[int]], themes: list[Theme]) -> dict[int, set[int]]:

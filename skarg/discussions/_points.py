@@ -10,13 +10,13 @@ from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from skarg._text import split_sentences
+from skarg._utils.aliases import Indices
 from skarg._utils.ragged import offsets_of
 from skarg._utils.workers import IN_PROCESS, Runner
-from skarg.discussions._clusters import Vectors, unit
 from skarg.discussions._frames import CHARACTERS_AT_ONCE
 from skarg.discussions._models import KEY_POINT_MODEL, reason_encoder
+from skarg.discussions._vectors import Vectors, unit
 
-Rows = NDArray[np.intp]
 WORD = re.compile(r"[^\W\d_]{2,}")
 _BREAK = re.compile(
     r"[;•]|\n(?![a-z])|,(?!\d)|\s[-–—/&+]+\s|(?<=[a-z]{3})(?:/(?=[a-z]{3})|[.!?](?=[A-Z]))"
@@ -56,7 +56,7 @@ def find_points(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def chunks(size: int) -> Iterator[Rows]:
+def chunks(size: int) -> Iterator[Indices]:
     """Yield the numbers below ``size`` in runs, so that memory is bounded."""
     for start in range(0, size, _AT_ONCE):
         yield np.arange(start, min(start + _AT_ONCE, size))
@@ -109,7 +109,7 @@ class Points:
         self._mean = np.concatenate([sampled, self._raw(stock)]).mean(axis=0)
         self.no_points = self.vectors_of(stock[:-1])
 
-    def vectors(self, rows: Rows) -> Vectors:
+    def vectors(self, rows: Indices) -> Vectors:
         """Return the vectors of points, each with a little of its answer."""
         owners, places = np.unique(self.owners[rows], return_inverse=True)
         own = self._centred(
@@ -119,7 +119,7 @@ class Points:
         around = self._centred(self._join(self._read_answers[owners], embedded))
         return unit(own + _CONTEXT * around[places]) * ~self.is_blank[rows, None]
 
-    def answer_vectors(self, rows: Rows) -> Vectors:
+    def answer_vectors(self, rows: Indices) -> Vectors:
         """Return what the encoder makes of whole answers."""
         return unit(unit(self._read_answers[rows].astype(np.float32)) - self._mean[0])
 

@@ -10,12 +10,12 @@ from skarg._utils.aliases import Indices
 from skarg._utils.cache import CacheSetting
 from skarg._utils.ragged import offsets_of
 from skarg._utils.workers import Runner
-from skarg.discussions._clusters import unit
 from skarg.discussions._comments import Comments
 from skarg.discussions._frames import CHARACTERS_AT_ONCE, characters
 from skarg.discussions._models import KEY_POINT_MODEL, reason_encoder
 from skarg.discussions._passages import Passage, find_passages
 from skarg.discussions._private import private_spans
+from skarg.discussions._vectors import unit
 
 
 class Sentences:

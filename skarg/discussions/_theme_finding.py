@@ -5,16 +5,16 @@ afterwards does not ensure.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from skarg.discussions._clusters import Vectors, unit
+from skarg._utils.aliases import Indices
 from skarg.discussions._phrases import Phrase, find_phrases, says_amount, subjects
-from skarg.discussions._points import Points, Rows
+from skarg.discussions._points import Points
+from skarg.discussions._vectors import Vectors, unit
 
-# A title, examples, and the parent's title.
-Found = tuple[str, tuple[str, ...], str | None]
 _SAMPLE = 4000
 _MOST_PHRASES = 2000
 # The cosine with a stock answer from which a point says nothing.
@@ -32,6 +32,16 @@ _REWORDED = 0.62
 _LARGE = 80
 _MOST_PARTS = 4
 _EXAMPLES = 6
+
+
+@dataclass(frozen=True)
+class Theme:
+    """A subject that answers raise. ``parent`` is the title of the theme that it is part of."""
+
+    title: str
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    parent: str | None = None
 
 
 class ThemeFinder:
@@ -56,7 +66,7 @@ class ThemeFinder:
         merits = [self._merit(number, own, asked) for number, own in enumerate(self._phrases)]
         self._merits = np.array(merits)
 
-    def find(self, limit: int) -> list[Found]:
+    def find(self, limit: int) -> list[Theme]:
         """Return at most ``limit`` themes, each followed by its sub-themes."""
         everything = np.arange(len(self._texts))
         voices = self._voices(everything)
@@ -64,21 +74,21 @@ class ThemeFinder:
         themes = self._choose(everything, self._merits, _REPEATED, least, limit)
         titles = [self._title(phrase, members, list(themes)) for phrase, members in themes.items()]
         taken = list(titles)
-        found: list[Found] = []
+        found: list[Theme] = []
         for title, (phrase, members) in zip(titles, themes.items(), strict=True):
-            if any(subjects(title) == subjects(other[0]) for other in found):
+            if any(subjects(title) == subjects(other.title) for other in found):
                 continue
-            found.append((title, self._examples(phrase, members), None))
+            found.append(Theme(title, examples=self._examples(phrase, members)))
             if self._voices(members) >= _LARGE:
                 others = [other for other in themes if other != phrase]
                 parts = self._parts(title, members, taken, others)
-                taken += [part for part, _ in parts]
-                found += [(part, examples, title) for part, examples in parts]
+                taken += [part.title for part in parts]
+                found += parts
         return found
 
     def _parts(
-        self, parent: str, members: Rows, taken: list[str], others: list[int]
-    ) -> list[tuple[str, tuple[str, ...]]]:
+        self, parent: str, members: Indices, taken: list[str], others: list[int]
+    ) -> list[Theme]:
         """Divide a theme, by phrases that lie within it, are narrower, and reword no other."""
         is_near = self._similar >= _MEMBER
         inside = is_near[:, members].sum(axis=1)
@@ -93,10 +103,12 @@ class ThemeFinder:
         for title in taken:
             merits[self._is_within(title)] = 0
         least = self._voices(members) // 10
-        parts = self._choose(members, merits, _REPEATED_WITHIN, least, _MOST_PARTS)
-        titles = [_capitalized(self._phrases[phrase].text) for phrase in parts]
-        examples = [self._examples(*part) for part in parts.items()]
-        return list(zip(titles, examples, strict=True)) if len(parts) > 1 else []
+        chosen = self._choose(members, merits, _REPEATED_WITHIN, least, _MOST_PARTS)
+        parts = []
+        for phrase, own in chosen.items():
+            title = _capitalized(self._phrases[phrase].text)
+            parts.append(Theme(title, examples=self._examples(phrase, own), parent=parent))
+        return parts if len(parts) > 1 else []
 
     def _merit(self, number: int, phrase: Phrase, asked: frozenset[str]) -> float:
         """Rate a phrase as a title, which must say no more than those who fit it do."""
@@ -107,12 +119,12 @@ class ThemeFinder:
         rarest = min(sum(word in subjects(text) for text in texts) for word in words) / len(texts)
         return phrase.merit * min(1, 0.5 + 2 * rarest) * (1 - _share_of(asked, phrase) / 2)
 
-    def _voices(self, members: Rows) -> int:
+    def _voices(self, members: Indices) -> int:
         return len(set(self._owners[members]))
 
     def _choose(
-        self, among: Rows, merits: Vectors, repeated: float, least: int, limit: int
-    ) -> dict[int, Rows]:
+        self, among: Indices, merits: Vectors, repeated: float, least: int, limit: int
+    ) -> dict[int, Indices]:
         """Take the phrase that adds most, again and again, and return the members of each."""
         similar = self._similar[:, among]
         cover = ((similar - _FAR) / (_NEAR - _FAR)).clip(0, 1)
@@ -144,7 +156,7 @@ class ThemeFinder:
         """Tell for each phrase whether the title has all its words."""
         return [subjects(phrase.text) <= subjects(title) for phrase in self._phrases]
 
-    def _title(self, phrase: int, members: Rows, themes: list[int]) -> str:
+    def _title(self, phrase: int, members: Indices, themes: list[int]) -> str:
         """Widen a title whose words most members lack, as to "Speed cameras and limits"."""
         title = self._phrases[phrase].text
         said = [subjects(self._texts[member]) for member in members]
@@ -166,7 +178,7 @@ class ThemeFinder:
                     options.append((users * self._merits[other] ** 2, f"{title} and {added}"))
         return _capitalized(max(options)[1])
 
-    def _examples(self, phrase: int, members: Rows) -> tuple[str, ...]:
+    def _examples(self, phrase: int, members: Indices) -> tuple[str, ...]:
         typical = self._vectors[members] @ unit(self._vectors[members].sum(axis=0))
         order = members[np.argsort(-typical - self._similar[phrase, members], kind="stable")]
         texts = [self._texts[i] for i in order if self._is_quotable[i]]

@@ -6,17 +6,17 @@ nothing of how common a theme is, so they move only the points that are much lik
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
-from skarg.discussions._clusters import Vectors
-from skarg.discussions._points import Points, Rows
+from skarg._utils.aliases import Indices
+from skarg.discussions._points import Points
 from skarg.discussions._theme_scores import EVEN
+from skarg.discussions._vectors import Vectors
 
-# Vectors, and the weighted counts of runs of letters.
-_Features = tuple[Vectors, sparse.csr_matrix]
 # The most points that are learned from, in all and of one answer.
 _MOST_POINTS = 4000
 _LONGEST = 400
@@ -34,18 +34,25 @@ _PRIOR = 0.5
 _LIKELY = 0.29
 
 
+class _Features(NamedTuple):
+    """Some texts' vectors, and the weighted counts of their runs of letters."""
+
+    meaning: Vectors
+    spelling: sparse.csr_matrix
+
+
 @dataclass(frozen=True)
 class _Batch:
     """Some answers. ``starts`` are their first places in ``points``, which ``pooling`` sums."""
 
-    points: Rows
-    starts: Rows
+    points: Indices
+    starts: Indices
     pooling: sparse.csr_matrix
     of_points: _Features
     of_answers: _Features
 
 
-def learn(points: Points, fits: Vectors, rows: Rows, truth: Vectors) -> tuple[Vectors, Vectors]:
+def learn(points: Points, fits: Vectors, rows: Indices, truth: Vectors) -> tuple[Vectors, Vectors]:
     """Return the fits of all points and of all answers, given the ``truth`` about ``rows``."""
     order = np.random.default_rng(0).permutation(len(rows))
     sizes = np.diff(points.offsets)[rows[order]]
@@ -61,11 +68,11 @@ def learn(points: Points, fits: Vectors, rows: Rows, truth: Vectors) -> tuple[Ve
     known = reader.batch(rows)
 
     def closeness(batch: _Batch) -> Vectors:
-        close = np.square((batch.of_points[0] @ known.of_points[0].T).clip(0))
+        close = np.square((batch.of_points.meaning @ known.of_points.meaning.T).clip(0))
         if is_fair:
             return close
         # A point such as "Thanks" may have been credited wrongly, so its answer must be alike too.
-        answers = (batch.of_answers[0] @ known.of_answers[0].T).clip(0) ** 2
+        answers = (batch.of_answers.meaning @ known.of_answers.meaning.T).clip(0) ** 2
         return close * answers[np.ix_(batch.pooling.tocoo().row, known.pooling.tocoo().row)]
 
     gram = closeness(known)
@@ -94,7 +101,7 @@ def learn(points: Points, fits: Vectors, rows: Rows, truth: Vectors) -> tuple[Ve
     return of_points, ((best + of_answers) / 2 if is_fair else best) - _LIKELY + EVEN
 
 
-def _credit(gram: Vectors, prior: Vectors, truth: Vectors, starts: Rows) -> Vectors:
+def _credit(gram: Vectors, prior: Vectors, truth: Vectors, starts: Indices) -> Vectors:
     """Return the points' weights, crediting a theme to those that the others predict it for."""
     inverse = np.linalg.inv(gram + _RIDGE_OF_POINTS * np.eye(len(gram), dtype=np.float32))
     sizes = np.diff(starts, append=len(gram))
@@ -113,10 +120,10 @@ def _gram(features: _Features) -> Vectors:
 
 
 def _predict(new: _Features, old: _Features, weights: Vectors) -> Vectors:
-    return new[0] @ (old[0].T @ weights) + new[1] @ (old[1].T @ weights)
+    return new.meaning @ (old.meaning.T @ weights) + new.spelling @ (old.spelling.T @ weights)
 
 
-def _is_fair(points: Points, rows: Rows, truth: Vectors) -> bool:
+def _is_fair(points: Points, rows: Indices, truth: Vectors) -> bool:
     """Tell whether answers are as mixed as a random sample of them would be."""
     commonest = max(truth.mean(axis=0).max(), 1 - truth.any(axis=1).mean())
     if len(rows) < _FAIR_SIZE or commonest > _FAIR_SHARE:
@@ -140,7 +147,7 @@ class _Reader:
         self._weighting = TfidfTransformer(sublinear_tf=True)
         self._weighting.fit(points.answer_words[some] @ self._letters)
 
-    def batch(self, rows: Rows) -> _Batch:
+    def batch(self, rows: Indices) -> _Batch:
         points = self._points
         sizes = points.offsets[rows + 1] - points.offsets[rows]
         own = np.concatenate([np.arange(*points.offsets[row : row + 2]) for row in rows])
@@ -148,8 +155,10 @@ class _Reader:
         # A longer answer has more themes, though not in proportion.
         weights = np.repeat(sizes**-0.4, sizes).astype(np.float32)
         pooling = sparse.csr_matrix((weights, np.arange(len(own)), bounds))
-        of_points = points.vectors(own), self._spelling(points.words[own])
-        of_answers = points.answer_vectors(rows), self._spelling(points.answer_words[rows])
+        of_points = _Features(points.vectors(own), self._spelling(points.words[own]))
+        of_answers = _Features(
+            points.answer_vectors(rows), self._spelling(points.answer_words[rows])
+        )
         return _Batch(own, bounds[:-1], pooling, of_points, of_answers)
 
     def _spelling(self, words: sparse.csr_matrix) -> sparse.csr_matrix:

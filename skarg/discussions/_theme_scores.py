@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from skarg.discussions._clusters import Vectors, unit
 from skarg.discussions._points import Points, chunks, fullness
+from skarg.discussions._vectors import Vectors, unit
 
 # The fit from which a point has a theme.
 EVEN = 0.36

@@ -8,24 +8,14 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from skarg._utils.workers import IN_PROCESS, Runner
-from skarg.discussions._clusters import Vectors, unit
 from skarg.discussions._points import WORD, Points, find_points
-from skarg.discussions._theme_finding import ThemeFinder
+from skarg.discussions._theme_finding import Theme, ThemeFinder
 from skarg.discussions._theme_learning import learn
 from skarg.discussions._theme_scores import EVEN, fit_points
+from skarg.discussions._vectors import Vectors, unit
 
 # The log-odds for a unit of fit.
 _SLOPE = 8.0
-
-
-@dataclass(frozen=True)
-class Theme:
-    """A subject that answers raise. ``parent`` is the title of the theme that it is part of."""
-
-    title: str
-    description: str = ""
-    examples: tuple[str, ...] = ()
-    parent: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,8 +57,7 @@ class Answers:
         finder = ThemeFinder(
             self._points, self._question, lambda row: self._can_quote(self._texts[row])
         )
-        found = finder.find(limit)
-        return [Theme(title, "", examples, parent) for title, examples, parent in found]
+        return finder.find(limit)
 
     def assign(
         self, themes: Sequence[Theme], checked: Mapping[int, Collection[int]] | None = None
@@ -88,7 +77,7 @@ class Answers:
         if points is None or not themes:
             return Assignment(scores, spans)
 
-        # Cross-fitting assigns the same themes many times.
+        # A summary assigns the same themes twice: with the checked answers, and without.
         if self._fitted is None or self._fitted[0] != tuple(themes):
             self._fitted = tuple(themes), _fit(points, themes, is_within)
         shown = self._fitted[1]
