@@ -12,14 +12,16 @@ from skarg._text._lexicon import is_word
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
-_SAMPLE, _MOST_NAMES = 2000, 4
+_SAMPLE = 2000
+_MOST_NAMES = 4
 _ADDRESS = re.compile(r"(?<![!-~])[!-~]*(?:://|www\.|@|[a-zA-Z][0-9]|[0-9][a-zA-Z])[!-~]*")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Common}\p{M}]")
 # The share of letters in common English words, above which the identifier is not even loaded.
 _PLAINLY_ENGLISH = 0.8
 # How far another language must lead English: with no English word, and more with nothing else.
-_LEAD, _MORE_LEAD = 3.0, 8.0
+_LEAD = 3.0
+_MORE_LEAD = 8.0
 
 
 def is_foreign(text: str) -> bool:

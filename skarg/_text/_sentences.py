@@ -159,7 +159,9 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str], end: int, uncased
     lower = after.islower() and after.isalpha()
     if marks != ".":
         trails_off = marks[-1] == "."
-        return uncased and not trails_off if lower else not trails_off or after[0].isupper()
+        if lower:
+            return uncased and not trails_off
+        return not trails_off or after[0].isupper()
     if after.isdigit() and _BROKEN_NUMBER.search(lead):
         return False
     if word in _NEVER_FINAL and before != "V":

@@ -14,8 +14,10 @@ from skarg._text import Span
 
 _FEWEST_TEXTS = 3
 # The share of texts that makes a passage boilerplate: on a line of its own, and anywhere.
-_MOST, _NEARLY_ALL = 0.5, 0.9
-_LONGEST_FOOTER, _LONGEST_SIGNATURE = 600, 300
+_MOST = 0.5
+_NEARLY_ALL = 0.9
+_LONGEST_FOOTER = 600
+_LONGEST_SIGNATURE = 300
 
 _BREAK = re.compile(
     r"[\r\n]\s*|<br ?/?>\s*|</?p>\s*| (?:\|+|--+) "
@@ -142,7 +144,8 @@ def _frame(texts: list[list[_Piece]], counts: Counter[str]) -> set[str]:
 
 
 def _own_part(text: str, pieces: list[_Piece], shared: set[str], frame: set[str]) -> Span:
-    start, end = 0, len(text)
+    start = 0
+    end = len(text)
     # A "Re:" line may stand on either side of the greeting, and a footer of the signature.
     for _ in range(2):
         pieces = [piece for piece in pieces if piece.end > start and piece.start < end]

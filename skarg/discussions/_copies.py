@@ -14,10 +14,15 @@ from numpy.typing import NDArray
 from skarg.discussions._turning import Leanings, read_leanings, turns_round
 
 # Many people type the same short answer unprompted, or open with the same formula.
-_WORDS_OF_A_LETTER, _PHRASES_BEYOND_CHANCE = 15, 22
+_WORDS_OF_A_LETTER = 15
+_PHRASES_BEYOND_CHANCE = 22
 _MANY = 3
-_KEPT_OF_A_LETTER, _OF_AN_EXCERPT, _LEAST_BODY = 0.6, 0.8, 0.25
-_LETTERS_PER_PHRASE, _CANDIDATES = 8, 4
+# The share of a letter that a copy keeps, and the share of an excerpt that is the letter's.
+_KEPT_OF_A_LETTER = 0.6
+_OF_AN_EXCERPT = 0.8
+_LEAST_BODY = 0.25
+_LETTERS_PER_PHRASE = 8
+_CANDIDATES = 4
 _WORD = re.compile(r"\w+")
 _QUOTATION = re.compile(r'"\w[^"]{80,}"|“[^“”]{80,}”|^(?:>|&gt;).*', re.MULTILINE)
 
@@ -88,9 +93,11 @@ def _versions(
 def _phrases(text: str, words: str) -> NDArray[np.int64]:
     """Return a text's phrases, without those that it only quotes."""
     unquoted, n_quotations = _QUOTATION.subn(" ", text)
-    own = (n_quotations and wording(unquoted)) or words
-    each = own.split()
-    return np.fromiter(set(map(hash, zip(each, each[1:], each[2:], strict=False))), np.int64)
+    if n_quotations:
+        words = wording(unquoted) or words
+    own = words.split()
+    triples = zip(own, own[1:], own[2:], strict=False)
+    return np.fromiter(set(map(hash, triples)), np.int64)
 
 
 def _letter_of(
@@ -103,8 +110,8 @@ def _letter_of(
     if len(shared) < _KEPT_OF_A_LETTER * (_WORDS_OF_A_LETTER - 2):
         return version
     phrases = set(shared.tolist())
-    votes = Counter(chain.from_iterable(filter(None, map(index.get, phrases))))
-    for number in sorted(sorted(votes), key=votes.__getitem__, reverse=True)[:_CANDIDATES]:
+    votes = Counter(chain.from_iterable(index.get(phrase, ()) for phrase in phrases))
+    for number in sorted(votes, key=lambda number: (-votes[number], number))[:_CANDIDATES]:
         letter = letters[number]
         if _copies(version, phrases, letter) and not turns_round(version.leanings, letter.leanings):
             return letter

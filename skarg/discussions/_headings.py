@@ -74,7 +74,9 @@ def _groups(model: "KeyPointAnalyzer", sample: pd.DataFrame, barred: set[str]) -
         is_member = (scores.argmax(axis=1) == number) & (own >= model.threshold)
         ranked = [i for i in np.argsort(-own, kind="stable") if is_member[i]]
         candidates = [texts[i] for i in ranked if is_single[i] and texts[i] not in barred]
-        candidates.sort(key=model.key_points_[number].__ne__)
+        if model.key_points_[number] in candidates:
+            candidates.remove(model.key_points_[number])
+            candidates.insert(0, model.key_points_[number])
         step = max(len(ranked) // (2 * _MEMBERS), 1)
         civil = islice(filterfalse(is_abusive, candidates), _CANDIDATES)
         yield _Group([texts[i] for i in ranked[::step][:_MEMBERS]], list(civil))

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
@@ -76,7 +75,9 @@ def reasons_sheet(path: str) -> pd.DataFrame | None:
         return None
 
 
-def as_frame(comments: Any, text: Hashable) -> tuple[pd.DataFrame, Hashable]:
+def as_frame(
+    comments: pd.DataFrame | Iterable[object] | str | os.PathLike[str], text: Hashable
+) -> tuple[pd.DataFrame, Hashable]:
     """Return the comments as a table, and the name of its text column if that is known."""
     if isinstance(comments, str | os.PathLike):
         column = text if text is None or isinstance(text, int) else str(text)
@@ -88,7 +89,8 @@ def as_frame(comments: Any, text: Hashable) -> tuple[pd.DataFrame, Hashable]:
             raise ValueError(f"Columns need different names; got {list(frame.columns)!s:.500}.")
         return frame, text
     texts = [getattr(each, "text", each) for each in comments]
-    if odd := [each for each in texts if isinstance(each, dict | list | tuple | bytes)]:
+    odd = [each for each in texts if isinstance(each, dict | list | tuple | bytes)]
+    if odd:
         raise TypeError(f"comments must be a DataFrame, a file or strings; got {odd[0]!r:.60}.")
     return pd.DataFrame({"text": texts}, dtype=object), "text"
 
@@ -144,10 +146,12 @@ def _option(role: str, on_command_line: bool) -> str:
 
 def read_answers(column: pd.Series, meanings: Mapping[str, str] | None) -> dict[int, str]:
     """Return the stance of each row that answers the closed question."""
+    meanings = meanings or {}
     given = {}
-    for answer, stance in zip(cells(list(meanings or ())), (meanings or {}).values(), strict=True):
-        given[io.column_name(answer)] = str(stance).strip().lower()
-        if given[io.column_name(answer)] not in (*SIDES, "empty"):
+    for answer, stance in zip(cells(list(meanings)), meanings.values(), strict=True):
+        side = str(stance).strip().lower()
+        given[io.column_name(answer)] = side
+        if side not in (*SIDES, "empty"):
             raise ValueError(
                 f"The answer {answer!r} is to mean {stance!r}. Write for, against or neither, or "
                 "empty to have the comment read instead."
@@ -164,7 +168,7 @@ def read_answers(column: pd.Series, meanings: Mapping[str, str] | None) -> dict[
     return {row: str(stances[each]) for row, each in enumerate(answers) if stances[each] in SIDES}
 
 
-def cells(column: Iterable[Any]) -> list[str]:
+def cells(column: Iterable[object]) -> list[str]:
     """Return cells as text. A missing one is blank, and 7.0 is 7, as pandas reads ids with gaps."""
     return [
         str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
@@ -199,8 +203,9 @@ def read_reasons(reasons: object) -> pd.DataFrame:
             )
     table = table.assign(stance=table["stance"].map(io.label_key))
     table = table.drop_duplicates(["reason", "stance"], ignore_index=True)
-    for reason in table["reason"][table["reason"].duplicated()]:
-        raise ValueError(f"In {source}, {reason!r:.60} has two stances. Reword one of them.")
+    repeated = table["reason"][table["reason"].duplicated()].tolist()
+    if repeated:
+        raise ValueError(f"In {source}, {repeated[0]!r:.60} has two stances. Reword one of them.")
     if table.empty:
         raise ValueError(f"{source} lists no reason.")
     return table

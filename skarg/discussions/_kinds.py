@@ -136,7 +136,8 @@ def is_suggestion(sentence: str, topic: str = "") -> bool:
     if sentence.rstrip().endswith("?") and not sentence.startswith(("maybe", "perhaps")):
         return False
     topic_words = re.findall(r"\w+", topic.lower())
-    if demand := _ASKS.match(sentence):
+    demand = _ASKS.match(sentence)
+    if demand:
         return demand["verb"] not in topic_words
     return bool(_WISHES.match(sentence)) and "more" not in topic_words
 

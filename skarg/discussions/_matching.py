@@ -17,7 +17,7 @@ from skarg.discussions._graph import Graph
 from skarg.discussions._headings import sample_of
 from skarg.discussions._quotes import Quote
 from skarg.discussions._sentences import Sentences
-from skarg.discussions._shares import chances
+from skarg.discussions._shares import chances, known_table
 from skarg.discussions._stances import SIDES
 
 if TYPE_CHECKING:
@@ -101,10 +101,9 @@ class Matches:
         for row, number in np.argwhere(p >= _WORTH_READING).tolist():
             passage = self._sentences.places[self._best[row, number]]
             cells[passage.text, self._reasons[number]].append((row, number))
-        doubts = {
-            pair: sum(sorted(min(p[cell] / _EVEN, (1 - p[cell]) / (1 - _EVEN)) for cell in own))
-            for pair, own in cells.items()
-        }
+        doubt = np.minimum(p / _EVEN, (1 - p) / (1 - _EVEN))
+        # Sorted, so that no sum depends on the order of the rows.
+        doubts = {pair: sum(sorted(doubt[cell] for cell in own)) for pair, own in cells.items()}
         pairs = sorted(cells, key=lambda pair: (-round(doubts[pair], 6), pair))
         if self._analyzer.verify == "auto":
             totals = np.cumsum([len(text) + len(reason) for text, reason in pairs])
@@ -131,9 +130,7 @@ class Matches:
         ``known`` has those that a person set, who chose only among the reasons that ``is_seen``.
         """
         p = self.probabilities(decided)
-        truth = np.zeros_like(p)
-        for row, numbers in known.items():
-            truth[row, list(numbers)] = 1
+        truth = np.nan_to_num(known_table(known, *p.shape))
         voice_of = self._comments.voice_of
         taught = sorted((row for row in known if row in voice_of), key=voice_of.__getitem__)
         shifts = graph.lessons([voice_of[row] for row in taught], (truth - p)[taught])
@@ -145,10 +142,12 @@ class Matches:
         scores[list(known)] = truth[list(known)]
         scores = np.where(is_seen, scores, np.maximum(unaided, truth))
         for row, number in np.argwhere(scores >= self._analyzer.threshold).tolist():
-            start, end = 0, len(self._comments.texts[row])
+            start = 0
+            end = len(self._comments.texts[row])
             if self._best[row, number] >= 0:
                 passage = self._sentences.places[self._best[row, number]]
-                start, end = passage.start, passage.end
+                start = passage.start
+                end = passage.end
             yield Quote(number, "reason", row, start, end, scores[row, number])
 
     def _follow_copies(self, known: Mapping[int, set[int]], truth: Floats, odds: Floats) -> None:

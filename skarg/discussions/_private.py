@@ -132,7 +132,8 @@ def _numbered_details(text: str) -> list[_Detail]:
     for match in _ADDRESS.finditer(text):
         if _is_address(match):
             found.append((*match.span(), "address"))
-            if code := _TOWN_AND_ZIP.match(text, match.end()):
+            code = _TOWN_AND_ZIP.match(text, match.end())
+            if code:
                 found.append((*code.span("detail"), "postcode"))
     return found
 

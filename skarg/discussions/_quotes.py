@@ -90,10 +90,8 @@ def mined(
             target = _passage_at(document.components[link.target].start, passages)
             if not passage or not target or passage == target or passage.start == quote.start:
                 continue
-            if (
-                target.start == quote.start
-                or closeness[sentences.number_of[target.text], quote.reason]
-            ):
+            is_close = closeness[sentences.number_of[target.text], quote.reason] > 0
+            if target.start == quote.start or is_close:
                 attacks = node_type(link.label) == "CA"
                 p = link.probability or 1.0
                 score = p if attacks or source.label in ("fact", "experience") else p / 2

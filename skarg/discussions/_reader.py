@@ -21,7 +21,9 @@ AGAINST, FOR, NEUTRAL, OFF_TOPIC, MATCH = range(5)
 MAX_TOPIC = 61
 # The subwords of a text that are read at once, unless the model's settings give a number.
 MAX_TEXT = 128
-_START, _END, _UNKNOWN = 1, 2, 3
+_START = 1
+_END = 2
+_UNKNOWN = 3
 _BATCH_SUBWORDS = 1024
 
 

@@ -1,4 +1,4 @@
-"""The reasons of a summary: the user's or found ones, who gives them, and their quotes."""
+"""The list of a summary's reasons, as their sides and a person's corrections complete it."""
 
 from difflib import get_close_matches
 

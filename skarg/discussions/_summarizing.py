@@ -159,7 +159,15 @@ def summarize(
         themes, quotes = asked.give_themes(listed)
         counts = None if closed is None else count_answers(closed)
         return Summary(
-            subject, table, asked.found, themes, quotes, columns.by, asked.check, True, counts
+            subject,
+            table,
+            asked.found,
+            themes,
+            quotes,
+            by=columns.by,
+            check=asked.check,
+            is_open=True,
+            closed=counts,
         )
     discussion = Discussion(sorted_out, subject, find_models(classifier, analyzer, miner), runner)
     checked = discussion.take_sides(ids, answered, marks)
