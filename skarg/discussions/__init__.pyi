@@ -2,7 +2,6 @@ from ._attachments import with_attachments as with_attachments
 from ._corrections import place_of as place_of
 from ._groups import Grouping as Grouping, grouping as grouping
 from ._inputs import (
-    cells as cells,
     find_column as find_column,
     find_columns as find_columns,
     table_frame as table_frame,
@@ -11,6 +10,7 @@ from ._key_points import KeyPointAnalyzer as KeyPointAnalyzer
 from ._private import private_spans as private_spans
 from ._shares import Check as Check
 from ._stance import StanceClassifier as StanceClassifier
+from ._stances import SIDES as SIDES
 from ._summarizing import summarize as summarize
 from ._summary import (
     Summary as Summary,

@@ -12,12 +12,12 @@ class Masked:
     def __init__(self, text: str) -> None:
         self._details: list[tuple[int, int, str]] = []
         for start, end, kind in discussions.private_spans(text):
-            # Each line of a signature is found as a name.
-            if self._details and kind == self._details[-1][2] == "name":
-                earlier_start, earlier_end, _ = self._details[-1]
-                if not any(map(str.isalnum, text[earlier_end:start])):
-                    self._details[-1] = (earlier_start, end, kind)
-                    continue
+            if self._details:
+                last_start, last_end, last_kind = self._details[-1]
+                # Each line of a signature is found as a name.
+                if kind == last_kind == "name" and not any(map(str.isalnum, text[last_end:start])):
+                    self._details.pop()
+                    start = last_start
             self._details.append((start, end, kind))
         self.kinds = [kind for _, _, kind in self._details]
         self.text = text
@@ -75,15 +75,17 @@ class Masks:
 
     def excerpt(self, words: str, rows: Sequence[int]) -> str:
         """Mask words that may come from one of these comments, whose whole tells more."""
+        # A heading may have been given a capital, and a full stop.
         bare = words.strip(" .…")[1:]
-        for row in rows if " " in bare else ():
+        if " " not in bare:
+            return self.label(words)
+        for row in rows:
             start = self._originals[row].find(bare)
             if start >= 0:
                 _, first, last = self.passage(row, start, start + len(bare))
                 shown = self.texts[row][first:last]
                 if shown == bare:
                     break
-                # A heading may have been given a capital, and a full stop.
-                opening = "" if shown.startswith("[") else words.partition(bare)[0]
-                return opening + shown + words.partition(bare)[2]
+                opening, _, ending = words.partition(bare)
+                return ("" if shown.startswith("[") else opening) + shown + ending
         return self.label(words)

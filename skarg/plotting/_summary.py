@@ -11,7 +11,7 @@ from skarg._utils.files import write_atomically
 from skarg.io import single_file
 from skarg.plotting._page import render
 from skarg.plotting._summary_data import script_data
-from skarg.plotting._summary_index import SIDES, UNSURE
+from skarg.plotting._summary_index import UNSURE
 from skarg.plotting._summary_views import Question
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def format_summary_html(
         scripts=[] if quotes_only else [f"summary_{name}" for name in _SCRIPTS],
         questions=[Question(each, mask) for each in summaries],
         quotes_only=quotes_only,
-        sides=SIDES,
+        sides=discussions.SIDES,
         unsure_below=UNSURE,
         version=skarg.__version__,
         script_data=script_data,

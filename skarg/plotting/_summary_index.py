@@ -21,7 +21,6 @@ NAMES = {
     "not English": "Not in English",
     "empty": "No answer",
 }
-SIDES = ("for", "against", "neither")
 UNSURE = 0.75
 
 # A comment's row, and the start and the end of a part of its text.

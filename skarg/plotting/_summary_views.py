@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from skarg.discussions import SIDES
 from skarg.plotting._summary_index import (
     NAMES,
-    SIDES,
     UNSURE,
     Index,
     Item,
