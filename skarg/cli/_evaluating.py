@@ -19,7 +19,8 @@ from skarg.metrics import component_f1, relation_f1, respelled, respelled_docume
 def evaluate(file: str, name: str, target: Target, reading: Reading) -> None:
     data = read_labelled(name, reading)
     model = load_model(file)
-    write_report(target, (_miner_scores if is_miner(model) else _classifier_scores)(model, data))
+    scores = _miner_scores if is_miner(model) else _classifier_scores
+    write_report(target, scores(model, data))
 
 
 def _classifier_scores(model: BaseEstimator, data: Labelled) -> Rows:
@@ -47,17 +48,29 @@ def _classifier_scores(model: BaseEstimator, data: Labelled) -> Rows:
         predicted += map(str, applied(predict, rows, places))
     if has_statements(model):
         say(statement_report(model, inputs(list(range(len(frame)))), [*truth]))
+    return _label_scores(truth, predicted)
+
+
+def _label_scores(truth: list[str], predicted: list[str]) -> Rows:
     labels = sorted({*truth, *predicted})
-    *scores, support = precision_recall_fscore_support(
+    precision, recall, f1, support = precision_recall_fscore_support(
         truth, predicted, labels=labels, average=None, zero_division=0
     )
-    table = [(label, *(s[i] for s in scores), support[i]) for i, label in enumerate(labels)]
-    table.append(("macro", *(s.mean() for s in scores), len(truth)))
-    table.append(("micro", *[accuracy_score(truth, predicted)] * 3, len(truth)))
-    return [
-        {"label": label, "precision": float(p), "recall": float(r), "f1": float(f), "n": int(n)}
-        for label, p, r, f, n in table
-    ]
+    rows = [_scores(*each) for each in zip(labels, precision, recall, f1, support, strict=True)]
+    rows.append(_scores("macro", precision.mean(), recall.mean(), f1.mean(), len(truth)))
+    accuracy = accuracy_score(truth, predicted)
+    rows.append(_scores("micro", accuracy, accuracy, accuracy, len(truth)))
+    return rows
+
+
+def _scores(label: str, precision: float, recall: float, f1: float, n: int) -> dict[str, object]:
+    return {
+        "label": label,
+        "precision": float(precision),
+        "recall": float(recall),
+        "f1": float(f1),
+        "n": int(n),
+    }
 
 
 def _miner_scores(miner: BaseEstimator, data: Labelled) -> Rows:

@@ -84,7 +84,8 @@ class Knowledge:
                 "Add a --rule or a --share for another."
             )
         for place, name in enumerate(classes[len(labels) :], len(labels)):
-            if near := difflib.get_close_matches(name, classes[:place], 1, _ALIKE):
+            near = difflib.get_close_matches(name, classes[:place], 1, _ALIKE)
+            if near:
                 warn(f"{name!r} and {near[0]!r} are learned as two classes. Is one a typo?")
 
     def check_matches(self, texts: Iterable[str], source: str) -> None:

@@ -63,14 +63,16 @@ class Labelled:
         parts = [f"{n:,} {label:.30}" for label, n in tally.head(8).items()]
         if len(tally) > 8:
             parts[-1] += f" and {len(tally) - 8:,} more labels"
-        if n_unlabelled := len(self.frame) - len(self.labels):
+        n_unlabelled = len(self.frame) - len(self.labels)
+        if n_unlabelled:
             parts.append(f"{n_unlabelled:,} without a label")
         return f"{count(len(self.frame), 'text')} ({', '.join(parts)})"
 
     def columns(self, names: tuple[str, ...], role: str) -> tuple[str, ...]:
         """Return the frame's spelling of ``names``."""
         wanted = tuple(map(column_name, names))
-        if missing := [name for name in wanted if name not in self.frame]:
+        missing = [name for name in wanted if name not in self.frame]
+        if missing:
             raise ValueError(
                 f"{self.name} has no column {missing[0]!r} for {role}; it has "
                 f"{', '.join(self.frame.columns)}."
@@ -120,7 +122,8 @@ def read_labelled(name: str, reading: Reading) -> Labelled:
     """Read a named corpus, annotated documents or a table."""
     if name == "-":
         raise ValueError("Labelled data is read from a file, not from standard input.")
-    if (bunch := _sources.corpus(name)) is not None:
+    bunch = _sources.corpus(name)
+    if bunch is not None:
         if reading.text is not None or reading.label is not None:
             raise ValueError(f"--text and --label choose columns, but {name} is no table.")
         data = Labelled(name, bunch.frame, bunch.groups, bunch.documents)
@@ -133,7 +136,8 @@ def read_labelled(name: str, reading: Reading) -> Labelled:
         return data
     groups = data.frame[data.columns((reading.groups,), "--groups")[0]]
     codes = pd.factorize(groups)[0]
-    if n_blank := int((codes < 0).sum()):
+    n_blank = int((codes < 0).sum())
+    if n_blank:
         warn(
             f"{name}: the column {reading.groups!r} is empty in {count(n_blank, 'row')}. Each is "
             "a group of its own."
@@ -152,10 +156,12 @@ def _of_files(name: str, reading: Reading) -> Labelled:
     if "annotator" in reading.for_documents:
         # A model's predictions count if they were asked for by name.
         found = [each if is_unannotated(each) else marked(each, True) for each in found]
-    if reading.keeps_unlabelled and (table := _with_unannotated(found, name)):
+    table = _with_unannotated(found, name) if reading.keeps_unlabelled else None
+    if table:
         return _of_table(table, replace(reading, text=None), name)
     documents = [found[row] for row in annotated_rows(found, name)]
-    if documents and (table := _sources.of_whole_texts(documents, name)):
+    table = _sources.of_whole_texts(documents, name) if documents else None
+    if table:
         return _of_table(table, replace(reading, text=None), name)
     if reading.label is not None:
         raise ValueError(f"--label chooses a table's column, but {name} is no table.")
@@ -193,9 +199,10 @@ def _of_table(table: Table, reading: Reading, name: str) -> Labelled:
     known = frame.dropna(subset="label").reset_index(drop=True)
     if known.empty and not reading.keeps_unlabelled:
         raise ValueError(f"{name} has no row with both a text and a label.")
-    if several := next(filter(LABEL_LIST.fullmatch, map(str, known["label"].unique())), None):
+    lists = [label for label in map(str, known["label"].unique()) if LABEL_LIST.fullmatch(label)]
+    if lists:
         raise ValueError(
-            f"{name} gives a text several labels, {several:.60}, but the command trains on one. "
+            f"{name} gives a text several labels, {lists[0]:.60}, but the command trains on one. "
             "In Python, TCGNNClassifier takes a label indicator matrix."
         )
     if not reading.for_documents.get("finished"):
@@ -211,7 +218,8 @@ def _check_not_suggested(frame: pd.DataFrame, name: str) -> None:
         return
     labels = frame["label"].astype(str)
     stamps = {label: stamp_of(Document("", attributes={"label": label})) for label in set(labels)}
-    if n_unchanged := int((frame["skarg"] == labels.map(stamps)).sum()):
+    n_unchanged = int((frame["skarg"] == labels.map(stamps)).sum())
+    if n_unchanged:
         raise ValueError(
             f"{name} has just the label that skarg suggested for {count(n_unchanged, 'text')}, and "
             "does not say whether a person accepted it. Export only the approved texts, and add "
@@ -232,7 +240,8 @@ def _check_not_mined(frame: pd.DataFrame, reading: Reading, name: str) -> None:
 
 def _warn_of_contradictions(frame: pd.DataFrame, name: str) -> None:
     n_labels = frame[frame.duplicated("text", keep=False)].groupby("text")["label"].nunique()
-    if n_texts := int((n_labels > 1).sum()):
+    n_texts = int((n_labels > 1).sum())
+    if n_texts:
         warn(
             f"{name} repeats {count(n_texts, 'text')} with differing labels, such as "
             f"{n_labels.idxmax()!r:.60}. All rows are kept."

@@ -41,7 +41,8 @@ def warning_printer() -> Callable[..., None]:
     said = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        if (line := describe(message)) not in said:
+        line = describe(message)
+        if line not in said:
             said.add(line)
             say(f"skarg: warning: {line}")
 

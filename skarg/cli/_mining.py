@@ -145,16 +145,18 @@ def _outlines(documents: list[Document]) -> str:
     for document in documents:
         entries, alone = skarg.plotting.outline(document)
         lines.append(f"# {document.id}")
-        for i, depth, link, others, *_ in [*entries, *((i, 0, None, []) for i in alone)]:
-            part = document.components[i]
-            links = "".join(_aim(each) for each in [link, *others] if each is not None)
-            words = " ".join(part.text.split())
-            known = ", ".join(map(str, part.attributes.values()))
-            label = f"{part.label} ({known})" if known else part.label
-            lines.append(f"{'    ' * depth}[{i + 1}] {label}{links}: {words}")
+        for entry in entries:
+            links = [entry.link, *entry.others] if entry.link else entry.others
+            lines.append("    " * entry.depth + _outline_line(document, entry.component, links))
+        lines += [_outline_line(document, number, []) for number in alone]
         lines.append("")
     return printable("\n".join(lines) + "\n")
 
 
-def _aim(link: Link) -> str:
-    return f", {link.label} [{link.target + 1}]"
+def _outline_line(document: Document, number: int, links: list[Link]) -> str:
+    part = document.components[number]
+    known = ", ".join(map(str, part.attributes.values()))
+    label = f"{part.label} ({known})" if known else part.label
+    aims = "".join(f", {link.label} [{link.target + 1}]" for link in links)
+    words = " ".join(part.text.split())
+    return f"[{number + 1}] {label}{aims}: {words}"

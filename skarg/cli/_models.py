@@ -52,11 +52,13 @@ def build_miner(spec: str, seed: int, start: str | None = None) -> "skarg.Argume
     miner.set_params(random_state=seed)
     if "segmenter" in parameters:
         kinds = {"tokens": skarg.mining.TokenSegmenter, "sentences": skarg.mining.SentenceSegmenter}
-        if (kind := str(parameters.pop("segmenter"))) not in kinds:
+        kind = str(parameters.pop("segmenter"))
+        if kind not in kinds:
             raise ValueError(f"A miner's segmenter is tokens or sentences; got {kind!r}.")
         miner.segmenter = kinds[kind]()
     if parameters.get("classifier", "drop") != "drop":
-        if (kind := str(parameters.pop("classifier"))) not in CLASSIFIERS:
+        kind = str(parameters.pop("classifier"))
+        if kind not in CLASSIFIERS:
             raise ValueError(
                 f"A miner's classifier is one of {', '.join(CLASSIFIERS)}; got {kind!r}."
             )
@@ -70,15 +72,14 @@ def _configured(
 ) -> BaseEstimator:
     known = model.get_params()
     full = {key: key if "__" in key else prefix + key for key in parameters}
-    if unknown := [key for key in parameters if full[key] not in known]:
+    unknown = [key for key in parameters if full[key] not in known]
+    if unknown:
         names = [key.removeprefix(prefix) for key in known if key.startswith(prefix)]
         near = [each for each in names if each.endswith(f"__{unknown[0]}")]
         near = near or difflib.get_close_matches(unknown[0], names)
-        advice = f"Did you mean {' or '.join(near)}?"
         listed = ", ".join(each for each in names if "__" not in each)
-        raise ValueError(
-            f"{name} has no parameter {unknown[0]!r}. {advice if near else f'It has {listed}.'}"
-        )
+        advice = f"Did you mean {' or '.join(near)}?" if near else f"It has {listed}."
+        raise ValueError(f"{name} has no parameter {unknown[0]!r}. {advice}")
     return model.set_params(**{full[key]: value for key, value in parameters.items()})
 
 
@@ -101,7 +102,8 @@ def load_model(name: str) -> BaseEstimator:
 
 
 def load_miner(name: str) -> "skarg.ArgumentMiner":
-    if not is_miner(miner := load_model(name)):
+    miner = load_model(name)
+    if not is_miner(miner):
         raise ValueError(
             f"{name} is a sentence classifier; use it with `skarg predict`. To get a miner, "
             "run `skarg train` on annotated documents."

@@ -239,7 +239,8 @@ def write_report(target: Target, rows: Rows) -> None:
 
 
 def _cells(row: dict[str, Any], names: Sequence[str]) -> list[object]:
-    if late := row.keys() - set(names):
+    late = row.keys() - set(names)
+    if late:
         raise ValueError(
             f"The column {min(late)!r} first appears after the header was written. "
             "Write JSON Lines instead, with --format jsonl."
@@ -252,7 +253,9 @@ def aligned(names: Sequence[str], rows: list[list[object]]) -> str:
     """Return a table as lines of text, with its columns lined up."""
 
     def show(cell: object) -> str:
-        text = "" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
+        if cell is None:
+            return ""
+        text = f"{cell:.3f}" if isinstance(cell, float) else str(cell)
         return printable(" ".join(text.split()))
 
     columns = []

@@ -87,7 +87,8 @@ def predict(
         if table.unit == "sentence":
             kept += _SENTENCE_PLACE
         spelling = {column_name(each): each for each in table.names}
-        if missing := [each for each in kinds if column_name(each) not in spelling]:
+        missing = [each for each in kinds if column_name(each) not in spelling]
+        if missing:
             raise ValueError(
                 f"{file} was trained with the column {missing[0]!r}, which {table.source} lacks."
             )
@@ -104,10 +105,13 @@ def predict(
             given = model_input(model, pd.DataFrame(columns))
             X = last_input(model, given)  # Transform once for both calls.
             last = last_step(model)
-            odds = last.predict_proba(X).round(6).tolist() if classes else [[]] * len(items)
-            rows = [[y, *p] for y, p in zip(last.predict(X).tolist(), odds, strict=True)]
-            for row, found in zip(rows, last.extract_fragments(X) if explain else (), strict=False):
-                row += [found[0].summary, round(found[0].weight, 6)]
+            rows = [[label] for label in last.predict(X).tolist()]
+            if classes:
+                for row, p in zip(rows, last.predict_proba(X).round(6).tolist(), strict=True):
+                    row += p
+            if explain:
+                for row, fragments in zip(rows, last.extract_fragments(X), strict=True):
+                    row += [fragments[0].summary, round(fragments[0].weight, 6)]
             return rows
 
         chunks = _extended(table, added, labels, "Labelled", target)
@@ -140,7 +144,8 @@ def _like(name: str) -> str:
 def _as_table(source: Table | Iterable[Document], name: str) -> Table:
     if isinstance(source, Table):
         return source
-    if isinstance(source, list) and (table := of_whole_texts(source, name)):
+    table = of_whole_texts(source, name) if isinstance(source, list) else None
+    if table:
         return table
     rows = enumerate((row for document in source for row in _sentences(document)), 1)
     return Table("stdin" if name == "-" else name, "sentence", _SENTENCE_COLUMNS, "text", rows)

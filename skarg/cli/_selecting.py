@@ -55,9 +55,10 @@ def compare(
         tests[test_name] = X, y, groups
     cv = None if tests else _checked_folds(train, name, links, folds or 5)
     models = {spec: _on_frames(build_pipeline(spec, data.context, 0)) for spec in specs}
-    for spec in filter(takes_knowledge, specs) if knowledge else ():
-        taught = build_pipeline(spec, data.context, 0).set_params(**data.knowledge.parameters)
-        models[f"{spec}+rules"] = taught
+    for spec in specs:
+        if knowledge and takes_knowledge(spec):
+            taught = build_pipeline(spec, data.context, 0).set_params(**data.knowledge.parameters)
+            models[f"{spec}+rules"] = taught
     say(f"Comparing {', '.join(models)} on {train.summary}.")
     table = model_selection.compare(
         models,
@@ -106,7 +107,7 @@ def tune(
     train = training_samples(data, [spec])
     cv = _checked_folds(train, name, links, folds)
     model = build_pipeline(spec, data.context, seed)
-    label, score = ("link", "link F1") if links else ("macro", "macro F1")
+    label = "link" if links else "macro"
     space = {
         key: values
         for key, values in model_selection.search_space(model[-1]).items()
@@ -142,7 +143,7 @@ def tune(
         if trial:
             study.tell(trial, scores["f1"])
         rows.append({"trial": number + 1, **scores[["f1", "f1_std"]].astype(float), "model": tried})
-        say(f"Trial {number + 1} of {n_trials}: {score} {scores['f1']:.3f} with {tried}")
+        say(f"Trial {number + 1} of {n_trials}: {label} F1 {scores['f1']:.3f} with {tried}")
     rows.sort(key=lambda row: -row["f1"])
     write_report(target, rows)
     reminder = " (with the same --rule and --share)" if knowledge else ""
@@ -168,9 +169,9 @@ def _checked_folds(train: Samples, name: str, links: bool, folds: int) -> int:
         own = None if train.groups is None else np.asarray(train.groups)[known]
         train = train._replace(X=train.X[known], y=train.y[known], groups=own)
     groups = range(len(train.y)) if links and train.groups is None else train.groups
-    if groups is not None and (n_groups := len(set(groups))) < folds:
+    if groups is not None and len(set(groups)) < folds:
         raise ValueError(
-            f"{name} has {count(n_groups, 'group')} (such as documents), too few for "
+            f"{name} has {count(len(set(groups)), 'group')} (such as documents), too few for "
             f"{folds} folds. Lower --folds, or add data."
         )
     if links:

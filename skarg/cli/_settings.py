@@ -13,6 +13,7 @@ NEURAL = {
     "treelstm": "TreeLSTMClassifier",
 }
 CLASSIFIERS = (*NEURAL, "svm", "tfidf", "majority")
+_KINDS = ("miner", *CLASSIFIERS, "links")
 _TABLE_KEYS = ("header", "sep", "quoted", "sheet", "encoding", "merge_labels")
 _DOCUMENT_KEYS = ("annotator", "blank_line", "columns", "finished", "layers", "offsets")
 _WORDS = {"none": None, "true": True, "false": False}
@@ -24,8 +25,8 @@ _KNOWLEDGE = re.compile(r"(?:^|,|__)\s*(?:rules|class_shares)\s*=")
 def split_spec(spec: str) -> tuple[str, dict[str, Any]]:
     """Split ``svm:kernel=ptk,C=10`` into the name and the parameters."""
     name, _, rest = spec.partition(":")
-    if name not in (names := ("miner", *CLASSIFIERS, "links")):
-        raise ValueError(f"--model must be one of {', '.join(names)}; got {name!r}.")
+    if name not in _KINDS:
+        raise ValueError(f"--model must be one of {', '.join(_KINDS)}; got {name!r}.")
     if _KNOWLEDGE.search(rest):
         raise ValueError(
             "Rules and class shares are not given in --model. For a tcgnn, add options such as "

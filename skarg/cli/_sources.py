@@ -48,7 +48,8 @@ def annotated(name: str, reading: Reading, as_table: bool) -> list[Document] | N
 
     An annotation tool's export may be a table as well; ``as_table`` leaves it to be read so.
     """
-    if name == "-" or (reader := io.reader_for(name)) is None:
+    reader = None if name == "-" else io.reader_for(name)
+    if reader is None:
         return None
     if as_table and reader in _EXPORTS and not io.is_collection(Path(name)):
         with suppress(ValueError), Path(name).open("rb") as file:
@@ -56,7 +57,8 @@ def annotated(name: str, reading: Reading, as_table: bool) -> list[Document] | N
             return None
     taken = inspect.signature(reader).parameters
     options = dict(reading.for_documents)
-    if odd := options.keys() - taken.keys():
+    odd = options.keys() - taken.keys()
+    if odd:
         raise ValueError(f"{reading.spell(min(odd))} does not apply to the format of {name}.")
     if "text" in taken and reading.text is not None:
         options["text"] = str(reading.text)
@@ -80,11 +82,12 @@ def _annotated_texts(name: str, reading: Reading, as_table: bool) -> list[Docume
 
 def of_whole_texts(documents: list[Document], name: str) -> io.Table | None:
     """Return a row for each document, if they are from a project that labels whole texts."""
-    if any(document.components for document in documents) or not (
-        any("label" in each.attributes for each in documents) or io.reader_for(name) in _EXPORTS
-    ):
+    if any(document.components for document in documents):
         return None
-    return table_of_documents(documents, name)
+    has_labels = any("label" in document.attributes for document in documents)
+    if has_labels or io.reader_for(name) in _EXPORTS:
+        return table_of_documents(documents, name)
+    return None
 
 
 def table_of_documents(documents: Iterable[Document], name: str) -> io.Table:
@@ -100,7 +103,8 @@ def texts(
 ) -> Iterator[io.Table | Iterable[Document]]:
     """Open a source of texts: a table or lines, which stream, or else documents."""
     path = Path(name)
-    if (bunch := corpus(name)) is not None and bunch.documents is not None:
+    bunch = corpus(name)
+    if bunch is not None and bunch.documents is not None:
         yield iter(bunch.documents)
     elif bunch is not None:
         records = enumerate(bunch.frame.to_dict("records"), 1)
@@ -109,21 +113,32 @@ def texts(
         if reading.lines:
             raise ValueError(f"--lines is for a single file, but {name} holds many.")
         yield _prose_files(path, reading)
-    elif (documents := _annotated_texts(name, reading, as_table)) is not None:
+    else:
+        with _other_texts(name, reading, as_table) as source:
+            yield source
+
+
+@contextmanager
+def _other_texts(
+    name: str, reading: Reading, as_table: bool
+) -> Iterator[io.Table | Iterable[Document]]:
+    """Open annotated documents, or else a single file or standard input."""
+    documents = _annotated_texts(name, reading, as_table)
+    if documents is not None:
         yield documents
-    elif io.is_collection(path):
+        return
+    if io.is_collection(Path(name)):
         raise ValueError(
             f"{name} holds no .txt, .md, .pdf or .docx file, and no annotated documents."
         )
-    else:
-        with ExitStack() as stack:
-            if name == "-":
-                source = _of_file(cast(BufferedReader, sys.stdin.buffer), "stdin", reading)
-            else:
-                source = _of_file(stack.enter_context(path.open("rb")), name, reading)
-            yield source
-        if isinstance(source, io.Table):
-            source.warn(source.skipped, "above the header or a repeat of it, and so left out.")
+    with ExitStack() as stack:
+        if name == "-":
+            source = _of_file(cast(BufferedReader, sys.stdin.buffer), "stdin", reading)
+        else:
+            source = _of_file(stack.enter_context(Path(name).open("rb")), name, reading)
+        yield source
+    if isinstance(source, io.Table):
+        source.warn(source.skipped, "above the header or a repeat of it, and so left out.")
 
 
 def holds_prose(path: Path) -> bool:

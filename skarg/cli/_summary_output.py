@@ -64,7 +64,7 @@ class Outputs:
         self._write_files(summaries)
         for summary in summaries:
             if len(summaries) > 1:
-                say(printable(summary.topic))
+                say(summary.topic)
             n_reasons = count(len(summary.reasons), "theme" if summary.is_open else "reason")
             say(f"Of {count(len(summary.table), 'row')}: {_counts(summary)}; {n_reasons}.")
             say(_shares(summary))

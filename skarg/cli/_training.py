@@ -42,8 +42,10 @@ def train(
     knowledge: Knowledge,
     reading: Reading,
 ) -> None:
-    if start and split_spec(spec := spec or "miner")[0] != "miner":
-        raise ValueError(f"--from adapts a miner, so it does not go with --model {spec}.")
+    if start:
+        spec = spec or "miner"
+        if split_spec(spec)[0] != "miner":
+            raise ValueError(f"--from adapts a miner, so it does not go with --model {spec}.")
     knowledge.check_models([spec or "tcgnn"])
     data = read_training(name, reading, knowledge)
     spec = spec or ("tcgnn" if data.documents is None else "miner")
@@ -108,7 +110,8 @@ def training_samples(data: Labelled, specs: list[str]) -> Samples:
     links = are_link_predictors(specs)
     if not links:
         _check_labels(data)
-        if data.context and (deaf := [s for s in specs if split_spec(s)[0] not in NEURAL]):
+        deaf = [spec for spec in specs if split_spec(spec)[0] not in NEURAL]
+        if data.context and deaf:
             warn(f"--context is not read by {' or '.join(deaf)}.")
     return samples_of(data, links)
 
@@ -142,11 +145,13 @@ def _check_labels(data: Labelled) -> None:
             f"{data.name} has {len(names):,} different labels for {len(data.labels):,} texts. "
             "Is that the right column? Choose it with --label."
         )
-    if gaps := [name for name in names.tolist() if label_key(name) in _NO_LABEL]:
+    gaps = [name for name in names.tolist() if label_key(name) in _NO_LABEL]
+    if gaps:
         warn(
             f"{data.name}: {gaps[0]!r} is learned as a label like any other. If it means that a "
             "text has no label, leave those cells empty."
         )
-    if lone := names[sizes == 1].tolist():
+    lone = names[sizes == 1].tolist()
+    if lone:
         text = data.frame["text"][data.target == lone[0]].iloc[0]
         warn(f"Only one text has each of the labels {lone!s:.200}, such as {text!r:.60}. Typos?")
