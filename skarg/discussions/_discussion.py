@@ -95,8 +95,10 @@ class Discussion:
         numbers = {row: {SIDES.index(s)} if s in SIDES else set() for row, s in known.items()}
         truth = known_table(numbers, len(ids), len(SIDES))
         shares = checked_shares(chances(self._unaided), truth, self._order, len(sample))
-        wrong = (self._unaided["stance"] != decided["stance"])[sample].sum()
-        return Check(len(sample), int(wrong), shares)
+        # The sample also spans ticked answers, which no person need have read.
+        checked = [row for row in sample if row in marks.stances]
+        wrong = (self._unaided["stance"] != decided["stance"])[checked].sum()
+        return Check(len(checked), int(wrong), shares)
 
     def _warn_of_an_echo(self, marks: Corrections) -> None:
         is_same = self.found["stance"] == self.found["suggested"]

@@ -37,7 +37,7 @@ class Check:
     Parameters
     ----------
     size : int
-        The number of comments in the sample.
+        The number of comments in the sample that the person marked.
     wrong : int
         How many of them had another stance before anything was corrected, or for an open question
         other themes.

@@ -125,3 +125,13 @@ def test_a_sample_asks_for_no_side_that_a_writer_ticked(frame):
     shares = summarize(frame, "Trams", stance="box", corrections=asked).shares
     assert shares["low"]["for"] == pytest.approx(frame["box"].count() / 307)
     assert shares["high"]["for"] < 0.88
+
+
+def test_a_ticked_answer_that_nobody_read_does_not_count_as_checked(frame):
+    frame["box"] = [None if n % 4 == 0 else "Agree" for n in range(310)]
+    first = summarize(frame, "Trams", stance="box")
+    sample = first.to_check(310)
+    asked = sample[sample["stance"].isna()][:20].assign(stance="against")
+    n_wrong = (first.comments["stance"][asked.index] != "against").sum()
+    check = summarize(frame, "Trams", stance="box", corrections=asked).check
+    assert (check.size, check.wrong) == (20, n_wrong)
