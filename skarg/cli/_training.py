@@ -87,8 +87,9 @@ def fit_and_save(
     with training_shown(model, kind != "miner"), naming(f"Training on {data.name}"):
         fit_with_groups(model, X, samples.y, groups=samples.groups)
     skarg.save(model, out)
+    megabytes = out.expanduser().stat().st_size / 1e6
     seconds = time.perf_counter() - began
-    say(f"Saved {out} ({out.stat().st_size / 1e6:.2f} MB) after {seconds:.0f} s.")
+    say(f"Saved {out} ({megabytes:.2f} MB) after {seconds:.0f} s.")
     return model
 
 

@@ -88,6 +88,14 @@ def test_a_pattern_is_expanded_where_no_shell_did(letters, run):
     assert ids(run(f"{MINE} letters/[a].txt")) == ["[a]"]
 
 
+def test_a_model_is_saved_in_the_home_folder_where_no_shell_expanded_it(run, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "brat"))
+    result = run("train table.csv -m majority --out ~/m.skarg")
+    assert result.status == 0, result.err
+    assert Path("brat/m.skarg").is_file()
+
+
 def test_either_row_of_a_header_names_a_column(run):
     Path("in.csv").write_text(
         'Q1,Q2\nYour view,Your ward\n"{""ImportId"":""a""}","{""ImportId"":""b""}"\n'
