@@ -68,7 +68,8 @@ class OpenQuestion:
         self.found["reasons_set"] = self.found.index.isin(list(known))
         assigned = self._assign(themes, known)
         # A model that had learned from the sample would look better on it than it is.
-        guessed = self._assign(themes, {}).scores if known else assigned.scores
+        unaided = self._assign(themes, {}) if known else assigned
+        guessed = np.asarray(unaided.scores, float)
         truth = known_table(known, *guessed.shape)
         is_seen = marks.has_seen(listed)
         scores = np.where(is_seen, assigned.scores, np.fmax(guessed, truth))
