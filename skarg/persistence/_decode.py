@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 
 from skarg.persistence._errors import Unknown
 from skarg.persistence._names import is_splitter_class, resolve
-from skarg.persistence._past._encoders import hand_on_edges
 from skarg.persistence._recipes import put_together, restore_requests
 from skarg.persistence._skops import load_part
 from skarg.persistence._trees import check_trees
@@ -105,7 +104,6 @@ class Decoder:
             raise Unknown(f"the parameter {extra[0]!r:.100} of {name}")
         if name.startswith("sklearn."):
             made = carry_over(made, self._versions["scikit-learn"])
-        hand_on_edges(made)
         check_trees(made)
         restore_requests(made, fields.get("requests", {}))
         self._objects[fields["id"]] = made

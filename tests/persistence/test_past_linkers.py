@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import skarg
 from skarg.datasets import load_sample
@@ -80,10 +81,24 @@ def test_an_unfitted_pipeline_keeps_its_edges(edges, expected, tmp_path, monkeyp
     path = tmp_path / "old.skarg"
     pickled = saved_as_format_2(miner, pipeline[0], path, monkeypatch, edges=edges, n_neighbors=3)
     assert pickle.loads(pickled).linker[-1].edges == expected
-    saved_as_format_2(pipeline, pipeline[0], path, monkeypatch)
+    pickled = saved_as_format_2(pipeline, pipeline[0], path, monkeypatch)
+    assert clone(pickle.loads(pickled))[-1].edges == expected
     opened = skarg.load(path)
     assert clone(opened)[-1].edges == expected
     assert vars(opened[0]).keys() - {"_commits_", "_word_by_word_"} == opened[0].get_params().keys()
+
+
+def test_pipelines_that_share_a_transformer_all_keep_its_edges(tmp_path, monkeypatch):
+    shared = skarg.ArgumentGraphTransformer()
+    gcn = make_pipeline(shared, skarg.GCNLinkPredictor(propagation="gcn"))
+    laplacian = make_pipeline(shared, skarg.GCNLinkPredictor(propagation="laplacian"))
+    search = GridSearchCV(Pipeline([("links", gcn)]), {"links": [gcn, laplacian]})
+    path = tmp_path / "old.skarg"
+    pickled = saved_as_format_2(search, shared, path, monkeypatch, edges=["all"])
+    for opened in (pickle.loads(pickled), skarg.load(path)):
+        assert [each[-1].edges for each in opened.param_grid["links"]] == [("all",), ("all",)]
+    for steps in ([], None, ["no pair"]):
+        assert pickle.loads(pickle.dumps(Pipeline(steps))).steps == steps
 
 
 def test_another_number_of_neighbours_is_not_dropped_in_silence(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ name, and once released it never changes.
 
 from collections.abc import Callable
 
-from skarg.persistence._past import _classifiers, _encoders, _format_1, _linking, _mining
+from skarg.persistence._past import _classifiers, _edges, _encoders, _format_1, _linking, _mining
 from skarg.persistence._past._tables import State as State
 
 FORMAT = 3
@@ -16,6 +16,7 @@ _STEPS: dict[int, list[Callable[[str, State, State], None]]] = {
     1: [_format_1.to_format_2],
     2: [
         _format_1.complete_format_2,
+        _edges.to_format_3,
         _encoders.to_format_3,
         _classifiers.to_format_3,
         _linking.to_format_3,

@@ -3,14 +3,10 @@
 import os
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
-from skarg._utils.warning import warn
 from skarg.persistence._frozen._word_by_word import FINGERPRINT
 from skarg.persistence._past._tables import State, add_missing
 
-_USUAL_EDGES = ("order", "paragraph")
-_USUAL_NEIGHBORS = 3
 _BUNDLED_MODELS: dict[str, State] = {
     "KeyPointAnalyzer": {"encoder": "skarg-key-points-1", "verifier": "skarg-stance-1"},
     "StanceClassifier": {"scorer": "skarg-stance-1", "n_jobs": None},
@@ -33,12 +29,6 @@ def to_format_3(estimator: str, parameters: State, fitted: State) -> None:
         parameters["vectors"] = "both"
     if estimator == "ArgumentGraphTransformer":
         parameters["attributes"] = ()
-        # A fitted linker makes the edges that its fingerprint names. See hand_on_edges for others.
-        edges = parameters.pop("edges", _USUAL_EDGES)
-        kinds = (edges,) if isinstance(edges, str) else tuple(edges or ())
-        n_neighbors = parameters.pop("n_neighbors", _USUAL_NEIGHBORS)
-        if kinds != _USUAL_EDGES:
-            parameters["_edges_for_linker"] = (kinds, n_neighbors)
     is_transformer = estimator in ("ArgumentGraphTransformer", "TreeGraphTransformer")
     if is_transformer or (fitted and estimator in ("TokenSegmenter", "TunedEncoder")):
         encoder = fitted.get("architecture", {}).get("encoder", parameters.get("encoder"))
@@ -54,22 +44,3 @@ def to_format_3(estimator: str, parameters: State, fitted: State) -> None:
     if reads_words:
         # Only the graphs of a Hugging Face encoder have this part, so no others are refused.
         fitted["fingerprint"] = fingerprint | {"tokenizer": FINGERPRINT}
-
-
-def hand_on_edges(model: object) -> None:
-    """If ``model`` is a pipeline, give an unfitted link predictor its transformer's old edges."""
-    if not isinstance(model, Pipeline):
-        return
-    steps = [step for _, step in model.steps if hasattr(step, "__dict__")]
-    for step in steps:
-        left = vars(step).pop("_edges_for_linker", None)
-        linker = getattr(steps[-1], "estimator", steps[-1])
-        if left is None or getattr(linker, "edges", None) != _USUAL_EDGES:
-            continue
-        linker.edges, n_neighbors = left
-        is_read = "similar" in linker.edges and linker.propagation != "predicted"
-        if is_read and n_neighbors != _USUAL_NEIGHBORS:
-            warn(
-                f"The pipeline was saved with n_neighbors={n_neighbors}. When it is fitted, "
-                f"'similar' edges join each argument to its {_USUAL_NEIGHBORS} nearest."
-            )

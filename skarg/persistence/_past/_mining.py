@@ -1,7 +1,6 @@
 """From format 2 to format 3, for the miner and its segmenter."""
 
 from skarg._utils.composites import last_step
-from skarg.persistence._past._encoders import hand_on_edges
 from skarg.persistence._past._tables import State
 
 _DEFAULT_WINDOW = 100
@@ -11,7 +10,6 @@ def to_format_3(estimator: str, parameters: State, fitted: State) -> None:
     """Make ``link_window`` the link predictor's window, and give the usual link to its step."""
     if estimator != "ArgumentMiner":
         return
-    hand_on_edges(parameters["linker"])  # In a pickle, nothing else sees the whole pipeline.
     parameters.pop("fine_tune")  # The fitted parts hold the encoder that it made.
     parameters["n_jobs"] = None
     parameters["faithful"] = False
