@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skarg._utils.parameters import check
-from skarg._utils.warning import warn
 from skarg.structures._annotations import Component, Link, checked_dict, checked_id
 from skarg.structures._editing import Part, chosen, remaining_links, renamed
 
@@ -210,21 +209,15 @@ class Document:
         Parameters
         ----------
         labels : collection of str, optional
-            Count only the links with these labels. By default every link counts, with a warning if
-            some neither support nor attack; see :attr:`Link.is_argumentative`.
+            Count only the links with these labels. By default every link counts, as it does when a
+            link predictor is fitted on this document. That includes any link that neither supports
+            nor attacks; see :attr:`Link.is_argumentative`.
 
         Returns
         -------
         ndarray of shape (n_components, n_components)
-            ``[i, j]`` is 1 when component ``i`` supports or attacks component ``j``.
+            ``[i, j]`` is 1 when a link leads from component ``i`` to component ``j``.
         """
-        others = sorted({link.label for link in self.links if not link.is_argumentative})
-        if labels is None and others:
-            warn(
-                f"Links labelled {others} neither support nor attack, but count as links here. "
-                "Leave them out with document.filter(links=lambda link: link.is_argumentative), "
-                "or name the labels that count in document.link_matrix(labels)."
-            )
         wanted = {labels} if isinstance(labels, str) else labels
         matrix = np.zeros((len(self.components),) * 2, dtype=np.int64)
         for link in self.links:

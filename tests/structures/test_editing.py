@@ -121,7 +121,7 @@ def test_a_shortened_list_points_to_filter():
 
 
 @pytest.mark.parametrize("label", ["parts_of_same", "Semantically-same", "rephrase", "preference"])
-def test_other_relations_never_pass_for_arguments_in_silence(label):
+def test_other_relations_are_links_but_no_arguments(label):
     kept = [Link(1, 0, "contradicts"), Link(3, 0, "a label of my own")]
     document = with_links(Link(1, 2, label), *kept)
     with pytest.warns(UserWarning, match=f"Left out the links .*'{label}': 1"):
@@ -129,8 +129,8 @@ def test_other_relations_never_pass_for_arguments_in_silence(label):
     assert np.argwhere(bunch.target[0]).tolist() == [[1, 0], [3, 0]]
     assert bunch.data[0].links == bunch.documents[0].links == kept
     assert len(from_documents([document]).documents[0].links) == 3
-    with pytest.warns(UserWarning, match=f"{label}.* count as links here"):
-        assert link_f1([document], bunch.target) == pytest.approx(0.8)
+    assert np.argwhere(document.link_matrix()).tolist() == [[1, 0], [1, 2], [3, 0]]
+    assert link_f1([document], bunch.target) == pytest.approx(0.8)
     assert document.link_matrix([label]).sum() == 1
     entries, _ = outline(document)
     assert [entry.link for entry in entries if entry.link] == kept
