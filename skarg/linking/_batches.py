@@ -13,13 +13,7 @@ from torch import Tensor
 from skarg._utils.ragged import length_batches, offsets_of
 from skarg._utils.vocabulary import learn_vocabulary
 from skarg.linking._candidates import Candidates
-from skarg.linking._cues import (
-    OWN_WORD,
-    argument_bags,
-    document_numbers,
-    pair_places,
-    reply_numbers,
-)
+from skarg.linking._cues import OWN_WORD, Numbers, argument_bags, document_numbers, pair_places
 from skarg.linking._known import known_of
 from skarg.linking._targets import UNSCORED, Target
 from skarg.linking._threads import Thread
@@ -67,15 +61,13 @@ class LinkBatch(Batch):
 
 class _Prepared(NamedTuple):
     document: Graphs
-    numbers: NDArray[np.float32]
+    numbers: Numbers
     tokens: NDArray[np.int64]
     bag_sizes: NDArray[np.int64]
     sources: NDArray[np.int32]
     targets: NDArray[np.int32]
     pair_places: NDArray[np.int16]
-    pair_numbers: NDArray[np.float16]
     relations: NDArray[np.int8]
-    reply_numbers: NDArray[np.float16]
     known_links: NDArray[np.bool_]
     known_labels: NDArray[np.int64]
 
@@ -97,7 +89,7 @@ def learn_cue_vocabulary(rows: Sequence[Graphs]) -> NDArray[np.object_]:
     """Learn the tokens that occur in several of the training documents."""
     counts: Counter[str] = Counter()
     for row in rows:
-        counts.update(set().union(*argument_bags(row)))
+        counts.update(set().union(*argument_bags(row, Thread.of(row))))
     # An argument's own words must be commoner than cues, or they would only name its topic.
     common = {
         token: count
@@ -147,10 +139,11 @@ class LinkCollator:
         parts = [
             self._kept.get(key) or self._prepare(*key) for key in zip(rows, joined, strict=True)
         ]
-        sizes = [len(part.numbers) for part in parts]
+        sizes = [len(part.document.labels) for part in parts]
         placed = list(zip(parts, offsets_of(sizes).tolist(), strict=False))
         context, has_context = _context_vectors([p.document for p in parts], self._n_context)
-        node_labels = link_types = torch.zeros(0, dtype=torch.long)
+        node_labels = torch.zeros(0, dtype=torch.long)
+        link_types = torch.zeros(0, dtype=torch.long)
         if self._targets is not None:
             node_labels = _join([self._targets[row].nodes for row in rows])
             matrices = (self._targets[row].links for row in rows)
@@ -169,7 +162,7 @@ class LinkCollator:
             features=_join([part.document.features for part in parts]),
             context=context,
             has_context=has_context,
-            numbers=_join([part.numbers for part in parts]),
+            numbers=_join([part.numbers.arguments for part in parts]),
             tokens=_join([part.tokens for part in parts]),
             bag_offsets=_join([offsets_of(np.concatenate([p.bag_sizes for p in parts]))[:-1]]),
             graph=_join([np.repeat(np.arange(len(rows)), sizes)]),
@@ -178,9 +171,9 @@ class LinkCollator:
             sources=_join([part.sources + start for part, start in placed]).long(),
             targets=_join([part.targets + start for part, start in placed]).long(),
             pair_places=_join([part.pair_places for part in parts]),
-            pair_numbers=_join([part.pair_numbers for part in parts]),
+            pair_numbers=_join([part.numbers.pairs for part in parts]),
             relations=_join([part.relations for part in parts]),
-            reply_numbers=_join([part.reply_numbers for part in parts]),
+            reply_numbers=_join([part.numbers.replies for part in parts]),
             known_links=known_links,
             known_labels=known_labels,
             is_unbroken=_join([np.repeat([_is_unbroken(part.document) for part in parts], sizes)]),
@@ -194,27 +187,26 @@ class LinkCollator:
 
     def _prepare(self, row: int, joined: bool) -> _Prepared:
         document = unbroken(self._documents[row]) if joined else self._documents[row]
-        bags = [[self._index.get(token, 0) for token in bag] for bag in argument_bags(document)]
+        thread = Thread.of(document)
+        bags = argument_bags(document, thread)
         known_labels, known_links = known_of(document)
         if self._targets is None:
             mask = self._candidates(document) | known_links
         else:
             mask = self._targets[row].links != UNSCORED
         sources, targets = (nodes.astype(np.int32) for nodes in np.nonzero(mask))
-        numbers, pair_numbers = document_numbers(document, sources, targets)
+        tokens = [self._index.get(token, 0) for bag in bags for token in bag]
         prepared = _Prepared(
-            document,
-            numbers,
-            np.array([token for bag in bags for token in bag], dtype=np.int64),
-            np.array([len(bag) for bag in bags], dtype=np.int64),
-            sources,
-            targets,
-            pair_places(document, sources, targets, self._reach),
-            pair_numbers,
-            Thread.of(document).relations(sources, targets),
-            reply_numbers(document, sources, targets),
-            known_links[sources, targets],
-            known_labels,
+            document=document,
+            numbers=document_numbers(document, thread, sources, targets),
+            tokens=np.array(tokens, dtype=np.int64),
+            bag_sizes=np.array([len(bag) for bag in bags], dtype=np.int64),
+            sources=sources,
+            targets=targets,
+            pair_places=pair_places(document, sources, targets, self._reach),
+            relations=thread.relations(sources, targets),
+            known_links=known_links[sources, targets],
+            known_labels=known_labels,
         )
         if self._targets is not None:
             self._kept[row, joined] = prepared

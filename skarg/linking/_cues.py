@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skarg._utils.ragged import offsets_of
-from skarg.linking._threads import Thread, attribute_tokens
+from skarg.linking._threads import Codes, Thread, attribute_tokens
 from skarg.structures import Graphs
 
 # Places, cue phrases and surrounding words; then, more faintly, own words and word pairs.
@@ -25,13 +26,15 @@ _WORD = re.compile(r"\w+|[^\w\s]")
 _DIGITS = re.compile(r"\d+")
 
 
-def argument_bags(document: Graphs) -> list[list[str]]:
+def argument_bags(document: Graphs, thread: Thread) -> list[list[str]]:
     """Return a bag of tokens for each of ``BAG_SCALES``, for each argument of one document."""
-    data, n = document.node_data, len(document.labels)
-    paragraph, sentence = data["paragraph"], data["sentence"]
+    n = len(document.labels)
+    data = document.node_data
+    paragraph = data["paragraph"]
+    sentence = data["sentence"]
     first = np.searchsorted(paragraph, paragraph, "left")
     last = np.searchsorted(paragraph, paragraph, "right") - 1
-    told = attribute_tokens(document)
+    told = attribute_tokens(document, thread)
     bags = []
     for i, text in enumerate(document.vocabulary[document.labels]):
         words = _words(text)
@@ -69,24 +72,37 @@ def argument_bags(document: Graphs) -> list[list[str]]:
     return bags
 
 
+class Numbers(NamedTuple):
+    """A row of numbers for each argument, and two for each of some pairs."""
+
+    arguments: NDArray[np.float32]
+    pairs: NDArray[np.float16]
+    replies: NDArray[np.float16]
+
+
 def document_numbers(
-    document: Graphs, sources: NDArray[np.int32], targets: NDArray[np.int32]
-) -> tuple[NDArray[np.float32], NDArray[np.float16]]:
-    """Return numbers for each argument, and for each of some pairs."""
-    n, paragraph = len(document.labels), document.node_data["paragraph"]
+    document: Graphs, thread: Thread, sources: NDArray[np.int32], targets: NDArray[np.int32]
+) -> Numbers:
+    """Return what similarities and shared words say of the arguments, and of some pairs."""
+    n = len(document.labels)
+    paragraph = document.node_data["paragraph"]
     pairs = np.zeros((len(sources), N_PAIR_NUMBERS), dtype=np.float16)
     if n == 0:
-        return np.zeros((0, N_NUMBERS), dtype=np.float32), pairs
+        replies = np.zeros((0, N_REPLY_NUMBERS), dtype=np.float16)
+        return Numbers(np.zeros((0, N_NUMBERS), dtype=np.float32), pairs, replies)
     vectors = document.features.astype(np.float32)
     others = ~np.eye(n, dtype=bool)
     nearby = others & (paragraph[:, None] == paragraph)
-    cosine, centred = _cosines(vectors), _cosines(vectors - vectors.mean(axis=0))
+    cosine = _cosines(vectors)
+    centred = _cosines(vectors - vectors.mean(axis=0))
     # The first line is the title or the opening, and the outer paragraphs tend to hold the thesis.
     opening = document.node_data["opening"][0]
     overlaps = shared_words([opening, *document.vocabulary[document.labels]])
-    titled, shared = overlaps[0, 1:], overlaps[1:, 1:]
+    titled = overlaps[0, 1:]
+    shared = overlaps[1:, 1:]
     central = _row_means(cosine, others & np.isin(paragraph, paragraph[[0, -1]]))
-    usual, usual_nearby = _row_means(cosine, others), _row_means(cosine, nearby)
+    usual = _row_means(cosine, others)
+    usual_nearby = _row_means(cosine, nearby)
     alike = cosine[sources, targets]
     pairs[:, 0] = 3 * (alike - usual.mean())
     pairs[:, 1] = 3 * centred[sources, targets]
@@ -105,15 +121,19 @@ def document_numbers(
         4 * _row_means(centred, nearby),
         8 * _row_means(shared, others),
     ]
-    return np.stack(numbers, axis=1).astype(np.float32), pairs
+    replies = _reply_numbers(document, thread.posts, centred, sources, targets)
+    return Numbers(np.stack(numbers, axis=1).astype(np.float32), pairs, replies)
 
 
-def reply_numbers(
-    document: Graphs, sources: NDArray[np.int32], targets: NDArray[np.int32]
+def _reply_numbers(
+    document: Graphs,
+    posts: Codes,
+    cosines: NDArray[np.float32],
+    sources: NDArray[np.int32],
+    targets: NDArray[np.int32],
 ) -> NDArray[np.float16]:
     """Return what hints at which argument of a post is answered; zeros where there is no post."""
     numbers = np.zeros((len(sources), N_REPLY_NUMBERS), dtype=np.float16)
-    posts = Thread.of(document).posts
     if not len(sources) or (posts < 0).all():
         return numbers
     quoted = _quoted_words(document)
@@ -122,8 +142,7 @@ def reply_numbers(
         quoted[row] = np.maximum(quoted[row], _QUOTE_FADING * quoted[row - 1])
     numbers[:, 1] = 4 * quoted[sources, targets] * (posts[sources] != posts[targets])
 
-    vectors = document.features.astype(np.float32)
-    alike = _cosines(vectors - vectors.mean(axis=0))[sources, targets]
+    alike = cosines[sources, targets]
     # A source's targets in one post are rivals.
     keys = sources.astype(np.int64) * (len(posts) + 1) + posts[targets]
     _, groups, n_rivals = np.unique(keys, return_inverse=True, return_counts=True)
@@ -147,7 +166,8 @@ def pair_places(
     document: Graphs, sources: NDArray[np.int32], targets: NDArray[np.int32], reach: int
 ) -> NDArray[np.int16]:
     """Code each pair's signed distance, and whether it shares a paragraph and a sentence."""
-    paragraph, sentence = document.node_data["paragraph"], document.node_data["sentence"]
+    paragraph = document.node_data["paragraph"]
+    sentence = document.node_data["sentence"]
     apart = np.minimum(abs(sentence[targets] - sentence[sources]), 2)
     apart[paragraph[sources] != paragraph[targets]] = 3
     return (4 * (np.clip(targets - sources, -reach, reach) + reach) + apart).astype(np.int16)
@@ -191,8 +211,9 @@ def shared_words(texts: list[str]) -> NDArray[np.float32]:
         for text in texts
     ]
     columns = np.array([index.setdefault(s, len(index)) for row in stems for s in row], np.intp)
-    layout = columns, offsets_of([len(row) for row in stems])
+    offsets = offsets_of([len(row) for row in stems])
     rarity = np.bincount(columns)[columns].astype(np.float32) ** -0.5
     shape = len(texts), len(index) + 1
-    weighted, present = csr_array((rarity, *layout), shape), csr_array((rarity**0, *layout), shape)
+    weighted = csr_array((rarity, columns, offsets), shape)
+    present = csr_array((np.ones_like(rarity), columns, offsets), shape)
     return (weighted @ present.T).toarray() / (weighted.sum(axis=1)[:, None] + 1)

@@ -182,9 +182,9 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         for number, (member, (train, valid)) in enumerate(zip(ensemble, splits, strict=True)):
             member.rules |= self._own_constraints()
             member.adapt(collate(train[:: len(train) // _DOCUMENTS_FOR_STATISTICS + 1])[0])
-            samples = self._epoch(Samples(train, varied), data), Samples(valid, collate)
+            epoch = self._epoch(Samples(train, varied), data)
             member.ridge = self._architecture_["ridge"]
-            run = partial(self._train, member, task, *samples, rng)
+            run = partial(self._train, member, task, epoch, Samples(valid, collate), rng)
             if number == 0 and chooses_ridge:
                 trainings.append(train_and_choose_ridge(member, run, self.n_members))
                 self._architecture_["ridge"] = member.ridge
@@ -210,8 +210,15 @@ class LinkEstimator(GraphEstimator, ConstrainedEstimator):
         targets: Sequence[Target] | None = None,
         weights: NDArray[np.float64] | None = None,
     ) -> LinkCollator:
-        learned = self._vocabulary_, self.node_classes_, self._architecture_
-        return LinkCollator(documents, *learned, candidates, targets, weights)
+        return LinkCollator(
+            documents,
+            self._vocabulary_,
+            self.node_classes_,
+            self._architecture_,
+            candidates,
+            targets,
+            weights,
+        )
 
     def _shape(self, data: TrainingSet, used: NDArray[np.intp], can_choose: bool) -> None:
         """Set all that is learned before training: classes, vocabulary, rules and architecture."""

@@ -89,8 +89,10 @@ class SparseLinks:
         self._n = len(graph)
         self._keys, self._order = (sources * self._n + targets).sort()
         is_likely = p > _NEGLIGIBLE
-        values, *ends = (each[is_likely].detach().cpu().numpy() for each in (p, sources, targets))
-        self._likely = csr_array((values, tuple(ends)), shape=(self._n, self._n))
+        values = p[is_likely].detach().cpu().numpy()
+        rows = sources[is_likely].cpu().numpy()
+        columns = targets[is_likely].cpu().numpy()
+        self._likely = csr_array((values, (rows, columns)), shape=(self._n, self._n))
 
     def at(self, sources: Tensor, targets: Tensor) -> Tensor:
         keys = sources * self._n + targets

@@ -158,7 +158,8 @@ def assemble(
     known: Known,
 ) -> Prediction:
     """Take each argument's label and outgoing links from the window that decides it."""
-    parts, nodes = [], []
+    parts = []
+    nodes = []
     for (read, decided), window in zip(plan, scores, strict=True):
         rows = slice(decided.start - read.start, decided.stop - read.start)
         parts.append(window.pairs.leaving(rows.start, rows.stop).shifted(read.start))

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -84,7 +84,9 @@ def read_training_set(
     if len(kept) < len(graphs):
         graphs = graphs[kept]
     matrices, nodes, scheme = _read_targets(entries, graphs, with_labels, known, inputs)
-    rows, documents, targets = [], [], []
+    rows = []
+    documents = []
+    targets = []
     n_lost = 0
     for row, links in enumerate(matrices):
         document = graphs[[row]]
@@ -186,13 +188,13 @@ def learn_scheme(
 ) -> Scheme:
     """Return the documents' classes. Where they use only ``known`` ones, all of those stay."""
     parts = [part for each in documents for part in each.components if part.label != UNLABELLED]
-    uses: defaultdict[str, Counter[Any]] = defaultdict(Counter)
+    uses: defaultdict[str, Counter[AttributeValue | None]] = defaultdict(Counter)
     for part in parts:
         for name, value in part.attributes.items():
             if name not in inputs:
                 uses[name][value if isinstance(value, str | bool) else None] += 1
     attributes = {
-        name: sorted(counts, key=str)
+        name: _values(counts)
         for name, counts in sorted(uses.items())
         if None not in counts and len(counts) <= min(_MAX_VALUES, counts.total() / _MIN_USES)
     }
@@ -205,11 +207,15 @@ def learn_scheme(
         return Scheme(labels, types, attributes)
     # Known attributes and values keep their places, and so their weights.
     grown = {
-        name: [*values, *sorted(uses[name].keys() - {None, *values}, key=str)]
+        name: [*values, *_values(uses[name].keys() - set(values))]
         for name, values in known.attributes.items()
     }
     new = {name: values for name, values in attributes.items() if name not in grown}
     return Scheme(known.labels, types, grown | new)
+
+
+def _values(used: Iterable[AttributeValue | None]) -> list[AttributeValue]:
+    return sorted((value for value in used if value is not None), key=str)
 
 
 def node_codes(documents: Sequence[Document], scheme: Scheme) -> list[NDArray[np.int64]]:

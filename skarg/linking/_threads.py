@@ -86,9 +86,8 @@ class Thread:
         return np.asarray(N_VOICES * self.kin(sources, targets) + voices, dtype=np.int8)
 
 
-def attribute_tokens(document: Graphs) -> list[list[str]]:
+def attribute_tokens(document: Graphs, thread: Thread) -> list[list[str]]:
     """Return what the attributes say of each argument. No name of a speaker or post is among it."""
-    thread = Thread.of(document)
     sizes = np.bincount(thread.posts + 1)
     seen = np.zeros_like(sizes)
     categories = [name for name in attribute_names(document) if name not in THREAD_ATTRIBUTES]
