@@ -92,7 +92,8 @@ def copy_bert(name: str, revision: str | None = None) -> Bert:
     """Copy an uncased BERT, by Hugging Face name or folder."""
     source = find_source(name, revision)
     (tokenizer, bert), _ = load_pretrained(source, lambda how: read_checkpoint(source.name, how))
-    sizes, index = bert.config, tokenizer.get_vocab()
+    sizes = bert.config
+    index = tokenizer.get_vocab()
     expected = "encoder must be an uncased BERT with 512 positions"
     if sizes.model_type != "bert" or sizes.max_position_embeddings != 512:
         raise ValueError(f"{expected}; {name!r} is a {sizes.model_type!r} model of another shape.")
@@ -105,7 +106,8 @@ def copy_bert(name: str, revision: str | None = None) -> Bert:
         n_heads=sizes.num_attention_heads,
         feedforward_width=sizes.intermediate_size,
     )
-    network, embeddings = Bert(config).float(), bert.embeddings
+    network = Bert(config).float()
+    embeddings = bert.embeddings
     # The frozen table is rounded now, so that training sees what the model file will hold.
     values, scale = quantize(embeddings.word_embeddings.weight.data[: len(index)])
     network.pieces.weight.data = values * scale

@@ -28,15 +28,17 @@ BUNDLED_MODELS = {
     "skarg-general-2": _PACKAGE / "mining" / "models" / "skarg-general-2.npz",
 }
 # The name of the array that holds the settings tells whether the file has a parser's head.
-PARSER_FORMAT, ENCODER_FORMAT = "skarg-parser-1", "skarg-encoder-1"
+PARSER_FORMAT = "skarg-parser-1"
+ENCODER_FORMAT = "skarg-encoder-1"
 
 
 class ModelFile:
     """A model file, whose weights are unpacked only when some text is not in the cache."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         # Read at once, so that the weights stay those of the fingerprint if the file is replaced.
-        self.path, self._content = path, path.read_bytes()
+        self._content = path.read_bytes()
         self.fingerprint = f"{hashlib.sha256(self._content).hexdigest()[:16]} {path.stem}"
 
     @cached_property
@@ -127,7 +129,9 @@ def write_model(
     for name, weight in weights.items():
         weight = weight.detach().float().cpu()
         if weight.ndim == 2:
-            arrays[name], arrays[f"{name}.scale"] = (part.numpy() for part in quantize(weight))
+            values, scale = quantize(weight)
+            arrays[name] = values.numpy()
+            arrays[f"{name}.scale"] = scale.numpy()
         else:
             arrays[name] = weight.numpy()
     buffer = io.BytesIO()

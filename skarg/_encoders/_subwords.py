@@ -39,7 +39,9 @@ class Subwords:
         self._tokenizer = Tokenizer(models.WordPiece(index, unk_token="[UNK]"))
         self._tokenizer.normalizer = normalizers.BertNormalizer(lowercase=True)
         self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        self._start, self._end, self._unknown = index["[CLS]"], index["[SEP]"], index["[UNK]"]
+        self._start = index["[CLS]"]
+        self._end = index["[SEP]"]
+        self._unknown = index["[UNK]"]
         self.mask_id = index["[MASK]"]
         self.split = lru_cache(maxsize=200_000)(self._split)
         self.codes = lru_cache(maxsize=200_000)(self._codes)

@@ -73,9 +73,11 @@ def fit_with_groups(model: Any, *data: Any, groups: Any) -> Any:
     # Routing would pass them to every candidate, and those that take none would fail.
     predictors = [each for each in _candidates(model) if hasattr(each, "predict")]
     routed = groups is not None and all(_asks(each, "fit") for each in [model, *predictors])
-    last, prefix = model, ""
+    last = model
+    prefix = ""
     while not routed and isinstance(last, Pipeline):
-        prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
+        name, last = last.steps[-1]
+        prefix += f"{name}__"
     taken = routed or has_fit_parameter(last, "groups") or _asks(getattr(last, "cv", None), "split")
     extra = {f"{prefix}groups": np.asarray(groups)} if taken and groups is not None else {}
     with config_context(enable_metadata_routing=routed):

@@ -60,7 +60,8 @@ def _text_of(sample: Any) -> str:
 
 
 def _graph_key(graphs: "Graphs", row: int) -> str | bytes:
-    if graphs.fingerprint and (text := _folded(graphs.texts[row])):
+    text = _folded(graphs.texts[row])
+    if graphs.fingerprint and text:
         return text
     nodes = slice(*graphs.node_offsets[row : row + 2])
     edges = slice(*graphs.edge_offsets[row : row + 2])

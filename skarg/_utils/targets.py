@@ -223,9 +223,10 @@ def _as_array(y: Any, n_samples: int, owner: str) -> NDArray[Any]:
         labels = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
     except ValueError:
         labels = object_array(list(y))
-    for row, label in enumerate(labels) if labels.dtype == object and labels.ndim == 1 else ():
-        if isinstance(label, list | tuple | set | frozenset | np.ndarray):
-            raise ValueError(f"{expected}; got {label!r:.60} in row {row}. {_BINARIZE}")
+    if labels.dtype == object and labels.ndim == 1:
+        for row, label in enumerate(labels):
+            if isinstance(label, list | tuple | set | frozenset | np.ndarray):
+                raise ValueError(f"{expected}; got {label!r:.60} in row {row}. {_BINARIZE}")
     if labels.ndim == 2 and labels.shape[1] == 1:
         warn(
             "A column-vector y was passed when a 1d array was expected. "

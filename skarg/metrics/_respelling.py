@@ -21,7 +21,8 @@ def respelled(found: Iterable[str], known: Iterable[object], source: str) -> dic
         )
     if unknown:
         warn(f"{source}: the model does not know {unknown!s:.200}, which count as its mistakes.")
-    if changes := [f"{old!r} as {new!r}" for old, new in mapping.items() if old != new]:
+    changes = [f"{old!r} as {new!r}" for old, new in mapping.items() if old != new]
+    if changes:
         warn(f"{source}: read the label {', '.join(changes)}.")
     return mapping
 

@@ -39,13 +39,17 @@ def negative_log_likelihood(potentials: Tensor, tags: Tensor) -> Tensor:
 def best_tags(potentials: Tensor) -> NDArray[np.int64]:
     """Return the most probable tags, by Viterbi's algorithm."""
     scores = potentials.detach().cpu().double().numpy()
-    best, came_from = np.zeros(N_TAGS), np.zeros((len(scores), N_TAGS), dtype=np.int64)
+    best = np.zeros(N_TAGS)
+    came_from = np.zeros((len(scores), N_TAGS), dtype=np.int64)
     for step, matrix in enumerate(scores):
         reached = best[:, None] + matrix
-        came_from[step], best = reached.argmax(axis=0), reached.max(axis=0)
-    tags, tag = np.zeros(len(scores), dtype=np.int64), int(best.argmax())
-    for step in range(len(scores) - 1, -1, -1):
-        tags[step], tag = tag, came_from[step, tag]
+        came_from[step] = reached.argmax(axis=0)
+        best = reached.max(axis=0)
+    tags = np.zeros(len(scores), dtype=np.int64)
+    tag = int(best.argmax())
+    for step in reversed(range(len(scores))):
+        tags[step] = tag
+        tag = came_from[step, tag]
     return tags
 
 

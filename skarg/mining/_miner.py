@@ -454,8 +454,13 @@ class ArgumentMiner(Saved):
         steps = self._steps()
         if self.verbose:
             print("The miner's steps:", ", ".join(step.name for step in steps), file=sys.stderr)
-        training = Training(documents, codes.tolist(), seed, self.verbose, earlier.get("linker_"))
-        training.documents = _keeping_vectors(documents)
+        training = Training(
+            documents=_keeping_vectors(documents),
+            groups=codes.tolist(),
+            seed=seed,
+            verbose=self.verbose,
+            earlier_linker=earlier.get("linker_"),
+        )
         for step in steps:
             self._learned_[step.name] = step.fit(training)
         training.documents = documents  # This frees the vectors.

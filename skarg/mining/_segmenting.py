@@ -43,7 +43,8 @@ class Segment(Step):
         for position, (document, spans) in enumerate(zip(documents, results, strict=True)):
             source = f"For text {run.first + position}, {owner}"
             checked = [_checked(span, document.text, source) for span in spans]
-            found.append(unlabelled(document, sorted(set(filter(None, worded(document, checked))))))
+            distinct = {span for span in worded(document, checked) if span}
+            found.append(unlabelled(document, sorted(distinct)))
         return found
 
     def _reads_analysis(self) -> bool:

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from skarg._encoders import Encoder, Unit
@@ -29,8 +28,13 @@ from skarg.structures import Document, Graphs
 from skarg.training import Batch, Network, Output, Step, Task
 
 # Each cue is a count that stops at CUE_VALUES - 1. The named columns are among those of _places.
-N_CUES, CUE_VALUES = 10, 6
-_IN_SENTENCE, _IN_PARAGRAPH, _TO_PARAGRAPH_END, _PARAGRAPH, _PARAGRAPH_FROM_END = 0, 3, 4, 5, 6
+N_CUES = 10
+CUE_VALUES = 6
+_IN_SENTENCE = 0
+_IN_PARAGRAPH = 3
+_TO_PARAGRAPH_END = 4
+_PARAGRAPH = 5
+_PARAGRAPH_FROM_END = 6
 _TO_END = 8
 _UNBROKEN_SHARE = 0.25
 _DIGITS = re.compile(r"\d+")
@@ -69,7 +73,7 @@ def _places(analysis: Analysis) -> NDArray[np.int32]:
     sizes = np.diff(offsets)
     n = len(paragraph)
     i = np.arange(n)
-    of_sentences: list[Any] = [
+    of_sentences: list[ArrayLike] = [
         i - paragraph.searchsorted(paragraph),
         paragraph.searchsorted(paragraph, "right") - 1 - i,
         paragraph,
@@ -80,8 +84,8 @@ def _places(analysis: Analysis) -> NDArray[np.int32]:
     ]
     place = np.arange(offsets[-1]) - offsets[:-1].repeat(sizes)
     shapes = [word[0].isalnum() + word[0].isupper() for word in analysis.words]
-    own: list[Any] = [analysis.spans, place, sizes.repeat(sizes) - 1 - place, shapes]
-    return np.column_stack([*own, np.transpose(of_sentences).repeat(sizes, 0)]).astype(np.int32)
+    own: list[ArrayLike] = [analysis.spans, place, sizes.repeat(sizes) - 1 - place, shapes]
+    return np.column_stack([*own, np.column_stack(of_sentences).repeat(sizes, 0)]).astype(np.int32)
 
 
 def gold_tags(
@@ -110,7 +114,7 @@ def _hide_breaks(cues: NDArray[np.int32]) -> None:
     sentence = np.cumsum(cues[:, _IN_SENTENCE] == 0) - 1
     cues[:, _IN_PARAGRAPH] = sentence.clip(max=CUE_VALUES - 1)
     cues[:, _TO_PARAGRAPH_END] = cues[:, _TO_END]
-    cues[:, _PARAGRAPH] = cues[:, _PARAGRAPH_FROM_END] = 0
+    cues[:, [_PARAGRAPH, _PARAGRAPH_FROM_END]] = 0
 
 
 def _opens_paragraph(cues: NDArray[np.int32]) -> NDArray[np.bool_]:
@@ -223,7 +227,8 @@ class Tagging(Task):
 
     def score(self, steps: list[Step]) -> float:
         """Return the F1 of exact spans."""
-        right = total = 0
+        right = 0
+        total = 0
         for output, tags, _ in steps:
             true = set(tagged_runs(tags.cpu().numpy()))
             predicted = set(tagged_runs(best_tags(output.extras["potentials"])))

@@ -196,11 +196,12 @@ class TokenSegmenter(GraphEstimator, ReadsWords):
         }
         self._set_architecture(architecture)
         collate = self._collator(graphs, tags, labels)
-        network: Any = self._build_network(rng)
+        network = cast(Tagger, self._build_network(rng))
         network.standardizer.adapt(feature_sample(graphs, train))
         varied = partial(collate, rng=np.random.default_rng(self._seed_))
-        samples = Samples(train, varied), Samples(valid, collate)
-        self._keep(network, self._train(network, Tagging(N_TAGS), *samples, rng))
+        task = Tagging(N_TAGS)
+        training = self._train(network, task, Samples(train, varied), Samples(valid, collate), rng)
+        self._keep(network, training)
         return self
 
     def predict(self, X: Texts) -> list[list[tuple[int, int]]]:

@@ -63,8 +63,10 @@ class Encoder:
             return {"scalar": [_dtype_name(value.dtype), self.encode(value.item())]}
         if kind in (np.ndarray, np.memmap) and _is_plain(value.dtype):
             return self._array(value)
-        if recipe := take_apart(value):
-            return {"made": [recipe[0], self._fields(recipe[1])]}
+        recipe = take_apart(value)
+        if recipe:
+            maker, arguments = recipe
+            return {"made": [maker, self._fields(arguments)]}
         if isroutine(value) and (name := public_name(value)):
             return {"function": name}
         if is_splitter_class(value) and (name := public_name(value)):

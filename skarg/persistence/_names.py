@@ -55,7 +55,8 @@ def resolve(name: str) -> Any:
     """Return the class or function that ``name`` stands for."""
     if name in _PLACES:
         home, _, attribute = _PLACES[name].partition(":")
-        if hasattr(module := import_module(home), attribute):
+        module = import_module(home)
+        if hasattr(module, attribute):
             return getattr(module, attribute)
     home, _, attribute = name.rpartition(".")
     if home in (*_SKARG, *_SKLEARN):

@@ -50,7 +50,8 @@ def _with_losses_moved(archive: zipfile.ZipFile) -> bytes:
     members = {name: archive.read(name) for name in archive.namelist()}
     old, new = (f'"__module__": "{m}"'.encode() for m in ("_loss", CyLossFunction.__module__))
     members["schema.json"] = members["schema.json"].replace(old, new)
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as moved:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as moved:
         for name, content in members.items():
             moved.writestr(name, content)
     return buffer.getvalue()

@@ -37,7 +37,8 @@ def make_tree(
     n_classes = np.array(n_classes, dtype=np.intp)
     left = records["left_child"]
     right = records["right_child"]
-    depth = _depth(left, right, splits := left != -1)
+    splits = left != -1
+    depth = _depth(left, right, splits)
     _require((right[~splits] == -1).all(), "a leaf has a child")
     _require_below(records["feature"][splits], n_features, "feature")
     fits = values.shape == (len(records), len(n_classes), n_classes.max()) and n_classes.min() > 0
@@ -64,7 +65,8 @@ def make_histogram_tree(nodes: Columns, binned_sets: Any, raw_sets: Any) -> Any:
     from sklearn.ensemble._hist_gradient_boosting import common, predictor
 
     records = _records(nodes, common.PREDICTOR_RECORD_DTYPE)
-    _depth(records["left"], records["right"], splits := records["is_leaf"] == 0)
+    splits = records["is_leaf"] == 0
+    _depth(records["left"], records["right"], splits)
     _require(binned_sets.shape == raw_sets.shape == (len(raw_sets), 8), "a category set is cut")
     used = records["bitset_idx"][splits & (records["is_categorical"] != 0)]
     _require_below(used, len(raw_sets), "category set")
@@ -78,7 +80,8 @@ def check_trees(model: Any) -> None:
     if "tree_" in state:
         _require(model.tree_.n_features == model.n_features_in_, "it has other features")
         # The mask sets the width of the encoded data, at times after the width has been checked.
-        if (mask := state.get("is_categorical_")) is not None:
+        mask = state.get("is_categorical_")
+        if mask is not None:
             _require(mask.shape == (model.n_features_in_,), "it has other features")
     if name.startswith("GradientBoosting") and "estimators_" in state:
         _check_boosting(model)
@@ -142,9 +145,10 @@ def _depth(left: NDArray[Any], right: NDArray[Any], splits: NDArray[np.bool_]) -
     _require(len(splits) and once and (children > np.flatnonzero(splits)).all(), "it is no tree")
     level = np.zeros(1, dtype=np.intp)
     depth = 0
-    while len(level := level[splits[level]]):
-        level = np.concatenate([left[level], right[level]])
-        depth = depth + 1
+    while splits[level].any():
+        parents = level[splits[level]]
+        level = np.concatenate([left[parents], right[parents]])
+        depth += 1
     return depth
 
 

@@ -214,9 +214,10 @@ def _document(
     for (id, _, label, score), ((start, end),) in zip(regions, located, strict=True):
         # A region with several labels is a component for each, and links go to the first.
         is_first = index.setdefault(id, len(components)) == len(components)
-        more: Json = {"attributes": details[id], "probability": _probability(score)}
-        more["id"] = id if is_first and "\0" not in id else None
-        components.append(Component(start, end, label, **more))
+        own_id = id if is_first and "\0" not in id else None
+        chance = _probability(score)
+        part = Component(start, end, label, id=own_id, attributes=details[id], probability=chance)
+        components.append(part)
     stray = [name for id in details.keys() - index.keys() for name in details[id]]
     if stray:
         warn(f"Left out {sorted(set(stray))} on spans that have no label.")

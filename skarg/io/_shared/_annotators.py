@@ -71,7 +71,8 @@ def choose(versions: list[Version], annotator: str | int | None, source: object)
     disputes = []
     for text in texts.values():
         standing = max(version.standing for version in text)
-        first, *others = best = [version for version in text if version.standing == standing]
+        best = [version for version in text if version.standing == standing]
+        first, *others = best
         if standing == Standing.UNANNOTATED:
             chosen.append(marked(first.document, False))
         elif all(_agree(first.document, other.document) for other in others):

@@ -114,7 +114,8 @@ def _decoded_blocks(file: IO[bytes], name: object, encoding: str | None) -> Iter
             if "\0" in text:
                 before = text.partition("\0")[0]
                 raise ValueError(f"{place(before)}: found a NUL character. {_ADVICE}")
-            if is_guess and (odd := re.search(r"[^\0-\x7f]", text)):
+            odd = re.search(r"[^\0-\x7f]", text) if is_guess else None
+            if odd:
                 quoted = text[max(odd.start() - 15, 0) : odd.end() + 15]
                 warn(
                     f"{place(text[: odd.start()])} is not UTF-8. Read as Windows-1252, the file "

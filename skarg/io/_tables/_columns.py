@@ -104,7 +104,8 @@ def _blank_hidden(table: Table, options: TableOptions, roles: dict[int, str]) ->
             f"{table.source}: the text column is hidden. To read it, pass "
             f"{options.spell('text', repr(table.text))} or {remedy}."
         )
-    if listed := [name for name in table.names if name in columns]:
+    if columns:
+        listed = [name for name in table.names if name in columns]
         warn(f"{table.source}: left out the hidden columns {listed!s:.1000}. {remedy} reads them.")
     table.records = table.shown(columns, f"{remedy} reads such rows.")
     for name in columns:

@@ -24,7 +24,8 @@ def read_labels(
 ) -> Sequence[str | float | None]:
     """Return the labels in ``cells``, which stand on ``lines``."""
     remedy = options.spell("merge_labels", False)
-    if merge and (lists := _joined_labels(cells)):
+    lists = _joined_labels(cells) if merge else {}
+    if lists:
         table.warn(
             [line for line, cell in zip(lines, cells, strict=True) if lists[cell][1:]],
             "the text has several labels, joined by # as in doccano's CSV, so the column holds "

@@ -26,14 +26,15 @@ def to_numbers(cells: list[str], mark: str = "") -> Numbers | None:
     """
     cells = _narrow(cells)
     marks = decimal_marks(cells)
-    if mark and is_ambiguous(cells):
+    has_two_readings = is_ambiguous(cells)
+    if mark and has_two_readings:
         marks = [mark]
-    elif (numbers := _plain_numbers(cells)) is not None:
-        return numbers
-    elif not marks or is_ambiguous(cells):
-        return None
+    else:
+        numbers = _plain_numbers(cells)
+        if numbers is not None or not marks or has_two_readings:
+            return numbers
     # With no decimal mark and no small number, 612 345 678 and 10.100.200.250 may well be codes.
-    if not is_ambiguous(cells) and not any(marks[0] in cell or 0 < len(cell) < 4 for cell in cells):
+    if not has_two_readings and not any(marks[0] in cell or 0 < len(cell) < 4 for cell in cells):
         return None
     plain = [re.sub(f"[^-+0-9eE{marks[0]}]", "", cell).replace(",", ".") for cell in cells]
     return _plain_numbers(plain)

@@ -51,8 +51,12 @@ def read_rows(lines: list[str], n_columns: int) -> tuple[str, list[Row]]:
     pieces: list[str] = []
     waiting: list[str] = []
     rows: list[Row] = []
-    sentence = token = ""
-    base = cursor = reached = token_offset = 0
+    sentence = ""
+    token = ""
+    base = 0
+    cursor = 0
+    reached = 0
+    token_offset = 0
     for number, line in enumerate(lines, 1):
         if line.startswith("#Text="):
             waiting.append(unescape(line.removeprefix("#Text=")))
