@@ -117,6 +117,17 @@ def test_evidence_outside_the_fragments_decides_nothing(sample):
     assert np.abs(np.diff(parts.logits(np.ones_like(shown))) - log_odds).mean() > 0.1
 
 
+def test_classes_that_take_turns_are_calibrated_on_both(monkeypatch):
+    # Every second row is read, as from 2,000 rows up. The classes are mirror images.
+    monkeypatch.setattr("skarg.classification._tcgnn._evidence._ROWS_TO_CALIBRATE", 500)
+    labels = np.arange(600) % 2
+    words = np.random.default_rng(0).integers(30, size=(600, 5)) + 6 * labels[:, None]
+    trees = [Tree("S", [Tree("N", [f"w{word}"]) for word in row]) for row in words]
+    model = quick().fit(trees, labels)
+    assert model.predict_proba(trees).mean(axis=0) == pytest.approx([0.5, 0.5], abs=0.05)
+    assert np.abs([each.bias for each in model.explain(trees[:10])]).max() < 0.5
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_each_step_of_alpha_makes_the_fragments_larger(sample, kernel):
     graphs, labels = sample
@@ -217,7 +228,12 @@ def test_a_warm_start_that_fails_leaves_the_model_as_it_was(toy_trees, failure):
     trees, labels, _ = toy_trees
     model = quick(warm_start=True).fit(trees, labels)
     before = model.predict_proba(trees)
-    settings = {"hidden_size": 16} if failure == "refused" else {"callbacks": [Interrupt()]}
-    with pytest.raises((ValueError, KeyboardInterrupt)):
+    if failure == "refused":
+        settings = {"hidden_size": 16}
+        raised = pytest.raises(ValueError, match="width from 8 to 16")
+    else:
+        settings = {"callbacks": [Interrupt()]}
+        raised = pytest.raises(KeyboardInterrupt)
+    with raised:
         model.set_params(class_weight={"claim": 50}, **settings).fit(trees, np.roll(labels, 1))
     np.testing.assert_array_equal(model.predict_proba(trees), before)

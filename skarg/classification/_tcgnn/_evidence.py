@@ -21,7 +21,7 @@ from skarg.classification._tcgnn._linear import (
     linear_logits,
     node_logits,
 )
-from skarg.classification._tcgnn._selection import SIZE_PRICE, Limits, decisive_part, select
+from skarg.classification._tcgnn._selection import Limits, decisive_part, select
 from skarg.classification._tcgnn._stacking import fit_linear, weigh
 from skarg.structures import Graphs
 
@@ -81,6 +81,20 @@ def _digest(graphs: Graphs, given: Supervision) -> str:
     return str(joblib.hash([*inputs, given.codes, given.weights, given.label_weights]))
 
 
+def _rows_to_calibrate(given: Supervision) -> Indices:
+    """Return evenly spaced rows, among which each class has about its share."""
+    used = np.flatnonzero(given.weights)
+    step = len(used) // _ROWS_TO_CALIBRATE + 1
+    classes = given.matrix[used]
+    expected = classes.sum(axis=0) / step
+    misses = np.abs(classes[::step].sum(axis=0) - expected)
+    if (misses < 5 * np.sqrt(expected + 1)).all():
+        return used[::step]
+    # That is no chance: the classes take turns, as in pairs of a claim and its premise.
+    by_class = used[np.lexsort(classes.T)]
+    return np.sort(by_class[::step])
+
+
 class FragmentCollator:
     """Adds the evidence, and the fragments to choose from, to the batches of ``collate``."""
 
@@ -117,24 +131,28 @@ class FragmentCollator:
 
     def calibrate(self, given: Supervision) -> tuple[float, Floats]:
         """Return the scale and the bias that suit the evidence in the chosen fragments."""
-        used = np.flatnonzero(given.weights)
-        rows = used[:: len(used) // _ROWS_TO_CALIBRATE + 1]
+        rows = _rows_to_calibrate(given)
         targets = given.targets.once_each(given.copies)[rows]
         evidence, candidates = self._gather(rows)
         n_nodes = np.diff(self._node_offsets)[rows]
         nodes = evidence.nodes
         decisive = decisive_part(nodes, evidence.offsets, n_nodes) if targets.exclusive else nodes
-        price = SIZE_PRICE if self._limits.kernel else 0.0
+        price = self._limits.size_price()
         chosen = select(candidates, decisive, np.zeros(len(nodes)), n_nodes, self._limits, price)
         kept = nodes * chosen.assignment.any(axis=1, keepdims=True)
-        held = np.add.reduceat(kept, offsets_of(n_nodes)[:-1])
+        starts = offsets_of(n_nodes)[:-1]
+        held = np.add.reduceat(kept, starts)
         # The bias only makes up for the evidence that is left out.
-        left_out = np.add.reduceat(nodes, offsets_of(n_nodes)[:-1]) - held
+        left_out = np.add.reduceat(nodes, starts) - held
         centre = np.average(held, axis=0, weights=given.weights[rows])
         shift = np.average(left_out, axis=0, weights=given.weights[rows]) + centre
-        usual = np.array([_USUAL_SCALE])
         [scale], bias = weigh(
-            (held - centre)[:, :, None], evidence.offsets + shift, targets, usual, 0.1, 0.2
+            (held - centre)[:, :, None],
+            evidence.offsets + shift,
+            targets,
+            usual=np.array([_USUAL_SCALE]),
+            spread=0.1,
+            bias_spread=0.2,
         )
         return float(scale), bias + shift - scale * centre
 

@@ -14,7 +14,6 @@ from skarg.classification._shared._network import NodeNetwork, normed
 from skarg.classification._tcgnn._candidates import Candidates
 from skarg.classification._tcgnn._selection import (
     LARGEST_SIZE,
-    SIZE_PRICE,
     Limits,
     Selection,
     decisive_part,
@@ -87,7 +86,7 @@ class Chooser(Network):
     def choose(self, batch: FragmentBatch, reading: Reading, limits: Limits) -> Selection:
         """Choose each graph's fragments within ``limits``."""
         multipliers = cast(LagrangeMultipliers, self.multipliers[0]).as_dict()
-        price = SIZE_PRICE + multipliers["intensity"] if limits.kernel else 0.0
+        price = limits.size_price(multipliers.get("intensity", 0.0))
         evidence = _array(reading.evidence)
         n_nodes = torch.bincount(batch.graph).cpu().numpy()
         if not self.multilabel:
@@ -182,9 +181,12 @@ class FragmentEnsemble(Chooser):
     def read(self, batch: FragmentBatch) -> Reading:
         """Return the members' states side by side, and the mean of all else."""
         readings = [cast(Chooser, member).read(batch) for member in self.members]
-        states, *others = zip(*readings, strict=True)
-        means = [torch.stack(each).mean(dim=0) for each in others]
-        return Reading(torch.cat(states, dim=1), *means)
+        return Reading(
+            states=torch.cat([each.states for each in readings], dim=1),
+            evidence=torch.stack([each.evidence for each in readings]).mean(dim=0),
+            costs=torch.stack([each.costs for each in readings]).mean(dim=0),
+            bias=torch.stack([each.bias for each in readings]).mean(dim=0),
+        )
 
 
 @torch.no_grad()

@@ -13,7 +13,7 @@ from skarg.classification._tcgnn._terms import Ints
 
 LARGEST_SIZE = 32
 # The price of a wrong size, before its multiplier has learned anything.
-SIZE_PRICE = 1.5
+_SIZE_PRICE = 1.5
 # The price of using all the overlap that is allowed. With it, delta acts between whole nodes too.
 _OVERLAP_PRICE = 0.2
 # For each flaw as a quote, a fragment needs three times the evidence.
@@ -44,6 +44,10 @@ class Limits:
     def most_nodes(self, n_nodes: Ints) -> Ints:
         """Return the size that no fragment passes, unless its kernel allows no smaller one."""
         return (1.5 * self.sizes(n_nodes) + 3).astype(np.int64)
+
+    def size_price(self, multiplier: float = 0.0) -> float:
+        """Return the price of a wrong size, under the ``multiplier`` of the intensity."""
+        return _SIZE_PRICE + multiplier if self.kernel else 0.0
 
     def overlap(self, shared: Floats, size: Floats, other_size: Floats) -> Floats:
         """Return the share of one of two fragments that lies in the other."""
@@ -103,7 +107,9 @@ def select(
     assignment = np.zeros((len(evidence), limits.n_fragments), dtype=bool)
     merits = np.zeros((len(graph), limits.n_fragments))
     least = np.full((len(n_nodes), limits.n_fragments), -np.inf)
-    missed, n_chosen, overlap = np.zeros((3, len(n_nodes)))
+    missed = np.zeros(len(n_nodes))
+    n_chosen = np.zeros(len(n_nodes))
+    overlap = np.zeros(len(n_nodes))
     overlaps = np.zeros(len(graph))
     is_taken = np.zeros(len(graph), dtype=bool)
     for turn in range(limits.n_fragments):
