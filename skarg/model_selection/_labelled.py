@@ -1,6 +1,7 @@
 """Cross-validation where only some rows have a label."""
 
 from collections.abc import Iterable, Iterator
+from numbers import Integral
 from typing import ClassVar
 
 from numpy.typing import ArrayLike
@@ -90,6 +91,6 @@ class LabelledSplit(BaseCrossValidator):
         int
             How many splits :meth:`split` yields.
         """
-        if isinstance(self.cv, int):
-            return self.cv
+        if isinstance(self.cv, Integral):
+            return int(self.cv)
         return len(make_splits(self.cv, X, y, groups, quiet=True))

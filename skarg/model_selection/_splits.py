@@ -105,6 +105,10 @@ def _with_unlabelled(split: Split, labelled: Indices, groups: Indices, copies: I
 
 def within(cv: Any, kept: Indices) -> Any:
     """Return what ``cv`` means once only the ``kept`` rows are left; splits by row number move."""
+    from skarg.model_selection._labelled import LabelledSplit  # That module imports this one.
+
+    if isinstance(cv, LabelledSplit):
+        return LabelledSplit(within(cv.cv, kept))
     if _is_number(cv) or (hasattr(cv, "split") and not isinstance(cv, PredefinedSplit)):
         return cv
     splits = []

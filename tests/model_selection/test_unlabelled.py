@@ -80,6 +80,23 @@ def test_a_list_of_splits_numbers_all_rows():
     assert set(train) == set(range(36)) - set(test)
 
 
+def test_compare_takes_such_a_list_and_so_does_a_search_inside_it():
+    cv = LabelledSplit([(np.arange(24), np.arange(24, 36))])
+    _, fitted = compare(
+        {"rules": Parity({"should": "claim"})}, TEXTS, NAMES, cv=cv, return_estimators=True
+    )
+    assert [model.n_unlabelled_ for model in fitted["rules"]] == [len(UNLABELLED)]
+    search = GridSearchCV(Parity(), {}, cv=cv)
+    tests = {"new": (["We should go.", "It rose."], ["claim", "premise"])}
+    table = compare({"search": search}, TEXTS, NAMES, test_sets=tests)
+    assert table["f1"].tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("number", [3, np.int64(3)], ids=["int", "numpy"])
+def test_a_number_of_folds_is_known_without_data(number):
+    assert LabelledSplit(number).get_n_splits() == 3
+
+
 def test_groups_reach_the_splitter_by_routing():
     groups = np.arange(36) // 12
     cv = LabelledSplit(LeaveOneGroupOut())
