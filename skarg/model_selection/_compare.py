@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,27 @@ from skarg._utils.parameters import check
 from skarg._utils.progress import progress_bar
 from skarg._utils.targets import labelled_rows, refuse_blank_labels
 from skarg._utils.workers import run_all
-from skarg.model_selection._fits import Checkpoint, Fit, Part, Rows, fit_and_predict, with_seed
+from skarg.model_selection._fits import (
+    Checkpoint,
+    Fit,
+    Part,
+    Result,
+    Rows,
+    fit_and_predict,
+    with_seed,
+)
 from skarg.model_selection._scores import Run, summarize
 from skarg.model_selection._splits import copies_in, make_splits, unseen_rows, within
 from skarg.model_selection._targets import has_gaps, kind_of, read_classes, read_structured
 from skarg.structures import annotated_rows, as_rows
+
+
+class _Key(NamedTuple):
+    """What tells one fit of a comparison from the others."""
+
+    name: str
+    split: int
+    seed: int
 
 
 def compare(
@@ -126,10 +142,10 @@ def compare(
     seeds = _checked_seeds(seeds)
     columns = None
     if kind_of(y) == "classes":
-        y = read_classes(y, n_rows(X))
+        y = read_classes(y, _n_rows(X))
     else:
         columns = list(y.columns) if isinstance(y, pd.DataFrame) else None
-        y = read_structured(y, n_rows(X), "y")
+        y = read_structured(y, _n_rows(X), "y")
     train = Part(X, y, None if groups is None else group_codes(groups, len(y)), columns)
     kept = _annotated(train, "y")
     if kept is not None:
@@ -141,13 +157,7 @@ def compare(
         splits = make_splits(cv, train.X, train.y, train.groups)
     store = Checkpoint(checkpoint, train, tests)
 
-    fits: dict[tuple[str, int, int], Fit] = {}
-    for name, estimator in estimators.items():
-        for number, rows in enumerate(splits):
-            for seed in seeds:
-                model, is_random = with_seed(estimator, seed)
-                if is_random or seed == seeds[0]:
-                    fits[name, number, seed] = Fit(name, model, *rows)
+    fits = _plan_fits(estimators, splits, seeds)
     stored = {key: store.read(fit, return_estimators) for key, fit in fits.items()}
     done = {key: result for key, result in stored.items() if result}
     waiting = [key for key in fits if key not in done]
@@ -161,23 +171,50 @@ def compare(
             progress.update()
     results = {key: done[key] for key in fits}
 
+    table = _score(results, train, tests, [rows for _, rows in splits], baseline)
+    if not return_estimators:
+        return table
+    fitted = {name: [results[key].model for key in fits if key.name == name] for name in estimators}
+    return table, fitted
+
+
+def _plan_fits(
+    estimators: Mapping[str, Any], splits: Sequence[tuple[Rows, Rows]], seeds: list[int]
+) -> dict[_Key, Fit]:
+    fits = {}
+    for name, estimator in estimators.items():
+        for number, (train, test) in enumerate(splits):
+            for seed in seeds:
+                model, is_random = with_seed(estimator, seed)
+                if is_random or seed == seeds[0]:
+                    fits[_Key(name, number, seed)] = Fit(name, model, train, test)
+    return fits
+
+
+def _score(
+    results: dict[_Key, Result],
+    train: Part,
+    tests: dict[str, Part],
+    tested: list[Rows],
+    baseline: str,
+) -> pd.DataFrame:
+    """Score the ``tests``, or else the rows of ``train`` that each split has ``tested``."""
     scored, labelled = train.labelled()
-    tested = [rows for _, rows in splits]
     if labelled is not None:
         tested = [None if rows is None else np.searchsorted(labelled, rows) for rows in tested]
     tables = []
     for place, (test, part) in enumerate((tests or {"cv": scored}).items()):
-        runs = [
-            Run(name, seed, tested[number], r.predictions[place], r.seconds, r.best_params)
-            for (name, number, seed), r in results.items()
-        ]
+        runs = []
+        for key, result in results.items():
+            rows = tested[key.split]
+            predicted = result.predictions[place]
+            runs.append(
+                Run(key.name, key.seed, rows, predicted, result.seconds, result.best_params)
+            )
         tables.append(summarize(runs, _in_units(part), baseline).assign(test=test))
     table = pd.concat(tables, ignore_index=True)
     table.insert(1, "test", table.pop("test"))
-    if not return_estimators:
-        return table
-    fitted = [(name, result.model) for (name, _, _), result in results.items()]
-    return table, {name: [model for own, model in fitted if own == name] for name in estimators}
+    return table
 
 
 def _checked_seeds(seeds: Any) -> list[int]:
@@ -216,7 +253,7 @@ def _test_parts(test_sets: Any, cv: Any, train: Part) -> dict[str, Part]:
             raise ValueError(f"test_sets[{name!r}] must be (X, y) or (X, y, groups).")
         place = f"test_sets[{name!r}]"
         X = given[0]
-        y = _test_targets(given[1], n_rows(X), train, place)
+        y = _test_targets(given[1], _n_rows(X), train, place)
         groups = given[2] if len(given) == 3 else None
         codes = None if groups is None else group_codes(groups, len(y))
         part = Part(X, y, codes, train.columns)
@@ -252,6 +289,6 @@ def _test_targets(y: Any, n_samples: int, train: Part, place: str) -> Any:
     return y
 
 
-def n_rows(X: Any) -> int:
+def _n_rows(X: Any) -> int:
     """Count the samples of a matrix, a table, graphs or a list."""
     return X.shape[0] if hasattr(X, "shape") else len(as_rows(X, "samples"))
