@@ -1,8 +1,7 @@
 """Sets of arguments to graphs of their embeddings."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
-from itertools import pairwise
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,36 +9,19 @@ import torch
 from numpy.typing import NDArray
 
 from skarg._encoders import DEFAULT_ENCODER, Encoder, EncoderLike, Halves, word_ranges
-from skarg._text import Analysis, as_analysed, clean, context_rows
 from skarg._utils.cache import CacheSetting
 from skarg._utils.parameters import check_parameters
 from skarg._utils.progress import progress_bar
 from skarg._utils.ragged import length_batches, object_array, offsets_of
-from skarg.features._attributes import Attributes, check_names, read_attributes
+from skarg.features._attributes import check_names
 from skarg.features._base import EncodingTransformer
+from skarg.features._samples import Sample, read_sample
 from skarg.nn import range_means
-from skarg.structures import (
-    ATTRIBUTE,
-    THREAD_ATTRIBUTES,
-    Document,
-    Graphs,
-    as_rows,
-    check_text,
-    describe_document,
-)
+from skarg.structures import ATTRIBUTE, THREAD_ATTRIBUTES, Document, Graphs, as_rows
 
 _CHARACTERS_AT_ONCE = 200_000
 _NUMBERS = ("paragraph", "paragraph_from_end", "sentence")
 _WORDS = ("preceding_words", "following_words", "opening")
-
-
-class _Sample(NamedTuple):
-    """A sample's analysis, what is known of each argument, and whether it is read as a text."""
-
-    analysis: Analysis
-    arguments: list[dict[str, Any]]
-    in_context: bool
-    attributes: Attributes
 
 
 class ArgumentGraphTransformer(EncodingTransformer):
@@ -133,15 +115,13 @@ class ArgumentGraphTransformer(EncodingTransformer):
         """
         check_parameters(self)
         check_names(self.attributes)
-        if isinstance(X, pd.DataFrame) and all(
-            isinstance(each, str) for each in X.get("text", [0])
-        ):
+        if _is_one_table(X):
             raise TypeError("X is a single table; expected a list of them. Pass [table].")
         rows = as_rows(X, "argument lists or Documents")
         only_context = self.vectors == "context"
-        samples = [_read(row, i, only_context, self.attributes) for i, row in enumerate(rows)]
+        samples = [read_sample(row, i, only_context, self.attributes) for i, row in enumerate(rows)]
         arguments = [argument for sample in samples for argument in sample.arguments]
-        texts = [argument["text"] for argument in arguments]
+        texts = [argument.text for argument in arguments]
         encoder = self._find_encoder(self.encoder, self.device, self.revision)
         context = self._in_context(encoder, samples)
         if only_context:
@@ -153,10 +133,11 @@ class ArgumentGraphTransformer(EncodingTransformer):
             features = encoder.text_vectors(texts, cache=self.cache, verbose=self.verbose)
             fingerprint = encoder.fingerprints(encoder.text_fingerprint)
         offsets = offsets_of([len(sample.arguments) for sample in samples])
-        node_data: dict[str, NDArray[Any]] = {
-            name: np.array([a[name] for a in arguments], np.int32) for name in _NUMBERS
-        }
-        node_data |= {name: object_array([a[name] for a in arguments]) for name in _WORDS}
+        node_data: dict[str, NDArray[Any]] = {}
+        for name in _NUMBERS:
+            node_data[name] = np.array([getattr(each, name) for each in arguments], np.int32)
+        for name in _WORDS:
+            node_data[name] = object_array([getattr(each, name) for each in arguments])
         node_data["context"] = context
         for name in self.attributes:
             values = [value for sample in samples for value in sample.attributes[name]]
@@ -166,7 +147,7 @@ class ArgumentGraphTransformer(EncodingTransformer):
             node_offsets=offsets,
             labels=np.arange(len(texts), dtype=np.int32),
             vocabulary=object_array(texts),
-            spans=np.array([(a["start"], a["end"]) for a in arguments], np.int32).reshape(-1, 2),
+            spans=np.array([each.span for each in arguments], np.int32).reshape(-1, 2),
             edge_offsets=np.zeros_like(offsets),
             edges=np.zeros((0, 2), np.int32),
             edge_types=np.zeros(0, np.int8),
@@ -177,7 +158,7 @@ class ArgumentGraphTransformer(EncodingTransformer):
             fingerprint=fingerprint,
         )
 
-    def _in_context(self, encoder: Encoder, samples: list[_Sample]) -> NDArray[np.object_]:
+    def _in_context(self, encoder: Encoder, samples: list[Sample]) -> NDArray[np.object_]:
         """Return three vectors for each argument, or None where it is not read in context."""
         offsets = offsets_of([len(sample.arguments) for sample in samples])
         context = np.full(offsets[-1], None)
@@ -196,66 +177,18 @@ class ArgumentGraphTransformer(EncodingTransformer):
         return context
 
 
-def _read(row: object, position: int, only_context: bool, names: Sequence[str]) -> _Sample:
-    """Check one sample, and find the place and the plain text of each argument."""
-    name = describe_document(position, row)
-    if isinstance(row, str | bytes | Mapping | Set) or not isinstance(row, Document | Iterable):
-        raise TypeError(
-            f"X[{position}] is {row!r:.60}; expected a list of argument strings or a Document. "
-            "For one set of arguments, pass [arguments]."
-        )
-    given, known = _arguments(row, name)
-    texts = [check_text(text, f"Argument {i} of {name}") for i, text in enumerate(given)]
-    if isinstance(row, Document):
-        analysis = row.analysis
-        spans = [(part.start, part.end) for part in row.components]
-        plain = analysis.to_plain(spans)
-        sentences = analysis.plain_sentences
-        texts = [
-            clean(each)
-            if part.spans or part.implicit or start == end
-            else analysis.plain[start:end]
-            for each, part, (start, end) in zip(texts, row.components, plain, strict=True)
-        ]
-        places = context_rows(analysis, spans)
-    else:
-        texts = [" ".join(clean(each).split()) for each in texts]
-        starts = offsets_of([len(each) + 1 for each in texts]).tolist()
-        plain = sentences = [(a, b - 1) for a, b in pairwise(starts)]
-        analysis = as_analysed(" ".join(texts), sentences)
-        places = context_rows(analysis, sentences)
-    numbers = np.searchsorted([end for _, end in sentences], [a for a, _ in plain], "right")
-    opening = analysis.plain[:200].partition("\n")[0]
-    arguments = [
-        place | {"text": each, "sentence": number, "opening": opening}
-        for each, place, number in zip(texts, places, numbers, strict=True)
-    ]
-    in_context = only_context or isinstance(row, Document)
-    return _Sample(analysis, arguments, in_context, read_attributes(known, names, name))
+def _is_one_table(X: object) -> bool:
+    """Tell a table of one sample's arguments from a table with a sample in each row."""
+    if not isinstance(X, pd.DataFrame) or "text" not in X.columns:
+        return False
+    return all(isinstance(each, str) for each in X["text"])
 
 
-def _arguments(
-    row: Document | Iterable[object], name: str
-) -> tuple[list[object], list[dict[str, object]]]:
-    """Return a sample's arguments, and the attributes of each."""
-    if isinstance(row, Document):
-        return [part.text for part in row.components], [part.attributes for part in row.components]
-    if not isinstance(row, pd.DataFrame):
-        texts = list(row)
-        return texts, [{} for _ in texts]
-    if "text" not in row.columns:
-        raise ValueError(
-            f"The table of {name} has the columns {list(row.columns)}, but none named 'text'. "
-            "Rename the column that holds the arguments."
-        )
-    return list(row["text"]), row.to_dict("records")
-
-
-def _pooled(sample: _Sample, words: Halves) -> Halves:
+def _pooled(sample: Sample, words: Halves) -> Halves:
     """Return three vectors for each argument; zeros where its document has no words."""
     analysis = sample.analysis
     arguments = sample.arguments
     if not len(words) or not arguments:
         return np.zeros((len(arguments), 3, words.shape[1]), np.float16)
-    ranges = word_ranges(analysis, [(each["start"], each["end"]) for each in arguments])
+    ranges = word_ranges(analysis, [each.span for each in arguments])
     return range_means(torch.from_numpy(words).float(), torch.from_numpy(ranges)).half().numpy()
