@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from skarg._utils.ragged import gather_ranges, object_array
+from skarg._utils.ragged import object_array
 from skarg.structures._dependencies import conllu_sentences, dependency_graphs, spacy_sentences
-from skarg.structures._joining import joined
 from skarg.structures._networkx import networkx_graphs
 from skarg.structures._packing import pack_graphs
 from skarg.structures._preorder import in_preorder
 from skarg.structures._python import python_graphs
+from skarg.structures._rows import joined, taken
 from skarg.structures._trees import flat_trees, tree_graphs
 
 if TYPE_CHECKING:
@@ -158,23 +158,7 @@ class Graphs:
             return Graph(self, int(rows))
         if rows.ndim > 1:
             raise IndexError("Graphs has one dimension; use to_column() for shape (n, 1).")
-        nodes, node_offsets = gather_ranges(self.node_offsets, rows)
-        edges, edge_offsets = gather_ranges(self.edge_offsets, rows)
-        featured, feature_offsets = gather_ranges(self.feature_offsets, rows)
-        return replace(
-            self,
-            node_offsets=node_offsets,
-            labels=self.labels[nodes],
-            spans=self.spans[nodes],
-            edge_offsets=edge_offsets,
-            edges=self.edges[edges],
-            edge_types=self.edge_types[edges],
-            feature_offsets=feature_offsets,
-            features=self.features[featured],
-            texts=self.texts[rows],
-            node_data={name: column[nodes] for name, column in self.node_data.items()},
-            context={name: column[rows] for name, column in self.context.items()},
-        )
+        return taken(self, rows)
 
     def to_column(self) -> NDArray[np.object_]:
         """Return the graphs as the column that ``ColumnTransformer`` wants from a transformer.

@@ -1,4 +1,4 @@
-"""Joining the packed arrays of several Graphs."""
+"""Taking and joining whole graphs, by moving the rows of their packed arrays."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,10 +6,32 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skarg._utils.ragged import object_array, offsets_of
+from skarg._utils.aliases import Indices
+from skarg._utils.ragged import gather_ranges, object_array, offsets_of
 
 if TYPE_CHECKING:
     from skarg.structures._graphs import Graphs
+
+
+def taken(graphs: "Graphs", rows: Indices) -> "Graphs":
+    """Return the graphs in ``rows``, which keep the whole vocabulary."""
+    nodes, node_offsets = gather_ranges(graphs.node_offsets, rows)
+    edges, edge_offsets = gather_ranges(graphs.edge_offsets, rows)
+    featured, feature_offsets = gather_ranges(graphs.feature_offsets, rows)
+    return replace(
+        graphs,
+        node_offsets=node_offsets,
+        labels=graphs.labels[nodes],
+        spans=graphs.spans[nodes],
+        edge_offsets=edge_offsets,
+        edges=graphs.edges[edges],
+        edge_types=graphs.edge_types[edges],
+        feature_offsets=feature_offsets,
+        features=graphs.features[featured],
+        texts=graphs.texts[rows],
+        node_data={name: column[nodes] for name, column in graphs.node_data.items()},
+        context={name: column[rows] for name, column in graphs.context.items()},
+    )
 
 
 def joined(parts: Sequence["Graphs"]) -> "Graphs":
