@@ -111,9 +111,7 @@ def masked_f1(
         shown = nodes_of(classifier.extract_fragments(graphs), graphs)
         from_shown, _ = ablations(classifier, graphs, shown)
         logits = from_shown(hide(reader, graphs, ~with_words(shown, graphs)))
-        predicted = classifier.classes_[classifier._choose(logits)]
-        if classifier._multilabel_:
-            predicted = logits + np.log(classifier.decision_weights_) > 0
+        predicted = classifier._predictions(logits)
     else:
         predicted = classifier.predict(samples)
     rows, labels = rows_to_score(y, len(predicted), "masked_f1")

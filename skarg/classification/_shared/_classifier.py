@@ -136,10 +136,7 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
             The classes. If ``y`` was an indicator matrix, a 1 for each label whose odds times its
             weight are above 1.
         """
-        logits = self._logits(self._check_graphs(X))
-        if self._multilabel_:
-            return (logits + np.log(self.decision_weights_) > 0).astype(int)
-        return self.classes_[self._choose(logits)]
+        return self._predictions(self._logits(self._check_graphs(X)))
 
     def predict_proba(self, X: GraphsLike) -> Floats:
         """Return the probability of each class, with the effect of ``class_weight`` taken out.
@@ -195,6 +192,11 @@ class TreeClassifier(ClassifierMixin, TransformerMixin, GraphEstimator):
 
     def _probabilities(self, logits: Floats) -> Floats:
         return expit(logits) if self._multilabel_ else softmax(logits, axis=1)
+
+    def _predictions(self, logits: Floats) -> NDArray[Any]:
+        if self._multilabel_:
+            return (logits + np.log(self.decision_weights_) > 0).astype(int)
+        return self.classes_[self._choose(logits)]
 
     def _choose(self, logits: Floats) -> Indices:
         """Return the place of the predicted class, or of the label nearest to being predicted."""
