@@ -83,23 +83,24 @@ def fragment_faithfulness(estimator: Any, X: Any, *, random_state: Any = 0) -> p
 
     logits = classifier._logits(graphs)
     original = classifier._probabilities(logits)
-    predicted = np.arange(len(graphs)), classifier._choose(logits)
+    rows = np.arange(len(graphs))
+    predicted = classifier._choose(logits)
     from_shown, without = ablations(classifier, graphs, shown)
     alone = classifier._choose(from_shown(graphs))
-    columns = {"from_fragments": classifier.classes_[alone], "agrees": alone == predicted[1]}
+    columns = {"from_fragments": classifier.classes_[alone], "agrees": alone == predicted}
     for name, removed in (("top", top), ("random", other)):
         after = classifier._probabilities(without(removed))
-        columns[f"{name}_drop"] = (original - after)[predicted]
+        columns[f"{name}_drop"] = (original - after)[rows, predicted]
     sizes = [np.median([len(fragment.nodes) for fragment in listed]) for listed in fragments]
     columns["median_share"] = np.array(sizes) / graphs.n_nodes
     last = None if before is None else before[-1]
     if isinstance(last, TreeGraphTransformer) and not last.in_context:
         masked = hide(last, graphs, ~with_words(shown, graphs))
-        columns["agrees_masked"] = classifier._choose(from_shown(masked)) == predicted[1]
+        columns["agrees_masked"] = classifier._choose(from_shown(masked)) == predicted
         for name, removed in (("top", top), ("random", other)):
             masked = hide(last, graphs, with_words(removed, graphs))
             after = classifier.predict_proba(masked)
-            columns[f"{name}_drop_masked"] = (original - after)[predicted]
+            columns[f"{name}_drop_masked"] = (original - after)[rows, predicted]
     return pd.DataFrame(columns)
 
 
@@ -113,7 +114,8 @@ def random_fragment(
     for start in rng.permutation([node for node, below in enumerate(children) if below]):
         nodes: list[int] = []
         optional: list[int] = []
-        forced, reached = [start], {start}
+        forced = [start]
+        reached = {start}
         while forced or (optional and len(nodes) < len(like)):
             nodes.append(forced.pop() if forced else optional.pop(rng.randint(len(optional))))
             for child in children[nodes[-1]]:
@@ -121,7 +123,8 @@ def random_fragment(
                     reached.add(child)
                     (forced if required[child] else optional).append(child)
         if len(nodes) > 1 and abs(len(nodes) - len(like)) < gap and set(nodes) != set(like):
-            nearest, gap = nodes, abs(len(nodes) - len(like))
+            nearest = nodes
+            gap = abs(len(nodes) - len(like))
         if gap == 0:
             break
     return np.sort(nearest)

@@ -68,7 +68,8 @@ def ablations(
 @torch.no_grad()
 def _assignments(classifier: TCGNNClassifier, graphs: Graphs) -> tuple[Floats, Floats]:
     """Return the assignment that the model pools, and its projection onto fragments."""
-    network, parts = classifier._network_, []
+    network = classifier._network_
+    parts = []
     for batch in classifier._batches(graphs):
         p = network(batch).extras["assignment"]
         hard = project_onto_fragments(p, batch.edge_index, network.kernel, batch.graph)
@@ -80,7 +81,9 @@ def _assignments(classifier: TCGNNClassifier, graphs: Graphs) -> tuple[Floats, F
 @torch.no_grad()
 def _pooling(classifier: TCGNNClassifier, graphs: Graphs, p: Floats) -> Floats:
     """Return the network's logits under the assignment ``p``."""
-    network, parts, start = classifier._network_, [], 0
+    network = classifier._network_
+    parts = []
+    start = 0
     for batch in classifier._batches(graphs):
         given = torch.from_numpy(p[start : start + len(batch.graph)]).to(batch.weights)
         parts.append(network.logits_under(batch)(given).cpu().double())

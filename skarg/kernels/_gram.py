@@ -54,8 +54,10 @@ class Gram:
         if columns is None:
             own_rows = own_columns = out.diagonal().copy()
         else:
-            own_rows, own_columns = self._own(rows), self._own(columns)
-        row_norms, column_norms = np.sqrt(own_rows), np.sqrt(own_columns)
+            own_rows = self._own(rows)
+            own_columns = self._own(columns)
+        row_norms = np.sqrt(own_rows)
+        column_norms = np.sqrt(own_columns)
 
         def finish(strip: slice) -> None:
             wanted = slice(strip.stop if columns is None else None)
@@ -69,14 +71,17 @@ class Gram:
         self._map(finish, _strips(out))
 
         # By Cauchy-Schwarz, a value can overflow only if one of its trees' own values does.
-        if (extreme := _is_extreme(own_rows)).any():
+        extreme = _is_extreme(own_rows)
+        if extreme.any():
             out[extreme] = self._from_logs(rows[extreme], rows if columns is None else columns)
             if columns is None:
                 out[:, extreme] = out[extreme].T
                 self._map(partial(_mirror, out), _strips(out))
         if columns is None:
             np.fill_diagonal(out, 1.0)
-        elif (extreme := _is_extreme(own_columns)).any():
+            return out
+        extreme = _is_extreme(own_columns)
+        if extreme.any():
             out[:, extreme] = self._from_logs(columns[extreme], rows).T
         return out
 

@@ -79,7 +79,8 @@ class Checkpoint:
 
     def read(self, fit: Fit, with_model: bool) -> Result | None:
         """Return the fit's result, or None if any of it is absent or damaged."""
-        if (file := self.file(fit)) is None:
+        file = self.file(fit)
+        if file is None:
             return None
         try:
             model = skarg.load(file.with_suffix(".skarg")) if with_model else None

@@ -12,7 +12,8 @@ from skarg.model_selection._fits import Part, Rows
 from skarg.model_selection._targets import hits_and_uses, labels_of
 
 Floats = NDArray[np.float64]
-_N_DRAWS, _DRAWS_AT_ONCE = 2000, 100
+_N_DRAWS = 2000
+_DRAWS_AT_ONCE = 100
 
 
 class Run(NamedTuple):
@@ -30,12 +31,14 @@ def summarize(runs: list[Run], test: Part, baseline: str) -> pd.DataFrame:
     """Return a row for each estimator and label."""
     labels = labels_of(test.y, [run.predicted for run in runs])
     groups = np.arange(len(test.y)) if test.groups is None else test.groups
-    seeds, n_groups = list(dict.fromkeys(run.seed for run in runs)), groups.max() + 1
+    seeds = list(dict.fromkeys(run.seed for run in runs))
+    n_groups = groups.max() + 1
     tallies = defaultdict(list)
     for run in runs:
         tallies[run.estimator].append((run, _tally(run, test.y, groups, labels)))
 
-    rng, draws = np.random.default_rng(0), defaultdict(list)
+    rng = np.random.default_rng(0)
+    draws = defaultdict(list)
     for _ in range(_N_DRAWS // _DRAWS_AT_ONCE):
         by_group = rng.exponential(size=(n_groups, _DRAWS_AT_ONCE))
         by_seed = dict(zip(seeds, rng.exponential(size=(len(seeds), _DRAWS_AT_ONCE)), strict=True))
@@ -50,7 +53,8 @@ def summarize(runs: list[Run], test: Part, baseline: str) -> pd.DataFrame:
         for name, listed in tallies.items()
     }
     tested = [groups if run.rows is None else groups[run.rows] for run, _ in tallies[baseline]]
-    n_tested, tables = len(np.unique(np.concatenate(tested))), []
+    n_tested = len(np.unique(np.concatenate(tested)))
+    tables = []
     shown = ["class macro" if label == "macro" else label for label in test.columns or labels]
     for name, own in scores.items():
         gains = np.hstack(draws[name]) - np.hstack(draws[baseline])

@@ -78,13 +78,17 @@ def hits_and_uses(y: NDArray[Any], predicted: list[Any], labels: list[Any]) -> N
     """Count for each sample how often each label is right, then how often true or predicted."""
     if kind_of(y) == "links":
         return np.array(list(map(_count_pairs, as_link_matrices(y), predicted)))
-    truth, guess = (
-        np.array(each, dtype=bool) if y.ndim == 2 else np.array(each)[:, None] == labels
-        for each in (y.tolist(), predicted)
-    )
+    if y.ndim == 2:
+        truth = y.astype(bool)
+        guess = np.array(predicted, dtype=bool)
+    else:
+        truth = np.array(y.tolist())[:, None] == labels
+        guess = np.array(predicted)[:, None] == labels
     return np.column_stack([truth & guess, 1.0 * truth + guess])
 
 
 def _count_pairs(gold: NDArray[np.bool_], found: list[int]) -> list[int]:
-    n_pairs, hits, uses = gold.size - len(gold), gold.flat[found].sum(), gold.sum() + len(found)
+    n_pairs = gold.size - len(gold)
+    hits = gold.flat[found].sum()
+    uses = gold.sum() + len(found)
     return [hits, n_pairs - uses + hits, uses, 2 * n_pairs - uses]

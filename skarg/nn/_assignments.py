@@ -40,7 +40,8 @@ def project_onto_fragments(
     >>> project_onto_fragments(torch.tensor([[0.1], [0.9], [0.4], [0.8]]), path, "ptk").T
     tensor([[0., 1., 1., 1.]])
     """
-    values, edges = p.detach().cpu().numpy(), edge_index.cpu().numpy()
+    values = p.detach().cpu().numpy()
+    edges = edge_index.cpu().numpy()
     if batch is None:
         is_first = np.bincount(edges[1], minlength=len(p)) == 0
     else:
@@ -63,7 +64,8 @@ def choose_among_fragments(logits: Tensor, members: Tensor, batch: Tensor) -> tu
 
     fragment, node = members
     sizes = torch.bincount(fragment)
-    n_fragments, n_trees = len(sizes), int(batch[-1]) + 1
+    n_fragments = len(sizes)
+    n_trees = int(batch[-1]) + 1
     tree = batch.new_zeros(n_fragments).index_put((fragment,), batch[node])
     scores = segment_sum(logits.index_select(0, node), fragment, n_fragments) / sizes[:, None]
     scores = scores + logits.index_select(0, node[sizes.cumsum(0) - sizes])

@@ -46,7 +46,8 @@ def contiguity_violation(
     tensor([1.])
     """
     parent, child = edge_index
-    n_graphs, squares = _count(batch), p.square()
+    n_graphs = _count(batch)
+    squares = p.square()
     links = _at(p, parent) * _at(p, child) * _is_strongest(p, edge_index)
     joined = segment_sum(links, batch[parent], n_graphs)
     active = segment_sum((squares >= epsilon).to(p.dtype), batch, n_graphs).clamp(min=1)
@@ -74,9 +75,11 @@ def stk_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
         Each graph's violation, which is 0 if clusters hold every child of their nodes, words too.
     """
     parent, child = edge_index
-    above, below = _at(p, parent), _at(p, child)
+    above = _at(p, parent)
+    below = _at(p, child)
     to_leaf = _ends_in_leaf(p, edge_index) * _is_strongest(p, edge_index)
-    graph, n_graphs = batch[parent], _count(batch)
+    graph = batch[parent]
+    n_graphs = _count(batch)
     return _shortfall(
         segment_sum(above * below * (1 + to_leaf), graph, n_graphs),
         segment_sum(above.square() + below.square() * to_leaf, graph, n_graphs),
@@ -105,7 +108,8 @@ def sstk_violation(p: Tensor, edge_index: Tensor, batch: Tensor) -> Tensor:
     """
     parent, child = edge_index
     above = _at(p, parent) * (1 - _ends_in_leaf(p, edge_index))
-    graph, n_graphs = batch[parent], _count(batch)
+    graph = batch[parent]
+    n_graphs = _count(batch)
     return _shortfall(
         segment_sum(above * _at(p, child), graph, n_graphs),
         segment_sum(above.square(), graph, n_graphs),
@@ -203,7 +207,8 @@ def _ends_in_leaf(p: Tensor, edge_index: Tensor) -> Tensor:
 
 def _is_strongest(p: Tensor, edge_index: Tensor) -> Tensor:
     """Mark, for each cluster, the edges from each node's strongest parent; equals share the 1."""
-    above, child = _at(p.detach(), edge_index[0]), edge_index[1]
+    above = _at(p.detach(), edge_index[0])
+    child = edge_index[1]
     index = child[:, None].expand_as(above)
     peaks = torch.zeros_like(p).scatter_reduce(0, index, above, "amax", include_self=False)
     wins = (above == _at(peaks, child)).to(p.dtype)

@@ -97,7 +97,8 @@ def measure_constraints(
     **offered: Any,
 ) -> dict[str, Tensor]:
     """Return each graph's violations by name; a constraint gets the keywords that it asks for."""
-    violations, offered = {}, offered | {"n_graphs": n_graphs}
+    violations = {}
+    offered = offered | {"n_graphs": n_graphs}
     for name, constraint in constraints.items():
         parameters = _signature(constraint).parameters
         wanted = parameters.keys() & offered.keys()

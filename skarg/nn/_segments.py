@@ -84,7 +84,8 @@ def _outer(a: Array, b: Array, segment: Array, n_segments: int) -> Array:
     for row in range(len(a)):
         right = b[row]
         for i in range(a.shape[1]):
-            left, target = a[row, i], out[segment[row], i]
+            left = a[row, i]
+            target = out[segment[row], i]
             for j in range(len(right)):
                 target[j] += left * right[j]
     return out
@@ -92,11 +93,15 @@ def _outer(a: Array, b: Array, segment: Array, n_segments: int) -> Array:
 
 @_compiled
 def _outer_gradients(a: Array, b: Array, segment: Array, gradient: Array) -> tuple[Array, Array]:
-    by_a, by_b = np.empty_like(a), np.zeros_like(b)
+    by_a = np.empty_like(a)
+    by_b = np.zeros_like(b)
     for row in range(len(a)):
-        right, target = b[row], by_b[row]
+        right = b[row]
+        target = by_b[row]
         for i in range(a.shape[1]):
-            left, above, total = a[row, i], gradient[segment[row], i], np.float32(0)
+            left = a[row, i]
+            above = gradient[segment[row], i]
+            total = np.float32(0)
             for j in range(len(right)):
                 total += above[j] * right[j]
                 target[j] += left * above[j]
@@ -110,7 +115,9 @@ def _send(x: Array, senders: Array, receivers: Array, weights: Array) -> Array:
     check_indices(receivers, len(x))
     out = np.zeros_like(x)
     for edge in range(len(senders)):
-        source, target, weight = x[senders[edge]], out[receivers[edge]], weights[edge]
+        source = x[senders[edge]]
+        target = out[receivers[edge]]
+        weight = weights[edge]
         for j in range(len(source)):
             target[j] += weight * source[j]
     return out

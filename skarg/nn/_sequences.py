@@ -36,7 +36,8 @@ class BothWays(nn.Module):
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.rightward, self.leftward = nn.LSTM(width, hidden), nn.LSTM(width, hidden)
+        self.rightward = nn.LSTM(width, hidden)
+        self.leftward = nn.LSTM(width, hidden)
 
     def forward(self, x: Tensor, lengths: list[int]) -> Tensor:
         """Return the states of both directions side by side."""
@@ -45,9 +46,12 @@ class BothWays(nn.Module):
         groups = [np.array(group) for group in length_batches(lengths, _PADDED_STEPS)]
         directions = []
         for lstm in (self.rightward, self.leftward):
-            states, places, done = [], np.zeros(len(x), dtype=np.int64), 0
+            states = []
+            places = np.zeros(len(x), dtype=np.int64)
+            done = 0
             for group in groups:
-                first, last = offsets[group], offsets[group + 1] - 1
+                first = offsets[group]
+                last = offsets[group + 1] - 1
                 step = np.arange((last - first).max() + 1)[:, None]
                 rows = (first + step if lstm is self.rightward else last - step).clip(first, last)
                 real = step <= last - first

@@ -77,7 +77,8 @@ def _decode(
     # A chain gains the probability of each of its brackets, less the threshold for each.
     shared = _shared_labels(tuple(map(tuple, chains[1:])))
     gains = logits[doubtful].softmax(-1)[:, 1:] @ shared - _BRACKET_THRESHOLD * shared.diagonal()
-    best_gains, best_chains = np.zeros(len(logits), np.float32), np.zeros(len(logits), np.int64)
+    best_gains = np.zeros(len(logits), np.float32)
+    best_chains = np.zeros(len(logits), np.int64)
     best_gains[doubtful], best_chains[doubtful] = (part.numpy() for part in gains.max(-1))
     tags = iter(tag_logits.argmax(-1).tolist())
     trees = []
@@ -125,7 +126,9 @@ def best_spans(gains: NDArray[np.float32], n: int) -> NDArray[np.int64]:
     while stack:
         start, end = stack.pop()
         if gains[place[start, end]] > 0 or end - start == n:
-            chosen[count, 0], chosen[count, 1], chosen[count, 2] = start, end, place[start, end]
+            chosen[count, 0] = start
+            chosen[count, 1] = end
+            chosen[count, 2] = place[start, end]
             count += 1
         if end - start > 1:
             stack.append((start, split[start, end]))

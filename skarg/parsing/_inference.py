@@ -30,7 +30,8 @@ class Int8Head(nn.Module):
 
     def __init__(self, file: ModelFile) -> None:
         super().__init__()
-        self._rightward, self._leftward = Int8LSTM(file, "rightward"), Int8LSTM(file, "leftward")
+        self._rightward = Int8LSTM(file, "rightward")
+        self._leftward = Int8LSTM(file, "leftward")
         self._merge, self._words, self._starts, self._ends = (
             Int8Linear(file, name + ".{}") for name in ("merge.0", "words.0", "starts", "ends")
         )
@@ -54,7 +55,8 @@ class Int8Head(nn.Module):
         return nn.functional.layer_norm(states, states.shape[1:], *self._floats[name])
 
     def _score_spans(self, words: Tensor, lengths: Tensor) -> Iterator[Tensor]:
-        before, after = words.roll(1, 0), words.roll(-1, 0)
+        before = words.roll(1, 0)
+        after = words.roll(-1, 0)
         before[lengths.cumsum(0) - lengths] = after[lengths.cumsum(0) - 1] = 0
         starts = self._starts(torch.cat([before, words], dim=1)).split(lengths.tolist())
         ends = self._ends(torch.cat([words, after], dim=1)).split(lengths.tolist())
@@ -67,13 +69,18 @@ class Int8Head(nn.Module):
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _span_states(starts: Floats, ends: Floats, widths: Floats) -> NDArray[np.float32]:
     """Compute what ``ParserHead`` calls ``hidden``, for one sentence, in one pass."""
-    n, head = len(starts), widths.shape[1]
-    hidden, row = np.empty((n * (n + 1) // 2, head), np.float32), 0
+    n = len(starts)
+    head = widths.shape[1]
+    hidden = np.empty((n * (n + 1) // 2, head), np.float32)
+    row = 0
     for first in range(n):
-        left, left_factor = starts[first, :head], starts[first, head:]
+        left = starts[first, :head]
+        left_factor = starts[first, head:]
         for last in range(first, n):
-            right, right_factor = ends[last, :head], ends[last, head:]
-            width, out = widths[min(last - first, len(widths) - 1)], hidden[row]
+            right = ends[last, :head]
+            right_factor = ends[last, head:]
+            width = widths[min(last - first, len(widths) - 1)]
+            out = hidden[row]
             for j in range(head):
                 value = left[j] + right[j] + width[j] + left_factor[j] * right_factor[j]
                 out[j] = max(value, np.float32(0))

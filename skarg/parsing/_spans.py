@@ -52,7 +52,9 @@ class SpanTree:
 
     def dump_structure(self) -> bytes:
         """Serialise all but the words, in pre-order: labels, parents and the words' places."""
-        names, parents, leaves = ["ROOT"], [-1], []
+        names = ["ROOT"]
+        parents = [-1]
+        leaves = []
         open_nodes = [(0, len(self.words))]
         waiting = sorted(self.spans, key=lambda span: (-span[0], span[1]))
         for position, tag in enumerate(self.tags):

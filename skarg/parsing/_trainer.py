@@ -44,7 +44,9 @@ class _Parser(nn.Module):
 
     def __init__(self, encoder: Bert, tags: list[str], chains: list[list[str]]) -> None:
         super().__init__()
-        self.tags, self.chains, self.subwords = tags, chains, Subwords(encoder.config.vocabulary)
+        self.tags = tags
+        self.chains = chains
+        self.subwords = Subwords(encoder.config.vocabulary)
         self.encoder = encoder
         self.head = ParserHead(encoder.config.width, _HEAD_WIDTH, len(tags), len(chains)).float()
 
@@ -197,7 +199,8 @@ def _endless(trees: list[SpanTree], rng: random.Random) -> Iterator[SpanTree]:
 
 def _as_component(tree: SpanTree, rng: random.Random) -> SpanTree:
     """Sometimes cut a tree to look like an argument component: a bare clause, or no period."""
-    draw, length = rng.random(), len(tree.words)
+    draw = rng.random()
+    length = len(tree.words)
     if draw < 0.12 and length > 2 and tree.tags[-1] == ".":
         return tree.slice(0, length - 1)
     if draw > 0.8:

@@ -58,7 +58,8 @@ class Component:
     _document_text: str | None = field(default=None, init=False, compare=False)
 
     def __post_init__(self) -> None:
-        start, end = _index(self.start, "Component.start"), _index(self.end, "Component.end")
+        start = _index(self.start, "Component.start")
+        end = _index(self.end, "Component.end")
         if end < start:
             raise ValueError(f"A component cannot end at {end}, before its start at {start}.")
         if self.implicit is not None and not isinstance(self.implicit, str):
@@ -175,7 +176,8 @@ def checked_dict(value: Any, name: str) -> dict[str, Any]:
 
 
 def _common(part: Component | Link) -> dict[str, Any]:
-    owner, probability = type(part).__name__, part.probability
+    owner = type(part).__name__
+    probability = part.probability
     if not isinstance(part.label, str):
         raise TypeError(f"{owner}.label must be a string; got {part.label!r}.")
     if probability is not None and not (isinstance(probability, Real) and 0 <= probability <= 1):

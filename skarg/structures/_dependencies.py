@@ -73,9 +73,12 @@ def spacy_sentences(docs: Any) -> Iterator[Sentence]:
                 f"The Doc in row {row} has no dependencies; use a model with a parser."
             )
         for part in doc.sents if single else [doc]:
-            first, shift, words = part[0].i, part[0].idx, []
+            first = part[0].i
+            shift = part[0].idx
+            words = []
             for token in part:
-                head, start = token.head.i - first, token.idx - shift
+                head = token.head.i - first
+                start = token.idx - shift
                 head = head if token.head.i != token.i and 0 <= head < len(part) else -1
                 span = start, start + len(token.text)
                 words.append(Word(token.text, token.pos_ or token.tag_, token.dep_, head, span))
@@ -89,7 +92,8 @@ def conllu_sentences(source: str | os.PathLike[str], encoding: str) -> Iterator[
     from conllu.exceptions import ParseException
 
     is_text = isinstance(source, str) and ("\n" in source or "\t" in source)
-    name, count = "the CoNLL-U text" if is_text else str(source), 0
+    name = "the CoNLL-U text" if is_text else str(source)
+    count = 0
     try:
         text = str(source) if is_text else Path(source).expanduser().read_text(encoding)
         for tokens in conllu.parse_incr(io.StringIO(text.removeprefix("\ufeff"), newline=None)):
@@ -131,10 +135,12 @@ def _conllu_sentence(tokens: Any, place: str) -> Sentence:
             written.append(token)
     forms = [token["form"] for token in written]
     text = tokens.metadata.get("text", "")
-    if not (spans := _find(forms, text)):
+    spans = _find(forms, text)
+    if not spans:
         glued = [(token.get("misc") or {}).get("SpaceAfter") == "No" for token in written]
         text = "".join(f + " " * (not g) for f, g in zip(forms, glued, strict=True))
-        spans, text = _find(forms, text), text.removesuffix(" ")
+        spans = _find(forms, text)
+        text = text.removesuffix(" ")
     words = []
     for row, owner in zip(rows, owners, strict=True):
         tag = row.get("upos", "_").strip("_") or row.get("xpos") or "_"
@@ -145,11 +151,14 @@ def _conllu_sentence(tokens: Any, place: str) -> Sentence:
 
 def _find(forms: list[str], text: str) -> list[tuple[int, int]]:
     """Return the span of each form in turn, or nothing if one is not there."""
-    spans, end = [], 0
+    spans = []
+    end = 0
     for form in forms:
-        if (start := text.find(form, end)) < 0:
+        start = text.find(form, end)
+        if start < 0:
             return []
-        spans.append((start, end := start + len(form)))
+        end = start + len(form)
+        spans.append((start, end))
     return spans
 
 

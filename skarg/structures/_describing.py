@@ -17,12 +17,14 @@ def make_fragment(
     from nltk import Tree
 
     held = sorted(map(int, nodes))
-    labels, edge_index = graph.vocabulary[graph.labels].tolist(), graph.edges.T
+    labels = graph.vocabulary[graph.labels].tolist()
+    edge_index = graph.edges.T
     chosen = np.zeros(len(labels), dtype=bool)
     chosen[held] = True
     inside = graph.edges[chosen[edge_index[0]] & chosen[edge_index[1]]].tolist()
     # Lists are several times as fast as arrays to read one by one.
-    is_tree, sources = graph.kind == "trees", edge_index[0].tolist()
+    is_tree = graph.kind == "trees"
+    sources = edge_index[0].tolist()
     is_word = [is_tree] * len(labels)
     for source in sources:
         is_word[source] = False

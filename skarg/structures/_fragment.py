@@ -106,7 +106,8 @@ def brackets(tree: "Tree") -> str:
 def summarize(labels: Any, parents: Any, is_word: Any, nodes: Collection[int]) -> str:
     """Spell out the lowest of ``nodes``: words, labels in brackets, and "…" for words skipped."""
     lowest = set(nodes) - {parents[node] for node in nodes}
-    last, covered = max(lowest, default=0), set[int]()
+    last = max(lowest, default=0)
+    covered: set[int] = set()
     parts: list[str] = []
     for node, label in enumerate(labels):
         if node in lowest:

@@ -37,7 +37,8 @@ def networkx_graphs(
 def _convert(graph: Any, label: str, features: str | None, row: int) -> LooseGraph:
     if not len(graph):
         raise ValueError(f"Graph {row} has no nodes.")
-    labels, vectors = [], {}
+    labels = []
+    vectors = {}
     for number, (node, attributes) in enumerate(graph.nodes(data=True)):
         place = f"Node {node!r} of graph {row}"
         if label not in attributes:
@@ -50,7 +51,8 @@ def _convert(graph: Any, label: str, features: str | None, row: int) -> LooseGra
         if vector is not None:
             rows = vector[None] if hasattr(vector, "detach") else [vector]
             vectors[number] = as_features(rows, 1, place)[0]
-            if len(vectors[number]) != (width := len(next(iter(vectors.values())))):
+            width = len(next(iter(vectors.values())))
+            if len(vectors[number]) != width:
                 raise ValueError(
                     f"{place} has {len(vectors[number])} features, but earlier ones have {width}."
                 )

@@ -37,12 +37,14 @@ def best_fragments(
     if not len(gains) == len(n_children) == len(n_parents) == node_offsets[-1]:
         raise IndexError("An edge or batch index is out of range.")
     below = children[np.argsort(parents, kind="stable")], offsets_of(n_children)
-    offsets, required = np.array(node_offsets), required_with_parent(n_children == 0, kernel)
+    offsets = np.array(node_offsets)
+    required = required_with_parent(n_children == 0, kernel)
     order = _topological(*below, n_parents.copy(), offsets)
     columns = np.ascontiguousarray(gains.T, dtype=np.float64)
     chosen = np.zeros(columns.shape, np.bool_)
     for gain, marks in zip(columns, chosen, strict=True):
-        best, taken = gain.copy(), required.copy()
+        best = gain.copy()
+        taken = required.copy()
         as_top, forced = _sum_upwards(gain, best, taken, order, *below, n_parents)
         _mark_best(marks, gain, as_top, forced, taken, order, *below, n_parents, offsets)
     return chosen.T
@@ -62,19 +64,24 @@ def is_fragment(chosen: NDArray[np.bool_], edge_index: Ints, kernel: str | None)
 @_compiled
 def _topological(children: Ints, firsts: Ints, waiting: Ints, offsets: Ints) -> Ints:
     """Order each graph's nodes from parents to children; a tree comes out in pre-order."""
-    order, stack = np.empty(len(waiting), np.int64), np.empty(len(waiting), np.int64)
+    order = np.empty(len(waiting), np.int64)
+    stack = np.empty(len(waiting), np.int64)
     n_done = depth = 0
     for graph in range(len(offsets) - 1):
         for node in range(offsets[graph + 1] - 1, offsets[graph] - 1, -1):
             if waiting[node] == 0:
-                stack[depth], depth = node, depth + 1
+                stack[depth] = node
+                depth += 1
         while depth:
-            node, depth = stack[depth - 1], depth - 1
-            order[n_done], n_done = node, n_done + 1
+            depth -= 1
+            node = stack[depth]
+            order[n_done] = node
+            n_done += 1
             for edge in range(firsts[node + 1] - 1, firsts[node] - 1, -1):
                 waiting[children[edge]] -= 1
                 if waiting[children[edge]] == 0:
-                    stack[depth], depth = children[edge], depth + 1
+                    stack[depth] = children[edge]
+                    depth += 1
         if n_done != offsets[graph + 1]:
             raise ValueError("The edges have a cycle, or join two graphs.")
     return order
@@ -90,7 +97,9 @@ def _sum_upwards(
     wants it. A node counts only for its strongest parent, or it would count many times over.
     """
     n = len(gain)
-    leader, forced, as_top = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n, np.float64)
+    leader = np.empty(n, np.int64)
+    forced = np.empty(n, np.int64)
+    as_top = np.empty(n, np.float64)
     for node in range(n):
         leader[node] = forced[node] = -1
     for node in range(n):
@@ -99,14 +108,16 @@ def _sum_upwards(
                 leader[children[edge]] = node
     for place in range(n - 1, -1, -1):
         # A top needs a child. If it would take none, it takes the least costly.
-        node, cost = order[place], 0.0
+        node = order[place]
+        cost = 0.0
         for edge in range(firsts[node + 1] - 1, firsts[node] - 1, -1):
             child = children[edge]
             if taken[child] and leader[child] == node:
                 best[node] += best[child]
             price = 0.0 if taken[child] else -best[child]
             if forced[node] < 0 or price < cost or taken[child]:
-                forced[node], cost = child, price
+                forced[node] = child
+                cost = price
         taken[node] |= best[node] > 0
         as_top[node] = best[node] - cost if forced[node] >= 0 or not n_parents[node] else -np.inf
     return as_top, forced
@@ -126,9 +137,12 @@ def _mark_best(
     offsets: Ints,
 ) -> None:
     """Grow a fragment from each graph's most promising tops, and mark the one that sums highest."""
-    held, kept = np.empty(len(gain), np.int64), np.empty(len(gain), np.int64)
+    held = np.empty(len(gain), np.int64)
+    kept = np.empty(len(gain), np.int64)
     for graph in range(len(offsets) - 1):
-        n_tops, n_kept, greatest = 1, 0, 0.0
+        n_tops = 1
+        n_kept = 0
+        greatest = 0.0
         for node in range(offsets[graph], offsets[graph + 1]):
             if n_parents[node] > 1:
                 n_tops = _N_TOPS
@@ -140,16 +154,26 @@ def _mark_best(
                     top = node
             if top < 0:
                 break
-            as_top[top], held[0], size, n_done, total = -np.inf, top, 1, 0, 0.0
+            as_top[top] = -np.inf
+            held[0] = top
+            size = 1
+            n_done = 0
+            total = 0.0
             while n_done < size:
-                node, n_done, total = held[n_done], n_done + 1, total + gain[held[n_done]]
+                node = held[n_done]
+                n_done += 1
+                total += gain[node]
                 for edge in range(firsts[node], firsts[node + 1]):
                     child = children[edge]
                     if not chosen[child] and (taken[child] or child == forced[top]):
-                        chosen[child], held[size], size = True, child, size + 1
+                        chosen[child] = True
+                        held[size] = child
+                        size += 1
             for place in range(size):
                 chosen[held[place]] = False
             if not n_kept or total > greatest:
-                held, kept, n_kept, greatest = kept, held, size, total
+                held, kept = kept, held
+                n_kept = size
+                greatest = total
         for place in range(n_kept):
             chosen[kept[place]] = True

@@ -53,7 +53,8 @@ def _fields(data: Any, label: str | None, place: str) -> dict[str, Any]:
     if edges.size and edges.shape[1:] != (2,):
         raise ValueError(f"{place} has an edge_index of shape {edges.T.shape}, not (2, n_edges).")
     edges = edges.reshape(-1, 2)
-    if len(stray := edges[(edges < 0) | (edges >= len(labels))]):
+    stray = edges[(edges < 0) | (edges >= len(labels))]
+    if len(stray):
         raise ValueError(f"{place} has {len(labels)} nodes, but an edge at node {stray[0]}.")
     x = as_features(data.get("x", np.zeros((len(labels), 0))), len(labels), place)
     if kind != "arguments" and not labels:
@@ -74,12 +75,14 @@ def _fields(data: Any, label: str | None, place: str) -> dict[str, Any]:
     fields["texts"][0] = data.get("text", "")
     if "span" in data:
         fields["spans"] = _array(data.span).astype(np.int32)
-    with np.errstate(over="ignore"):
+    if kind != "dags":
         # The transformers' vectors came in half precision, and go back to it.
-        if kind != "dags" and np.array_equal(half := x.astype(np.float16), x):
+        with np.errstate(over="ignore"):
+            half = x.astype(np.float16)
+        if np.array_equal(half, x):
             fields["features"] = half
-    if kind != "dags" and "edge_type" in data:
-        fields["edge_types"] = _array(data.edge_type).astype(np.int8)
+        if "edge_type" in data:
+            fields["edge_types"] = _array(data.edge_type).astype(np.int8)
     return fields | {
         "node_data": dict(data.get("node_columns", [])),
         "context": dict(data.get("context_columns", [])),

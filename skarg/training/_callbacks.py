@@ -1,14 +1,15 @@
 """The skorch callbacks that every fit uses."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import torch
+from skorch import NeuralNet
 from skorch.callbacks import Callback
 from torch import Tensor
 
 from skarg._utils.progress import progress_bar
-from skarg.training._batches import Batch, Output, Step
+from skarg.training._batches import Batch, Output, Samples, Step
 from skarg.training._constrained import history_key
 from skarg.training._estimator import Ascent
 from skarg.training._net import StopTraining
@@ -26,13 +27,18 @@ class DualAscent(Callback):
     def __init__(self, ascent: Ascent | None) -> None:
         self.ascent = ascent
 
-    def on_epoch_begin(self, net: Any, dataset_train: Any = None, **kwargs: Any) -> None:
+    def on_epoch_begin(self, net: NeuralNet, dataset_train: Samples, **kwargs: object) -> None:
         self._n_train = dataset_train.epoch_size
         self._seen: dict[str, list[Tensor]] = {}
         self._peaks = [layer.values.clone() for layer in net.module_.multipliers]
 
     def on_batch_end(
-        self, net: Any, batch: tuple[Batch, Tensor], training: bool, y_pred: Output, **kwargs: Any
+        self,
+        net: NeuralNet,
+        batch: tuple[Batch, Tensor],
+        training: bool,
+        y_pred: Output,
+        **kwargs: object,
     ) -> None:
         for layer, violations in enumerate(y_pred.violations):
             if training and self.ascent is not None:
@@ -44,7 +50,7 @@ class DualAscent(Callback):
                 key = f"{'train' if training else 'valid'}_{history_key(name, layer)}"
                 self._seen.setdefault(key, []).append(values.detach())
 
-    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: NeuralNet, **kwargs: object) -> None:
         for key, values in self._seen.items():
             net.history.record(key, torch.cat(values).mean().item())
         for layer, multipliers in enumerate(net.module_.multipliers):
@@ -64,27 +70,27 @@ class WeightAveraging(Callback):
     def __init__(self, epochs: float) -> None:
         self.epochs = epochs
 
-    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
+    def on_train_begin(self, net: NeuralNet, **kwargs: object) -> None:
         self._weights = [each.data for each in net.module_.parameters() if each.requires_grad]
         self._spare = [weight.clone() for weight in self._weights]
         self._steps = 0
         self._averaged = False
 
-    def on_epoch_begin(self, net: Any, dataset_train: Any = None, **kwargs: Any) -> None:
+    def on_epoch_begin(self, net: NeuralNet, dataset_train: Samples, **kwargs: object) -> None:
         self._window = self.epochs * max(dataset_train.epoch_size / net.batch_size, 1)
         self._use(averaged=False)
 
-    def on_batch_begin(self, net: Any, training: bool, **kwargs: Any) -> None:
+    def on_batch_begin(self, net: NeuralNet, training: bool, **kwargs: object) -> None:
         self._use(averaged=not training)
 
-    def on_batch_end(self, net: Any, training: bool, **kwargs: Any) -> None:
+    def on_batch_end(self, net: NeuralNet, training: bool, **kwargs: object) -> None:
         if training:
             self._steps += 1
             # The window starts short, so that the random first weights are soon forgotten.
             share = 1 / max(1, min(self._window, self._steps / 3))
             torch._foreach_lerp_(self._spare, self._weights, share)
 
-    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: NeuralNet, **kwargs: object) -> None:
         self._use(averaged=True)
 
     def _use(self, averaged: bool) -> None:
@@ -114,17 +120,22 @@ class BestEpoch(Callback):
         return self
 
     def on_batch_end(
-        self, net: Any, batch: tuple[Batch, Tensor], training: bool, y_pred: Output, **kwargs: Any
+        self,
+        net: NeuralNet,
+        batch: tuple[Batch, Tensor],
+        training: bool,
+        y_pred: Output,
+        **kwargs: object,
     ) -> None:
         if not training:
             self._steps.append(Step(y_pred, batch[1], batch[0]))
 
-    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: NeuralNet, **kwargs: object) -> None:
         net.history.record("valid_score", float(self.score(self._steps)))
         net.history.record("valid_score_best", self.consider(net))
         self._steps = []
 
-    def consider(self, net: Any) -> bool:
+    def consider(self, net: NeuralNet) -> bool:
         """Keep the weights if the history's last epoch is the best so far, and tell if it is."""
         row = net.history[-1]
         excess = 0.0
@@ -141,7 +152,7 @@ class BestEpoch(Callback):
             self._state = {key: value.clone() for key, value in net.module_.state_dict().items()}
         return improved
 
-    def on_train_end(self, net: Any, **kwargs: Any) -> None:
+    def on_train_end(self, net: NeuralNet, **kwargs: object) -> None:
         if self.merit_:
             net.module_.load_state_dict(self._state)
 
@@ -157,7 +168,7 @@ class Patience(Callback):
         self.n_inherited = n_inherited
         self.patience = patience
 
-    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: NeuralNet, **kwargs: object) -> None:
         n_steps = sum(row["train_batch_count"] for row in net.history[self.n_inherited :])
         if len(net.history) - self.best.epoch_ >= self.patience and n_steps >= self.MIN_STEPS:
             raise StopTraining
@@ -166,14 +177,14 @@ class Patience(Callback):
 class Progress(Callback):
     """Shows a bar over the epochs."""
 
-    def on_train_begin(self, net: Any, **kwargs: Any) -> None:
+    def on_train_begin(self, net: NeuralNet, **kwargs: object) -> None:
         self.bar_ = progress_bar(net.max_epochs, "Training", True, unit="epoch")
 
-    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: NeuralNet, **kwargs: object) -> None:
         row = net.history[-1]
         shown = {key: f"{row[key]:.3f}" for key in ("train_loss", "valid_score") if key in row}
         self.bar_.set_postfix(shown, refresh=False)
         self.bar_.update()
 
-    def on_train_end(self, net: Any, **kwargs: Any) -> None:
+    def on_train_end(self, net: NeuralNet, **kwargs: object) -> None:
         self.bar_.close()

@@ -40,16 +40,19 @@ class _Reader(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.rightward, self.leftward = nn.LSTM(width, width), nn.LSTM(width, width)
+        self.rightward = nn.LSTM(width, width)
+        self.leftward = nn.LSTM(width, width)
         self.merge = nn.Linear(2 * width, width)
 
     def forward(self, x: Tensor, sequence: Tensor) -> Tensor:
         lengths = torch.bincount(sequence)
         starts = lengths.cumsum(0) - lengths
         # Padded groups of similar length run several times faster than packed sequences.
-        groups, peaks = length_batches(lengths.tolist(), _PADDED_STEPS), []
+        groups = length_batches(lengths.tolist(), _PADDED_STEPS)
+        peaks = []
         for group in groups:
-            length, start = lengths[group], starts[group]
+            length = lengths[group]
+            start = starts[group]
             step = torch.arange(int(length.max()), device=x.device)[:, None]
             ahead = step.minimum(length - 1)
             states = [
@@ -85,18 +88,21 @@ class TreeLSTM(TreeNetwork):
             gates = gates + self.from_children(segment_sum(hidden, parents, len(given)))
             write, show, new = gates.chunk(3, dim=1)
             cell = (write.sigmoid() * new.tanh()).index_add(0, parents, kept)
-            hidden, parents = show.sigmoid() * cell.tanh(), above
+            hidden = show.sigmoid() * cell.tanh()
+            parents = above
         return Output(self.classify(hidden, batch), [], {"embedding": hidden})
 
 
 def _by_depth(batch: TreeBatch) -> tuple[Tensor, list[int], Tensor]:
     """Return the nodes by depth, each depth's size, and each parent's place within its depth."""
     parents, children = batch.edge_index.cpu().numpy()
-    above, depths = np.zeros(len(batch.graph), np.int64), [0] * len(batch.graph)
+    above = np.zeros(len(batch.graph), np.int64)
+    depths = [0] * len(batch.graph)
     above[children] = parents
     for parent, child in zip(parents.tolist(), children.tolist(), strict=True):
         depths[child] = depths[parent] + 1
-    order, sizes = np.argsort(depths, kind="stable"), np.bincount(depths)
+    order = np.argsort(depths, kind="stable")
+    sizes = np.bincount(depths)
     places = np.argsort(order) - (np.cumsum(sizes) - sizes)[depths]
     nodes, lifted = (torch.from_numpy(a).to(batch.graph) for a in (order, places[above[order]]))
     return nodes, sizes.tolist(), lifted

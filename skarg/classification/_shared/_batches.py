@@ -85,11 +85,13 @@ class TreeCollator:
         enumerate_for: str | None = None,
         constraints: Mapping[str, Constraint] | None = None,
     ) -> None:
-        self._graphs, self._constraints = graphs, constraints or {}
+        self._graphs = graphs
+        self._constraints = constraints or {}
         self._members = None if enumerate_for is None else _list_members(graphs, enumerate_for)
         names, codes = _symbols(graphs, vocabulary["cased"])
         self._symbols = look_up(vocabulary["symbols"], names)[codes]
-        self._is_leaf, self._has_features = graphs.is_leaf, graphs.has_features
+        self._is_leaf = graphs.is_leaf
+        self._has_features = graphs.has_features
         self._n_columns = len(vocabulary["context"]["cuts"])
         self._context = encode_context(vocabulary["context"], graphs.context)
         self._targets = np.zeros(len(graphs), dtype=np.intp) if targets is None else targets
@@ -145,7 +147,8 @@ def _tree_fragments(graphs: Graphs, kernel: str) -> Iterator[list[tuple[int, ...
     all_parents = graphs.parents
     trees = [all_parents[start:end] - start for start, end in pairwise(graphs.node_offsets)]
     for row, parents in enumerate(trees):
-        if (count := count_fragments(parents, kernel)) > MAX_FRAGMENTS:
+        count = count_fragments(parents, kernel)
+        if count > MAX_FRAGMENTS:
             raise ValueError(
                 f"The tree in row {row} has {Decimal(count):.3g} {kernel} fragments, {_TOO_MANY}"
             )

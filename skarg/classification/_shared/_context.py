@@ -54,7 +54,8 @@ def encode_context(
 
 def context_bags(state: Mapping[str, Any], columns: Columns) -> list[Any]:
     """Return, for each column, a sparse matrix of samples by tokens whose rows have length 1."""
-    if not (n_columns := len(state["cuts"])):
+    n_columns = len(state["cuts"])
+    if not n_columns:
         return []
     bags = normalize(count_tokens(*encode_context(state, columns), len(state["vocabulary"])))
     return [bags[i::n_columns] for i in range(n_columns)]

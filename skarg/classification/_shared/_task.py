@@ -43,7 +43,8 @@ class Classification(Task):
         """Return the mean of the two Kullback-Leibler divergences, for each tree."""
         if self.label_weights is not None:
             return ((logits.sigmoid() - others.sigmoid()) * (logits - others)).sum(dim=1) / 2
-        own, other = logits.log_softmax(1), others.log_softmax(1)
+        own = logits.log_softmax(1)
+        other = others.log_softmax(1)
         return ((own.exp() - other.exp()) * (own - other)).sum(dim=1) / 2
 
     def probabilities(self, logits: Tensor) -> Tensor:
@@ -62,5 +63,6 @@ class Classification(Task):
         targets = torch.cat([step.targets for step in steps])
         if targets.ndim == 2:
             targets, predicted = (torch.cat([each, 1 - each], 1) for each in (targets, predicted))
-        truth, guesses = targets.cpu().numpy(), predicted.cpu().numpy()
+        truth = targets.cpu().numpy()
+        guesses = predicted.cpu().numpy()
         return float(f1_score(truth, guesses, average="macro", zero_division=np.nan))

@@ -25,9 +25,11 @@ def fit_linear(
     which restores the kernel's diagonal. The intercept is the weight of a constant feature.
     """
     weights = np.zeros(features.shape[1], np.float32)
-    duals, intercept = np.zeros(len(features)), 0.0
+    duals = np.zeros(len(features))
+    intercept = 0.0
     missing = 1.0 - np.einsum("ij,ij->i", features, features).astype(np.float64).clip(max=1)
-    rng, active = np.random.default_rng(0), rows
+    rng = np.random.default_rng(0)
+    active = rows
     for _ in range(_MAX_SWEEPS):
         order = rng.permutation(active)
         intercept, worst, slack = _sweep(
@@ -63,17 +65,20 @@ def _sweep(
 
     Return the intercept, the steepest usable gradient, and how firmly each sample is at a bound.
     """
-    worst, slack = 0.0, np.empty(len(order))
+    worst = 0.0
+    slack = np.empty(len(order))
     for place in range(len(order)):
         row = order[place]
-        vector, product = features[row], np.float32(0)
+        vector = features[row]
+        product = np.float32(0)
         for column in range(len(weights)):
             product += vector[column] * weights[column]
         gradient = signs[row] * (product + intercept) + missing[row] * duals[row] - 1
         if (duals[row] == 0 and gradient >= 0) or (duals[row] == costs[row] and gradient <= 0):
             slack[place] = abs(gradient)
             continue
-        slack[place], worst = 0.0, max(worst, abs(gradient))
+        slack[place] = 0.0
+        worst = max(worst, abs(gradient))
         # The curvature is 2: one from the kernel's diagonal and one from the constant feature.
         dual = min(max(duals[row] - gradient / 2, 0.0), costs[row])
         step = np.float32((dual - duals[row]) * signs[row])

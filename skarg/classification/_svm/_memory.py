@@ -41,5 +41,6 @@ def plan_landmarks(n_trees: int, n_landmarks: int | None, max_memory: float) -> 
 def _approximate_bytes(n_trees: int, n_landmarks: int) -> int:
     """Count a float32 matrix of the landmarks, and the larger of what two stages add to it."""
     values = n_trees * n_landmarks
-    factoring, projecting = 8 * n_landmarks**2, 4 * values + 8 * min(values, STRIP_VALUES)
+    factoring = 8 * n_landmarks**2
+    projecting = 4 * values + 8 * min(values, STRIP_VALUES)
     return 4 * n_landmarks**2 + max(factoring, projecting)

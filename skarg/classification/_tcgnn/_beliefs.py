@@ -175,9 +175,8 @@ def _informativeness(probabilities: Floats) -> Floats:
     Were a row of which nothing is known to count in full, it would teach that only a rule's own
     words matter.
     """
-    distances = ((probabilities - probabilities.mean(axis=0)) ** 2).sum(
-        axis=1, keepdims=True
-    ) + 1e-6
+    deviations = probabilities - probabilities.mean(axis=0)
+    distances = (deviations**2).sum(axis=1, keepdims=True) + 1e-6
     return distances / distances.mean()
 
 
@@ -215,6 +214,7 @@ class Teacher:
     def _logits(self, targets: Targets, among: Indices) -> Floats:
         context = learn_context(self.graphs.context, among)
         scaled = replace(targets, weights=targets.weights / targets.weights[among].mean())
-        apart = self.groups[among], self.copies[among]
-        fitted = fit_linear(self.graphs[among], context, scaled[among], *apart)
+        fitted = fit_linear(
+            self.graphs[among], context, scaled[among], self.groups[among], self.copies[among]
+        )
         return linear_logits(fitted.state, self.graphs[self.rows], context)

@@ -124,7 +124,10 @@ class _Trees:
         words = self.words_before
         others = offsets_of(~self.is_word)
         sizes = others[self.ends[tops]] - others[tops] + words[stops] - words[starts]
-        starts, stops, tops = np.stack([starts, stops, tops])[:, sizes <= limits[tops]]
+        fits = sizes <= limits[tops]
+        starts = starts[fits]
+        stops = stops[fits]
+        tops = tops[fits]
         of_words, word_places = _ranges(words[starts], words[stops])
         of_others, other_places = _ranges(others[tops], others[self.ends[tops]])
         cells = [

@@ -1,7 +1,6 @@
 """The part of the TC-GNN that learns from rules, class shares and unlabelled rows."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -27,6 +26,7 @@ from skarg.classification._shared._supervision import Supervision
 from skarg.classification._shared._task import Classification
 from skarg.classification._tcgnn._beliefs import (
     Beliefs,
+    Knowledge,
     Teacher,
     unlabelled_weights,
     weigh_statements,
@@ -145,16 +145,7 @@ class KnowingClassifier(TreeClassifier):
             whole = with_copies(group_codes(groups, len(graphs)), copies)
             labels = Targets(matrix, weights[:, None], exclusive=True)
             teacher = Teacher(graphs, labels, rows, whole, copies)
-            # A fitted model knows more than these labels, and must not be taught to forget it.
-            logits = self._logits(graphs[rows]) if self._continues() else teacher.from_labels()
-            knowledge = judge(logits)
-            beliefs = Beliefs(knowledge, rows, *knowledge.project(logits))
-            if self._continues():
-                last = self._fitted_.history[self.best_epoch_ - 1]
-                reached = np.array([last.get(f"lambda_{each.name}", 0) for each in statements])
-                beliefs = replace(beliefs, multipliers=reached + beliefs.multipliers)
-            else:
-                beliefs = teacher.spread(beliefs)
+            beliefs = self._first_beliefs(teacher, judge)
             matrix[rows] = beliefs.probabilities
             given = self._from_probabilities(matrix, labelled, weights, whole, copies)
         else:
@@ -167,6 +158,19 @@ class KnowingClassifier(TreeClassifier):
             beliefs = Beliefs(judge(nothing), rows, nothing, np.zeros(len(statements)))
         revision = Revision(beliefs, given.matrix.copy(), given.decision_weights)
         return given, ConstrainedClassification(n_classes, revision=revision)
+
+    def _first_beliefs(self, teacher: Teacher, judge: Callable[[Floats], Knowledge]) -> Beliefs:
+        """Return what is believed of the unlabelled rows before any network trains."""
+        rows = teacher.rows
+        # A fitted model knows more than these labels, and must not be taught to forget it.
+        logits = self._logits(teacher.graphs[rows]) if self._continues() else teacher.from_labels()
+        knowledge = judge(logits)
+        probabilities, step = knowledge.project(logits)
+        if not self._continues():
+            return teacher.spread(Beliefs(knowledge, rows, probabilities, step))
+        last = self._fitted_.history[self.best_epoch_ - 1]
+        reached = np.array([last.get(f"lambda_{each.name}", 0) for each in knowledge.statements])
+        return Beliefs(knowledge, rows, probabilities, reached + step)
 
     def _from_probabilities(
         self,
@@ -185,9 +189,15 @@ class KnowingClassifier(TreeClassifier):
         factors = decision_weights(class_weight, self.classes_, codes, shares)
         tilts = matrix @ factors
         tilted = matrix * factors / tilts[:, None]
-        guesses = tilted.argmax(axis=1)
         return Supervision(
-            guesses, tilted, labelled, weights * tilts, None, factors, groups, copies
+            codes=tilted.argmax(axis=1),
+            matrix=tilted,
+            labelled=labelled,
+            weights=weights * tilts,
+            label_weights=None,
+            decision_weights=factors,
+            groups=groups,
+            copies=copies,
         )
 
     def _class_weight(self, codes: Indices, sample_weight: ArrayLike | None) -> ClassWeight:

@@ -48,7 +48,7 @@ def context_logits(state: State, graphs: Graphs, context: State) -> list[Floats]
     return [bags @ state["context"] for bags in context_bags(context, graphs.context)]
 
 
-def term_matrix(graphs: Graphs, keys: Keys) -> Any:
+def term_matrix(graphs: Graphs, keys: Keys) -> sparse.csr_array:
     """Return, for each graph, what multiplies the rows of ``terms``."""
     return sparse.vstack([_summing(part) @ _terms(part, keys) for part in in_chunks(graphs)], "csr")
 
@@ -82,7 +82,7 @@ def in_chunks(graphs: Graphs) -> Iterator[Graphs]:
         yield graphs[rows[0] : rows[-1] + 1]
 
 
-def _terms(graphs: Graphs, keys: Keys) -> Any:
+def _terms(graphs: Graphs, keys: Keys) -> sparse.csr_array:
     # Undamped, a long text would be far surer than a short one.
     damping = (graphs.n_nodes**-0.25).repeat(graphs.n_nodes).astype(np.float32)
     return sparse.diags_array(damping) @ terms_by_node(graphs, keys)
@@ -112,7 +112,7 @@ def _verbs(graphs: Graphs) -> Floats:
     return weights
 
 
-def _summing(graphs: Graphs) -> Any:
+def _summing(graphs: Graphs) -> sparse.csr_array:
     """Return the matrix that adds up the rows of each graph's nodes."""
     n = len(graphs.labels)
     return sparse.csr_array((np.ones(n, np.float32), np.arange(n), graphs.node_offsets))

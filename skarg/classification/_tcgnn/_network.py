@@ -47,14 +47,17 @@ class TCGNN(TreeNetwork):
     ) -> None:
         super().__init__(**shared)
         width = self.width
-        self.kernel, self.assignment, self.consistency = kernel, assignment, consistency
+        self.kernel = kernel
+        self.assignment = assignment
+        self.consistency = consistency
         self.tree_block = GraphBlock(width, convolution=convolution, n_steps=n_steps)
         self.cluster_dropout = IdDropout(_CLUSTER_DROPOUT if n_clusters[0] > 1 else 0)
         poolings = [
             TreePooling(width, k, kernel, pooling=activation, alpha=alpha, delta=delta, dense=i > 0)
             for i, k in enumerate(n_clusters)
         ]
-        self.first_pooling, self.later_poolings = poolings[0], nn.ModuleList(poolings[1:])
+        self.first_pooling = poolings[0]
+        self.later_poolings = nn.ModuleList(poolings[1:])
         names = [list(pooling.constraint_names) for pooling in poolings]
         names[0] += extra_constraints
         self.multipliers.extend(LagrangeMultipliers(each, multipliers) for each in names)
@@ -66,8 +69,10 @@ class TCGNN(TreeNetwork):
 
     def forward(self, batch: TreeBatch) -> Output:
         """Return class logits, with the trees' embeddings and the first assignment as extras."""
-        states, pooling = self.encode(batch), self.first_pooling
-        logits, content = pooling.assign(states), pooling.content(states)
+        states = self.encode(batch)
+        pooling = self.first_pooling
+        logits = pooling.assign(states)
+        content = pooling.content(states)
         # The fragments of a random start are noise, and agreeing with them delays all learning.
         twinned = self.training and self.consistency > 0 and not self.warming_up
         if self.assignment == "enumerated":
@@ -128,12 +133,14 @@ class TCGNN(TreeNetwork):
         # Clusters that are sometimes missing learn to stand alone, as an explanation needs.
         kept = self.cluster_dropout(batch.graph.new_ones(len(batch), x.shape[1], 1))
         kept = kept.repeat_interleave(len(x) // len(batch), dim=0)
-        x, adjacency = normed(x) * kept, adjacency * kept * kept.mT
+        x = normed(x) * kept
+        adjacency = adjacency * kept * kept.mT
         for layer, block in enumerate(self.cluster_blocks):
             x = block(x, adjacency)
             if layer < len(self.later_poolings):
                 coarser = self.later_poolings[layer](x, adjacency)
-                x, adjacency = normed(coarser.x), coarser.adjacency
+                x = normed(coarser.x)
+                adjacency = coarser.adjacency
                 violations.append(coarser.violations)
         # Softmax pooling with k = 1 gives every cluster the same weight.
         embedding = (x + self.readout(x)).mean(dim=1)
@@ -145,7 +152,8 @@ class TCGNNEnsemble(Network):
 
     def __init__(self, members: Sequence[Any]) -> None:
         super().__init__()
-        self.members, self.kernel = nn.ModuleList(members), members[0].kernel
+        self.members = nn.ModuleList(members)
+        self.kernel = members[0].kernel
         self.width = sum(member.width for member in members)
         self.multipliers.extend(members[0].multipliers)
 

@@ -36,7 +36,8 @@ class Parts:
 
     def towards(self, classes: NDArray[np.intp], multilabel: bool) -> tuple[Floats, Floats, Floats]:
         """Return the three parts as log-odds of one class for each graph."""
-        slopes = own = np.eye(self.bias.shape[1])[classes]
+        own = np.eye(self.bias.shape[1])[classes]
+        slopes = own
         if not multilabel:
             # Log-odds are not linear in the logits, so each rival counts by its mean share among
             # the rivals on the way from the bias to the logits.

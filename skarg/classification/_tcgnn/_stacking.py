@@ -6,13 +6,13 @@ topics, and shapes and vectors decide styles. Nothing here is random.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skarg._utils.aliases import Floats
+from skarg._utils.aliases import Floats, Indices
 from skarg._utils.logistic import Backward, Targets, fit_logistic, linear
 from skarg.classification._shared._context import context_bags
 from skarg.classification._tcgnn._linear import State, in_chunks, term_matrix, vector_matrices
@@ -33,15 +33,17 @@ _BIAS_SPREAD = 0.8
 _MAX_TERMS = 200_000
 _MAX_TERM_WEIGHTS = 1_000_000
 
+_Inputs: TypeAlias = NDArray[np.float32] | sparse.csr_array
+
 
 @dataclass(frozen=True)
 class _View:
     """Inputs for one regression; ``back`` turns its weights into those of the state's ``part``."""
 
     name: str
-    X: Any
+    X: _Inputs
     part: str
-    back: Any
+    back: sparse.sparray
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Linear:
     """The fitted ``state``, each sample's fold, and a state fitted without each fold."""
 
     state: State
-    folds: NDArray[np.intp]
+    folds: Indices
     without_fold: list[State]
 
 
@@ -57,8 +59,8 @@ def fit_linear(
     graphs: Graphs,
     context: State,
     targets: Targets,
-    groups: NDArray[np.intp],
-    copies: NDArray[np.intp],
+    groups: Indices,
+    copies: Indices,
     known: Floats | None = None,
 ) -> Linear:
     """Fit the model; with the ``known`` logits of an earlier one, fit what to add to them."""
@@ -81,7 +83,7 @@ def fit_linear(
         _fit_view(view, targets, offset, folds, held_out[:, :, i]) for i, view in enumerate(views)
     ]
     # A class that a fold's training lacks says nothing about the views.
-    judged = [(targets.matrix[folds != fold].any(axis=0)) for fold in range(folds.max() + 1)]
+    judged = [targets.matrix[folds != fold].any(axis=0) for fold in range(folds.max() + 1)]
     fair = (np.array(judged)[folds] >= targets.matrix).all(axis=1) | (not targets.exclusive)
     usual = np.array([_TRUST[view.name] for view in views])
     evidence = targets.once_each(copies)[np.flatnonzero(fair)]
@@ -105,7 +107,7 @@ def fit_linear(
 
 
 def _fit_view(
-    view: _View, targets: Targets, offset: Floats, folds: NDArray[np.intp], held_out: Floats
+    view: _View, targets: Targets, offset: Floats, folds: Indices, held_out: Floats
 ) -> list[Floats]:
     """Fill in the ``held_out`` logits; return the weights without each fold, then with all."""
     blank = np.zeros((view.X.shape[1] + 1, targets.matrix.shape[1]))
@@ -125,7 +127,7 @@ def _fit_view(
     return found
 
 
-def _regress(X: Any, targets: Targets, offset: Floats, start: Floats) -> Floats:
+def _regress(X: _Inputs, targets: Targets, offset: Floats, start: Floats) -> Floats:
     """Return the likeliest weights; the last row is the intercept, which is nearly free."""
     strength = np.append(np.ones(X.shape[1]), 0.01)[:, None]
     # The difference of two classes' weights has twice the variance of each.
@@ -135,7 +137,7 @@ def _regress(X: Any, targets: Targets, offset: Floats, start: Floats) -> Floats:
     return fit_logistic(model, targets, mean, precision, start=start, tolerance=2e-4, max_steps=100)
 
 
-def _telling(X: Any, targets: Targets) -> Floats:
+def _telling(X: sparse.csr_array, targets: Targets) -> Floats:
     """Scale each term by how unevenly the classes have it, as naive Bayes measures that."""
     classes = (
         targets.matrix if targets.exclusive else np.hstack([targets.matrix, 1 - targets.matrix])
@@ -173,15 +175,14 @@ def weigh(
     return best[:n_views], best[n_views:]
 
 
-def _folds(
-    targets: Targets, groups: NDArray[np.intp], copies: NDArray[np.intp]
-) -> NDArray[np.intp]:
+def _folds(targets: Targets, groups: Indices, copies: Indices) -> Indices:
     """Deal the groups out in turn, class by class."""
     n_folds = 5 if targets.matrix.size < 2000 else 3
     if len(np.unique(groups)) < 3:
         groups = copies if np.ptp(copies) else np.arange(len(copies))
     _, firsts, codes = np.unique(groups, return_index=True, return_inverse=True)
-    return np.lexsort(targets.matrix[firsts].T).argsort()[codes] % n_folds
+    turns = np.lexsort(targets.matrix[firsts].T).argsort()
+    return turns[codes] % n_folds
 
 
 def _common_terms(graphs: Graphs, width: int) -> Keys:
@@ -214,11 +215,11 @@ def _context_views(graphs: Graphs, context: State) -> Iterator[_View]:
         else:
             numbers.append(bags)
     if numbers:
-        X: Any = sum(numbers)
+        X: sparse.csr_array = sum(numbers)
         yield from _sparse_view("numbers", X, "context", 1.0 * (X.sum(axis=0) > 0))
 
 
-def _sparse_view(name: str, X: Any, part: str, scales: Floats) -> Iterator[_View]:
+def _sparse_view(name: str, X: sparse.csr_array, part: str, scales: Floats) -> Iterator[_View]:
     if scales.any():
         back = sparse.diags_array(scales, format="csc")[:, scales > 0]
         yield _View(name, (X @ back).astype(np.float32).tocsr(), part, back)

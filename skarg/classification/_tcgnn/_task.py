@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from skarg.classification._tcgnn._revising import Revision
 
 # A cluster whose mean is over half its peak projects onto the whole tree, which explains nothing.
-_MAX_FLATNESS, _FLATNESS_WEIGHT = 0.35, 0.5
+_MAX_FLATNESS = 0.35
+_FLATNESS_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,18 +34,15 @@ class ConstrainedClassification(Classification):
         """Return each tree's loss; soft clusters and their fragments must also agree."""
         if self.revision is not None:
             targets = torch.from_numpy(self.revision.targets[batch.rows]).float().to(output.logits)
-        losses = super().losses(network, output, targets, batch) + output.extras.get(
-            "reluctance", 0
-        )
+        losses = super().losses(network, output, targets, batch)
+        losses = losses + output.extras.get("reluctance", 0)
         if "twin_logits" not in output.extras:
             return losses
         from torch_geometric.utils import scatter  # The import takes seconds.
 
         divergence = self.divergence(output.logits, output.extras["twin_logits"])
         losses = (losses + self.cross_entropy(output.extras["twin_logits"], targets)) / 2
-        mean, peak = (
-            scatter(output.extras["soft_assignment"], batch.graph, reduce=how)
-            for how in ("mean", "max")
-        )
+        mean = scatter(output.extras["soft_assignment"], batch.graph, reduce="mean")
+        peak = scatter(output.extras["soft_assignment"], batch.graph, reduce="max")
         flatness = (mean / peak.clamp(min=1e-3) - _MAX_FLATNESS).relu().mean(dim=1)
         return losses + network.consistency * divergence + _FLATNESS_WEIGHT * flatness

@@ -9,19 +9,19 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skarg._utils.aliases import Floats
 from skarg._utils.ragged import gather_ranges, offsets_of
 from skarg.structures import Graphs
 
 Keys = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 # For each node of each occurrence: the term's key, the node, and its share of the occurrence.
-Occurrences = tuple[Keys, Ints, Any]
+Occurrences = tuple[Keys, Ints, Floats]
 
 _FAMILY_SHIFT = 60
 # The spines through a node number its parents times its children.
@@ -56,12 +56,14 @@ def terms_by_graph(graphs: Graphs) -> Keys:
     return distinct[sparse.csr_array(cells, shape=(len(graphs), len(distinct))).indices]
 
 
-def terms_by_node(graphs: Graphs, vocabulary: Keys) -> Any:
+def terms_by_node(graphs: Graphs, vocabulary: Keys) -> sparse.csr_array:
     """Return a matrix of nodes by terms. Over a graph's nodes, a term sums to ``1 + log count``."""
     keys, nodes, shares = _occurrences(graphs)
     columns = np.searchsorted(vocabulary, keys)
     known = np.append(vocabulary, np.uint64(2**64 - 1))[columns] == keys
-    columns, nodes, shares = columns[known], nodes[known], shares[known]
+    columns = columns[known]
+    nodes = nodes[known]
+    shares = shares[known]
     cells = graph_of_nodes(graphs)[nodes] * len(vocabulary) + columns
     cells = np.unique(cells, return_inverse=True)[1]
     counts = np.bincount(cells, shares)[cells]
@@ -90,10 +92,12 @@ def node_signatures(graphs: Graphs) -> Keys:
 def _occurrences(graphs: Graphs) -> Occurrences:
     used, codes = np.unique(graphs.labels, return_inverse=True)
     names = graphs.vocabulary[used]
-    labels, edges = _hash(names)[codes], graphs.edge_index
+    labels = _hash(names)[codes]
+    edges = graphs.edge_index
     if graphs.kind == "trees":
         is_word = graphs.is_leaf
-        inner, edges = np.flatnonzero(~is_word), edges[:, ~is_word[edges[1]]]
+        inner = np.flatnonzero(~is_word)
+        edges = edges[:, ~is_word[edges[1]]]
         parts = [*_of_words(graphs), _paths(Family.SPINE, labels, inner)]
         parts.append(_paths(Family.SPINE, labels, *edges))
     else:
@@ -112,7 +116,8 @@ def _of_words(graphs: Graphs) -> Iterator[Occurrences]:
     words = np.zeros(len(graphs.labels), dtype=np.uint64)
     words[leaves] = _hash("0" if _NUMBER.fullmatch(word) else word for word in lowered)[codes]
     is_first = np.diff(graph_of_nodes(graphs)[leaves], prepend=-1) > 0
-    is_last, (start, end) = np.roll(is_first, -1), _hash(["start", "end"])
+    is_last = np.roll(is_first, -1)
+    start, end = _hash(["start", "end"])
     yield _paths(Family.WORD, words, leaves)
     yield _paths(Family.PAIR, words, leaves[~is_last], leaves[~is_first])
     yield _paths(Family.PAIR, words ^ start, leaves[is_first])
@@ -148,7 +153,8 @@ def _productions(labels: Keys, edges: Ints, ordered: bool) -> Occurrences:
     places = (np.arange(len(parents)) - np.repeat(starts, sizes)) * ordered
     below = np.add.reduceat(_mix(labels[children] + places.astype(np.uint64)), starts)
     owners = np.append(np.arange(len(tops)), np.repeat(np.arange(len(tops)), sizes))
-    keys, shares = _mix(below) + labels[tops], 1 / (sizes + 1)
+    keys = _mix(below) + labels[tops]
+    shares = 1 / (sizes + 1)
     return _keyed(Family.PRODUCTION, keys[owners], np.append(tops, children), shares[owners])
 
 
@@ -157,7 +163,8 @@ def _long_spines(labels: Keys, edges: Ints) -> Occurrences:
     n_parents = np.bincount(edges[1], minlength=len(labels))
     middle, lowest = edges[:, n_parents[edges[0]] <= _MAX_SPINE_PARENTS]
     places, offsets = gather_ranges(offsets_of(n_parents), middle)
-    highest, counts = edges[0, np.argsort(edges[1], kind="stable")][places], np.diff(offsets)
+    highest = edges[0, np.argsort(edges[1], kind="stable")][places]
+    counts = np.diff(offsets)
     return _paths(Family.SPINE, labels, highest, middle.repeat(counts), lowest.repeat(counts))
 
 
@@ -169,9 +176,9 @@ def _paths(family: Family, labels: Keys, *steps: Ints) -> Occurrences:
     return _keyed(family, np.tile(keys, len(steps)), np.concatenate(steps), 1 / len(steps))
 
 
-def _keyed(family: Family, keys: Keys, nodes: Ints, shares: Any) -> Occurrences:
-    marked: Any = _mix(keys) >> (64 - _FAMILY_SHIFT) | np.uint64(family << _FAMILY_SHIFT)
-    return marked, nodes, np.broadcast_to(shares, len(keys))
+def _keyed(family: Family, keys: Keys, nodes: Ints, shares: Floats | float) -> Occurrences:
+    marked = _mix(keys) >> (64 - _FAMILY_SHIFT) | np.uint64(family << _FAMILY_SHIFT)
+    return marked.astype(np.uint64, copy=False), nodes, np.broadcast_to(shares, len(keys))
 
 
 def _hash(texts: Iterable[str]) -> Keys:
@@ -183,7 +190,7 @@ def _digest(text: str) -> bytes:
     return blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()
 
 
-def _mix(keys: Any) -> Keys:
+def _mix(keys: Keys) -> Keys:
     """Scramble the bits, so that sums of keys do not collide."""
     for _ in range(2):
         keys = (keys ^ keys >> 32) * np.uint64(0x9E3779B97F4A7C15)
