@@ -69,7 +69,7 @@ def read_and_summarize(name: str, reading: Reading, request: Request) -> list[di
             id=id,
             reply_to=reply_to,
             stance=asked.closed,
-            answers=None if asked.closed is None else request.answers,
+            answers=request.answers if asked.closed is not None and asked.has_sides else None,
             reasons=request.reasons,
             corrections=corrections,
             classifier=classifier or None,

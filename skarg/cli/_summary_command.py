@@ -171,9 +171,10 @@ def summarize(
             "with --attachments.",
             param_hint="--ask",
         )
-    if answer and not ((stance or ask) and all("=" in each for each in answer)):
+    has_sides = bool(ask or (stance and topic.strip()))
+    if answer and not (has_sides and all("=" in each for each in answer)):
         raise typer.BadParameter(
-            'It goes with --stance, as in --stance Choice --answer "Option B=against".',
+            'It goes with --topic and --stance, as in --stance Choice --answer "Option B=against".',
             param_hint="--answer",
         )
     from skarg.cli._summarizing import Request, read_and_summarize

@@ -68,7 +68,11 @@ class Outputs:
             n_reasons = count(len(summary.reasons), "theme" if summary.is_open else "reason")
             say(f"Of {count(len(summary.table), 'row')}: {_counts(summary)}; {n_reasons}.")
             say(_shares(summary))
-            for line in (*_letters(summary), *_corrected(summary, has_corrections)):
+            for line in (
+                *_answers(summary),
+                *_letters(summary),
+                *_corrected(summary, has_corrections),
+            ):
                 say(line)
         if self._files:
             say(f"Wrote {', '.join(map(str, self._files))}.")
@@ -148,8 +152,10 @@ def _shares(summary: discussions.Summary) -> str:
     if summary.is_open:
         themed = summary.quotes["comment"].nunique()
         return f"Without a theme: {count(max(summary.counts['neither'] - themed, 0), 'answer')}."
-    shares = summary.shares.loc[["for", "against"]]
-    ranges = [f"{row.low:.0%} to {row.high:.0%} {row.Index}" for row in shares.itertuples()]
+    ranges = []
+    for share in summary.shares.loc[["for", "against"]].itertuples():
+        low, high = discussions.in_per_cent(share.low, share.high)
+        ranges.append(f"{low}% to {high}% {share.Index}")
     check = summary.check
     if check is None:
         return f"With no sample checked: {', and '.join(ranges)}."
@@ -157,6 +163,11 @@ def _shares(summary: discussions.Summary) -> str:
         f"With 95% confidence: {', and '.join(ranges)}. "
         f"The model was wrong on {check.wrong:,} of the {check.size:,} checked."
     )
+
+
+def _answers(summary: discussions.Summary) -> Iterator[str]:
+    for answer, side in (summary.answers or {}).items():
+        yield printable(f"The answer {answer!r} counts as {side}.")
 
 
 def _letters(summary: discussions.Summary) -> Iterator[str]:

@@ -8,9 +8,9 @@ from ._inputs import (
 )
 from ._key_points import KeyPointAnalyzer as KeyPointAnalyzer
 from ._private import private_spans as private_spans
-from ._shares import Check as Check
+from ._shares import Check as Check, in_per_cent as in_per_cent
 from ._stance import StanceClassifier as StanceClassifier
-from ._stances import SIDES as SIDES
+from ._stances import OTHER_SIDE as OTHER_SIDE, SIDES as SIDES
 from ._summarizing import summarize as summarize
 from ._summary import (
     Summary as Summary,

@@ -100,6 +100,7 @@ _PHRASE = re.compile("|".join(f"(?P<{kind}>{'|'.join(each)})" for kind, each in 
 _SIDE = {"yes": "for", "for": "for", "no": "against", "against": "against", "neither": "neither"}
 _YES_SIGN = re.compile(r"[👍✅✔✓☑💯]|:\+1:|:thumbsup:|(?<!\w)\+1\b")
 _NO_SIGN = re.compile(r"[👎❌✖✗✘🚫⛔]|:-1:|:thumbsdown:")
+_NOTHING = re.compile(r"(?i)\W*(?:absolutely )?(?:none|nothing|nil)(?: really| at all)?\W*")
 _TAG = re.compile(r"</?(?:p|br|div|span)\s*/?>|&nbsp;")
 _BLANK = re.compile(r"[\s.\-–—_/#*]*|\s*(?:-[0-9]+|9{2,})(?:\.0)?\s*")
 _PAUSE = re.compile(rf",(?! {_ECHO})|[;:!?]|(?<!\b[a-z])\.|\s[-–—]+\s")
@@ -123,6 +124,11 @@ def plain_answer(text: str) -> str | None:
     if sides:
         return sides.pop()
     return "empty" if "empty" in kinds else None
+
+
+def says_none(text: str) -> bool:
+    """Tell a bare "None" or "Nothing", which takes no side but does answer an open question."""
+    return len(text) <= _LONGEST and bool(_NOTHING.fullmatch(text))
 
 
 def closed_answer(text: str) -> str | None:

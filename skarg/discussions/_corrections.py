@@ -14,8 +14,8 @@ from skarg import io
 from skarg._utils.warning import warn
 from skarg.discussions._answers import closed_answer
 from skarg.discussions._copies import wording
-from skarg.discussions._inputs import all_rows, cells, read_reasons, reasons_sheet
-from skarg.discussions._stances import STANCES
+from skarg.discussions._inputs import all_rows, cells, read_reasons, reasons_sheet, workbook_topic
+from skarg.discussions._stances import STANCES, TAKEN_SIDES
 
 Source: TypeAlias = pd.DataFrame | Mapping[str, Sequence[object]] | str | os.PathLike[str]
 _Value = TypeVar("_Value")
@@ -84,6 +84,7 @@ def read_corrections(
     found = Corrections()
     tables = [_Table(source, text, topic) for source in _each(sources)]
     for table in tables:
+        table.check_topic(topic)
         table.add_to(found, _rows(table, ids, texts))
         table.add_renames(found.renames)
     # A summary's workbook may have an edited list, which a sample's only repeats.
@@ -108,9 +109,9 @@ def _take_list(found: Corrections, main: "_Table", tables: list["_Table"]) -> No
         found.seen = {wording(current[key]) for key in keys & current.keys()}
 
 
-def place_of(row: int, text: str) -> str:
-    """Name a comment without its id. The length tells if another has since taken its place."""
-    return f"row {row + 1}, {len(text)} characters"
+def place_of(row: int) -> str:
+    """Name a comment without its id."""
+    return f"row {row + 1}"
 
 
 def _each(sources: object) -> list[object]:
@@ -132,10 +133,12 @@ class _Table:
         self.typed: list[str] = []
         self.sets_reasons = False
         self._numbered: dict[str, str] = {}
+        self._topic: str | None = None
         if isinstance(source, str | os.PathLike):
             self.name = os.fspath(source)
             self._frame = all_rows(self.name, "comment_id", _LAYOUT)
             self._read_list(reasons_sheet(self.name))
+            self._topic = workbook_topic(self.name)
         else:
             self._frame = pd.DataFrame(source)
         self.is_whole = any(_key(name).startswith("suggested_") for name in self._frame)
@@ -154,6 +157,8 @@ class _Table:
         typed = zip_longest(self._reasons or (), self._column("earlier_reasons") or ())
         self._has_reasons = any(cell and cell != earlier for cell, earlier in typed)
         self.texts = self._cells(text) if self.is_whole else self._column("text")
+        # The page's file has these in place of the texts, which the page may have masked.
+        self.lengths = None if self.is_whole else self._column("characters")
         self._suggested_stances = self._column("suggested_stance")
         self._suggested_reasons = self._column("suggested_reasons")
         if self.is_whole or self._column("p_for") is not None:
@@ -176,8 +181,20 @@ class _Table:
             if self._frame.empty:
                 warn(
                     f"No line in {self.name} has the question {topic!r:.100}, so none is used. "
-                    "If they are meant for it, delete the column 'question'."
+                    "If they hold for it too, and 'for' has not become 'against', delete the "
+                    "column 'question'."
                 )
+
+    def check_topic(self, topic: str) -> None:
+        """Refuse sides that were set for another topic, since it may be the opposite one."""
+        if self._topic is None or wording(self._topic) == wording(topic):
+            return
+        if any(self.stance(line) in TAKEN_SIDES for line in range(len(self.ids))):
+            raise ValueError(
+                f"The sides in {self.name} were set for {self._topic!r:.200}, not for "
+                f"{topic!r:.200}. If 'for' still means the same, write the new topic over the old "
+                "one in that workbook. If the topic is now the opposite, first swap the sides."
+            )
 
     def _read_list(self, sheet: pd.DataFrame | None) -> None:
         if sheet is None or sheet.empty:
@@ -243,8 +260,8 @@ class _Table:
         if not set(numbers) <= self._numbered.keys():
             raise ValueError(
                 f"In {self.name}, the reasons of comment {self.ids[line]!r} are {cell!r}, but no "
-                "sheet 'Reasons' there has such a number. Write each reason's words, with | "
-                "between them."
+                "sheet 'Reasons' there has such a number. Keep the file as .xlsx with that sheet, "
+                "or write each reason's words, with | between them."
             )
         return sorted({self._numbered[number].strip() for number in numbers})
 
@@ -304,7 +321,8 @@ def _rows(table: _Table, ids: list[str], texts: list[str]) -> Iterable[tuple[int
     for row, id in enumerate(ids):
         rows_of[id].append(row)
         by_number[_as_number(id)].append(row)
-        rows_of[place_of(row, texts[row])].append(row)
+    for row in range(len(ids)):
+        rows_of.setdefault(place_of(row), [row])
     for line, id in enumerate(table.ids):
         is_set = table.stance(line) is not None or table.reasons(line) is not None
         rows = rows_of.get(id) or by_number.get(_as_number(id), [])
@@ -315,6 +333,13 @@ def _rows(table: _Table, ids: list[str], texts: list[str]) -> Iterable[tuple[int
             problem = (
                 "but with another text. If the comments have been sorted or changed, give them a "
                 "column of ids. If you changed this text yourself, empty its cell."
+            )
+        if rows and table.lengths and table.lengths[line]:
+            rows = [row for row in rows if str(len(texts[row])) == table.lengths[line]]
+            problem = (
+                "but its text has another length. If the comments have been sorted or changed, "
+                "use them as they were when you marked them. If you changed only this text, "
+                "empty its cell in the column 'characters'."
             )
         if len(rows) == 1:
             yield line, rows[0]

@@ -20,17 +20,20 @@ from skarg.discussions._shares import (
     chances,
     checked_counts,
     checked_shares,
+    gaps_in,
     known_table,
     random_order,
     sample_in,
 )
 from skarg.discussions._sides import Judge, Sides
 from skarg.discussions._stance import StanceClassifier
-from skarg.discussions._stances import SIDES
+from skarg.discussions._stances import SIDES, TAKEN_SIDES
 from skarg.mining import ArgumentMiner
 
 _MANY = 50
 _ECHO = 0.97
+_FEW = 10
+_REVERSED = 0.7
 
 
 class Models(NamedTuple):
@@ -76,6 +79,8 @@ class Discussion:
         self, ids: list[str], answered: dict[int, str], marks: Corrections
     ) -> Check | None:
         """Decide each comment's side, and tell what the sample shows, if ``marks`` hold one."""
+        # A sample's workbook comes with the ticked answers filled in, which nobody need have read.
+        marks.stances = {row: s for row, s in marks.stances.items() if answered.get(row) != s}
         known = answered | marks.stances
         stated = self._comments.stated
         self._unaided = self._sides.decide(stated | answered)
@@ -87,7 +92,7 @@ class Discussion:
         self.found = self._comments.table(ids, decided, sources)
         self._order = random_order(self.found)
         sample = sample_in(self._order, marks.stances, answered)
-        self._warn_of_a_gap(marks, answered)
+        self._warn_of_a_gap(marks, answered, len(sample))
         self._warn_of_an_echo(marks)
         marks.reasons |= {row: [] for row in marks.without_reasons.intersection(sample)}
         if not sample:
@@ -97,6 +102,7 @@ class Discussion:
         shares = checked_shares(chances(self._unaided), truth, self._order, len(sample))
         # The sample also spans ticked answers, which no person need have read.
         checked = [row for row in sample if row in marks.stances]
+        self._warn_of_a_reversal(checked, marks)
         wrong = (self._unaided["stance"] != decided["stance"])[checked].sum()
         return Check(len(checked), int(wrong), shares)
 
@@ -108,16 +114,27 @@ class Discussion:
                 "count as a person's work, so leave out the rows that nobody checked."
             )
 
-    def _warn_of_a_gap(self, marks: Corrections, answered: dict[int, str]) -> None:
-        """Leaving out the hard comments of a sample would bias it, so it ends at the first gap."""
-        listed = sample_in(self._order, marks.unmarked | marks.stances.keys(), answered)
-        settled = marks.stances | answered
-        gaps = [place for place, row in enumerate(listed) if row not in settled]
-        if gaps and 2 * (len(listed) - len(gaps) - gaps[0]) > len(gaps):
+    def _warn_of_a_reversal(self, checked: list[int], marks: Corrections) -> None:
+        """Warn if the marks look made for the opposite topic, which a plain table cannot say."""
+        pairs = [(marks.stances[row], self._unaided["stance"][row]) for row in checked]
+        differ = [own != read for own, read in pairs if {own, read} <= set(TAKEN_SIDES)]
+        if len(differ) >= _FEW and sum(differ) > _REVERSED * len(differ):
             warn(
-                f"Comment {self.found['id'][listed[gaps[0]]]!r} of the random sample has no "
-                f"stance, so only the {gaps[0]} before it count as a sample. Mark every comment, "
-                "with 'neither' if you cannot tell."
+                f"{sum(differ)} of {len(differ)} sides in the sample are the opposite of the "
+                f"model's. Make sure that 'for' there means for {self._topic!r:.200}."
+            )
+
+    def _warn_of_a_gap(self, marks: Corrections, answered: dict[int, str], size: int) -> None:
+        """Leaving out the hard comments of a sample would bias it, so it ends at the first gap."""
+        gaps = gaps_in(self._order, marks.stances, marks.unmarked, answered)
+        if gaps:
+            ids = self.found["id"][gaps].tolist()
+            outcome = f"only the {size} before it count as a sample" if size else "no sample counts"
+            others = f" Nor have {ids[1:]!s:.300}." if ids[1:] else ""
+            warn(
+                f"Comment {ids[0]!r} of the random sample has no stance, so {outcome}.{others} "
+                "Mark every comment, also one that was added since, with 'neither' if you cannot "
+                "tell."
             )
 
     def give_reasons(

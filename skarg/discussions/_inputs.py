@@ -75,6 +75,15 @@ def reasons_sheet(path: str) -> pd.DataFrame | None:
         return None
 
 
+def workbook_topic(path: str) -> str | None:
+    """Return the topic or question that one of our workbooks was written for."""
+    for sheet, column in ((COUNTS_SHEET, "topic"), (HINTS_SHEET, HINTS_SHEET)):
+        with suppress(ValueError):
+            table = io.whole_table(path, io.TableOptions(column, sheet=sheet))
+            return next(iter(cells(table_frame(table)[table.text])), None)
+    return None
+
+
 def as_frame(
     comments: pd.DataFrame | Iterable[object] | str | os.PathLike[str], text: Hashable
 ) -> tuple[pd.DataFrame, Hashable]:
@@ -163,9 +172,15 @@ def read_answers(column: pd.Series, meanings: Mapping[str, str] | None) -> dict[
         raise ValueError(
             f"In the column {column.name!r}, these answers are no plain yes or no: "
             f"{unclear!s:.500}. Say whether each is for, against or neither, as in "
-            f'--answer "{unclear[0]:.60}=for", or in Python answers={{"{unclear[0]:.60}": "for"}}.'
+            f'--answer "{unclear[0]:.60}=SIDE", or in Python answers={{"{unclear[0]:.60}": SIDE}}.'
         )
     return {row: str(stances[each]) for row, each in enumerate(answers) if stances[each] in SIDES}
+
+
+def sides_of(counts: pd.Series, meanings: Mapping[str, str] | None) -> dict[str, str]:
+    """Return the stance of each of the counted answers that gives one."""
+    answers = counts.index.to_series()
+    return {answers.iloc[n]: side for n, side in read_answers(answers, meanings).items()}
 
 
 def cells(column: Iterable[object]) -> list[str]:

@@ -40,7 +40,8 @@ _CAPITALS = regex.compile(_NAME)
 _WORDS = regex.compile(r"\p{L}[\p{L}\p{M}'’-]*+")
 _INTRODUCTION = re.compile(
     r"\b(?:(?P<plain>my (?:full |first |last |sur)?name(?: is|['’]?s|:)|our names are"
-    r"|(?<![a-z] )(?:(?:full|your|first|last) )?(?:sur)?name ?:|i am called)"
+    r"|(?<![a-z] )(?:(?:full|your|first|last) )?(?:sur)?name ?:|i am called"
+    r"|(?:^|(?<=[.\n] ))(?:comment|response|form) (?:made|completed|filled in) (?:by|for))"
     r"|i am|i['’]?m|this is|i,|myself,?|from:|(?:submitted|signed) by:?) {1,2}",
     re.IGNORECASE,
 )

@@ -1,11 +1,14 @@
 """The steps of a summary of answers to an open question, which has themes and no sides."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from skarg._utils.workers import Runner
 from skarg.discussions import _quotes, _reasons
 from skarg.discussions._abuse import is_abusive
+from skarg.discussions._answers import says_none
 from skarg.discussions._comments import Comments
 from skarg.discussions._corrections import Corrections
 from skarg.discussions._private import private_spans
@@ -21,6 +24,10 @@ from skarg.discussions._shares import (
 from skarg.discussions._stances import TAKEN_SIDES
 from skarg.discussions._theme_finding import Theme
 from skarg.discussions._themes import Answers, Assignment
+
+_NONE = "None or nothing"
+# In a codebook, a theme such as "Nothing to improve" takes its place.
+_FOR_NONE = re.compile(r"(?i)(?:none|nothing)\b")
 
 
 class OpenQuestion:
@@ -42,9 +49,12 @@ class OpenQuestion:
                     f"The corrections put comment {ids[row]!r} {stance}, but a question has no "
                     "sides. Set its reasons, or pass a topic instead."
                 )
+        self._say_none = [row for row, body in enumerate(comments.bodies) if says_none(body)]
         suggested = [
             each if each in ("empty", "not English") else "neither" for each in comments.plain
         ]
+        for row in self._say_none:
+            suggested[row] = "neither"
         decided = pd.DataFrame({"stance": suggested, "p_for": np.nan, "p_neither": 1.0})
         decided = decided.astype({"stance": object}).assign(relation=None, suggested=suggested)
         decided.loc[list(marks.stances), "stance"] = list(marks.stances.values())
@@ -56,6 +66,8 @@ class OpenQuestion:
         marks = self._marks
         given = marks.listed if codebook is None else codebook
         themes = self._answers.find_themes() if given is None else _themes_of(given)
+        if given is None and self._say_none:
+            themes.append(Theme(_NONE))
         listed = dict.fromkeys((theme.title for theme in themes), "neither")
         restore_names(marks, listed)
         listed = _reasons.with_named(listed, marks, self.found, is_closed=codebook is not None)
@@ -97,6 +109,8 @@ class OpenQuestion:
         assigned = self._answers.assign(themes, checked)
         scores = np.zeros((len(comments.texts), len(themes)))
         scores[self._rows] = assigned.scores[self._numbers]
+        for_none = [n for n, theme in enumerate(themes) if _FOR_NONE.match(theme.title)]
+        scores[np.ix_(self._say_none, for_none[:1])] = 1
         scores[self.found["stance"] != "neither"] = 0
         scores[list(known)] = known_table(known, *scores.shape)[list(known)]
         spans = np.zeros((*scores.shape, 2), np.int32)

@@ -121,7 +121,7 @@ def attacking_replies(
 def tables(
     reasons: pd.DataFrame, quotes: list[Quote], comments: pd.DataFrame, kept: set[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Count and sort the reasons. One that is not ``kept`` needs two writers, not two copies."""
+    """Count and sort the reasons. One that is not ``kept`` must be borne out by its own side."""
     table = pd.DataFrame(quotes, columns=Quote._fields)
     table = table.astype({"reason": int, "comment": int, "start": int, "end": int, "score": float})
     table["original"] = comments["original"].to_numpy()[table["comment"]]
@@ -129,7 +129,7 @@ def tables(
     counts = counts.reindex(reasons.index, fill_value=0)
     reasons = reasons.copy()
     reasons.insert(2, "comments", counts["comment"])
-    shown = reasons.index[reasons["reason"].isin(kept) | (counts["original"] > 1)]
+    shown = reasons.index[reasons["reason"].isin(kept) | _is_borne_out(reasons, table, comments)]
     order = sorted(shown, key=lambda n: (SIDES.index(reasons["stance"][n]), -counts["comment"][n]))
     table = table[table["reason"].isin(order)].copy()
     table["reason"] = pd.Index(order, dtype=int).get_indexer(table["reason"])
@@ -141,3 +141,13 @@ def tables(
     table = table.sort_values(list(keys), ascending=list(keys.values())).drop(columns="is_copy")
     table = table.drop_duplicates(["reason", "role", "comment", "start"], ignore_index=True)
     return reasons.loc[order].reset_index(drop=True), table
+
+
+def _is_borne_out(reasons: pd.DataFrame, quotes: pd.DataFrame, comments: pd.DataFrame) -> pd.Series:
+    """Tell for each reason whether two writers give it, and fewer of the other side than not."""
+    given = quotes[quotes["role"] == "reason"].drop_duplicates(["reason", "original"])
+    other_sides = reasons["stance"].map(OTHER_SIDE).to_numpy()[given["reason"]]
+    is_opposed = comments["stance"].to_numpy()[given["comment"]] == other_sides
+    n_opposed = np.bincount(given["reason"][is_opposed], minlength=len(reasons))
+    n_others = np.bincount(given["reason"][~is_opposed], minlength=len(reasons))
+    return pd.Series((n_others > 1) & (n_others > n_opposed), reasons.index)

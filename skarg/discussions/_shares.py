@@ -5,6 +5,7 @@ is corrected by its mean error in the sample, so that its bias cancels whatever 
 """
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from skarg.discussions._stances import SIDES
 # Fewer could stand first in the order by chance, and would say next to nothing.
 _LEAST_SAMPLE = 5
 _BY_CHANCE = 1e-4
+# A sample with more than one missing row to so many listed ones is not known as a sample.
+_GAP = 2
 _Z = 1.96
 # The sample's own variance counts as if the model had been of no help in a few more comments.
 _CAUTION = 1.0
@@ -78,6 +81,26 @@ def sample_in(order: list[int], marked: Container[int], ticked: Container[int] =
     return order[: order.index(asked[size - 1]) + 1] if picked**size < _BY_CHANCE else []
 
 
+def gaps_in(
+    order: list[int], marked: Container[int], blank: Container[int], ticked: Container[int]
+) -> list[int]:
+    """Return the unmarked rows that cut a sample short, if many marked ones follow the first.
+
+    They were left ``blank``, or deleted from the sample, or added to the comments since.
+    """
+    asked = [row for row in order if row in marked or row not in ticked]
+    # The sample was meant to reach as far as most rows are listed.
+    gains = np.cumsum([0, *(1 if row in marked or row in blank else -_GAP for row in asked)])
+    meant = asked[: gains.argmax()] if gains.max() >= _LEAST_SAMPLE else []
+    places = [place for place, row in enumerate(meant) if row not in marked]
+    if 2 * len(meant) > len(asked):  # Whoever marks most comments may leave out any.
+        places = [place for place in places if meant[place] in blank]
+    if not places:
+        return []
+    n_lost = len(meant) - len(places) - places[0]
+    return [meant[place] for place in places] if 2 * n_lost > len(places) else []
+
+
 def chances(comments: pd.DataFrame) -> Floats:
     """Return each comment's probability of each of ``SIDES``; all are 0 if it is set aside."""
     p_for = comments["p_for"].fillna(0.5).to_numpy()
@@ -107,6 +130,11 @@ def unchecked_shares(comments: pd.DataFrame) -> pd.DataFrame:
         counts = [is_given.sum(), *(is_given[~is_read].sum() + len(read) * np.array(bounds))]
         rows.append(np.array(counts) / len(counted) if len(counted) else [0.0, 0.0, 1.0])
     return pd.DataFrame(rows, pd.Index(SIDES, name="stance"), COLUMNS)
+
+
+def in_per_cent(low: float, high: float) -> tuple[int, int]:
+    """Round a range outwards, so that it does not look narrower than it is."""
+    return math.floor(round(100 * low, 6)), math.ceil(round(100 * high, 6))
 
 
 def _range(p: Floats, share: float, originals: pd.Series) -> tuple[float, float]:

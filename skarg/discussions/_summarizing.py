@@ -18,6 +18,7 @@ from skarg.discussions._inputs import (
     find_columns,
     read_answers,
     read_reasons,
+    sides_of,
 )
 from skarg.discussions._questions import is_open_question
 from skarg.discussions._summary import Summary
@@ -131,13 +132,17 @@ def summarize(
     subject = _subject(topic, question)
     check("n_jobs", n_jobs, N_JOBS)
     runner = Runner(n_jobs, verbose)
-    if answers and stance is None:
-        raise ValueError("answers= tells what the answers in a column mean. Name it with stance=.")
+    if answers and (stance is None or question):
+        raise ValueError(
+            "answers= tells the side of each answer in a column. Name that with stance=, and "
+            "pass a topic, since a question has no sides."
+        )
     table, text = as_frame(comments, text)
     columns = find_columns(table, text, by, id, reply_to, stance)
     texts = cells(table[columns.text])
     closed = None if columns.stance is None else table[columns.stance]
     answered = {} if closed is None or question else read_answers(closed, answers)
+    counts = None if closed is None else count_answers(closed)
     if not answered and not any(map(str.strip, texts)):
         raise ValueError(f"There are no comments: the column {columns.text!r} holds no text.")
     listed = None if reasons is None else read_reasons(reasons)
@@ -157,7 +162,6 @@ def summarize(
     if question:
         asked = OpenQuestion(sorted_out, ids, subject, marks, runner)
         themes, quotes = asked.give_themes(listed)
-        counts = None if closed is None else count_answers(closed)
         return Summary(
             subject,
             table,
@@ -172,7 +176,17 @@ def summarize(
     discussion = Discussion(sorted_out, subject, find_models(classifier, analyzer, miner), runner)
     checked = discussion.take_sides(ids, answered, marks)
     counted, quotes = discussion.give_reasons(listed, marks)
-    return Summary(subject, table, discussion.found, counted, quotes, columns.by, checked)
+    return Summary(
+        subject,
+        table,
+        discussion.found,
+        counted,
+        quotes,
+        by=columns.by,
+        check=checked,
+        closed=counts,
+        answers=None if counts is None else sides_of(counts, answers),
+    )
 
 
 def _subject(topic: object, question: object) -> str:

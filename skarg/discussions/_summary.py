@@ -72,7 +72,9 @@ class Summary:
         ``reasons`` are themes. They also have the title that they are a ``theme_of``, a typical
         ``quote``, a ``description`` and ``examples``.
     closed : pandas.Series, optional
-        For an open question, the count of each answer to the closed question beside it.
+        The count of each answer to the closed question, if there is one.
+    answers : dict, optional
+        Beside a topic, the side as which each of those answers counts.
 
     See Also
     --------
@@ -88,6 +90,7 @@ class Summary:
     check: Check | None = None
     is_open: bool = False
     closed: pd.Series | None = None
+    answers: dict[str, str] | None = None
 
     @property
     def counts(self) -> dict[str, int]:

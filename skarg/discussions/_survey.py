@@ -11,14 +11,7 @@ import pandas as pd
 
 from skarg import io
 from skarg.discussions._copies import wording
-from skarg.discussions._inputs import (
-    COUNTS_SHEET,
-    HINTS_SHEET,
-    all_rows,
-    cells,
-    read_answers,
-    table_frame,
-)
+from skarg.discussions._inputs import all_rows, cells, read_answers, workbook_topic
 from skarg.discussions._questions import asks_for_a_side, asks_why, is_open_question
 
 # Forms keep the Markdown of a question's links and stress in the export's header.
@@ -82,10 +75,9 @@ def share_out(files: Sequence[Path], subjects: list[str]) -> list[list[Path]]:
 
 def _subjects_in(path: str) -> list[str]:
     """Our workbooks name their subject once, and other files in every row."""
-    for sheet, column in ((COUNTS_SHEET, "topic"), (HINTS_SHEET, HINTS_SHEET)):
-        with suppress(ValueError):
-            table = io.whole_table(path, io.TableOptions(column, sheet=sheet))
-            return cells(table_frame(table)[table.text])[:1]
+    topic = workbook_topic(path)
+    if topic is not None:
+        return [topic]
     rows = all_rows(path, "comment_id", "Corrections have the column 'comment_id'.")
     columns = {io.column_name(str(name)): name for name in rows}
     return cells(rows[columns["question"]]) if "question" in columns else []

@@ -40,16 +40,17 @@ def script_data(summary: "Summary", index: Index) -> dict[str, object]:
         "reasonsSet": index.reasons_set,
         "sample": _to_ask(summary),
         "places": _places(summary, index),
+        # Corrections carry these, so that they cannot land on other comments.
+        "lengths": [len(text) for text in summary.comments["text"]],
     }
 
 
 def _places(summary: "Summary", index: Index) -> dict[int, str]:
     """Return how corrections name each comment whose id is masked, or is not its alone."""
     ids = summary.comments["id"].tolist()
-    texts = summary.comments["text"].tolist()
     times = Counter(ids)
     rows = [row for row, id in enumerate(ids) if times[id] > 1 or index.id[row] != id]
-    return {row: discussions.place_of(row, texts[row]) for row in rows}
+    return {row: discussions.place_of(row) for row in rows}
 
 
 def _to_ask(summary: "Summary") -> list[int]:

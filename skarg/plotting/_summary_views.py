@@ -1,6 +1,5 @@
 """What the templates of a summary show in each of their sections."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from skarg.discussions import SIDES
+from skarg.discussions import OTHER_SIDE, SIDES, in_per_cent
 from skarg.plotting._summary_index import (
     NAMES,
     UNSURE,
@@ -72,9 +71,7 @@ class Side:
         self.in_letters = Selection(f"{NAMES[side]}, in campaign letters", in_letters)
         self.others = Selection(f"{NAMES[side]}, without campaign letters", others)
         self.estimate = shares["estimate"][side]
-        # Rounding must not make a range look narrower than it is.
-        self.low = math.floor(round(100 * shares["low"][side], 6))
-        self.high = math.ceil(round(100 * shares["high"][side], 6))
+        self.low, self.high = in_per_cent(shares["low"][side], shares["high"][side])
 
 
 class Intake:
@@ -98,6 +95,7 @@ class Split:
         self.n_without_letters = sum(side.others.size for side in self.sides.values())
         self.majority = next((side for side in SIDES if shares["low"][side] > 0.5), None)
         self.is_exact = bool((shares["high"] - shares["low"]).max() < 1e-9)
+        self.sources = Counter(index.set_by[row] for side in SIDES for row in index.of[side])
         self.set_by = {}
         for source, words in _SET_BY.items():
             rows = [row for row, own in enumerate(index.set_by) if own == source]
@@ -134,7 +132,10 @@ class Card:
         self.roles = []
         for role, (heading, limit) in _ROLES.items():
             comments = Selection(f"{heading}: {reason.title}", index.once(reason.passages[role]))
-            quotes = _fresh_quotes(index, comments.items, limit, shown)
+            # A comment whose side is in doubt may count here, but must not speak for the other.
+            barred = None if role == "objection" else OTHER_SIDE.get(reason.side)
+            fitting = [item for item in comments.items if index.stance[row_of(item)] != barred]
+            quotes = _fresh_quotes(index, fitting, limit, shown)
             if quotes:
                 self.roles.append((role, heading, Examples(comments, quotes)))
 
@@ -231,6 +232,15 @@ def _breakdown(index: Index, by: "Grouping") -> tuple[str, list[Group]]:
     return by.name, groups
 
 
+@dataclass
+class Answer:
+    """An answer to the closed question, how many gave it, and the side as which it counts."""
+
+    words: str
+    size: int
+    side: str | None
+
+
 class Question:
     """One summary's part of the page. The template enters the ``titles`` of its sections."""
 
@@ -252,10 +262,12 @@ class Question:
         self.unmatched = {side: _unmatched(index, side) for side in SIDES}
         self.kinds = {title: _of_kind(index, kind) for kind, title in _KINDS.items()}
         self.doubts = Doubts(index)
-        self.closed: dict[str, int] = {}
+        self.closed: list[Answer] = []
         if summary.closed is not None:
-            answers = index.masks.labels(list(map(str, summary.closed.index)))
-            self.closed = dict(zip(answers, summary.closed.tolist(), strict=True))
+            shown = index.masks.labels(list(map(str, summary.closed.index)))
+            sides = summary.answers or {}
+            for words, (answer, size) in zip(shown, summary.closed.items(), strict=True):
+                self.closed.append(Answer(words, size, sides.get(answer)))
 
 
 def _of_kind(index: Index, kind: str) -> Examples:

@@ -5,7 +5,7 @@ import pytest
 from openpyxl import load_workbook
 
 from skarg.cli import main
-from skarg.discussions import summarize
+from skarg.discussions import format_sample, format_summary, summarize
 from skarg.io import write_table
 
 pytestmark = pytest.mark.usefixtures("stand_ins")
@@ -259,3 +259,14 @@ def test_the_same_words_follow_a_correction_unless_they_reply_or_point_elsewhere
     table = {"comment_id": [1, 3, 7], "stance": ["for", "for", "neither"]}
     stances = summarize(frame, "Trams", corrections=table).comments["stance"]
     assert stances[[1, 3, 7]].tolist() == ["for", "empty", "for"]
+
+
+@pytest.mark.parametrize("is_sample", [False, True])
+def test_a_workbook_sets_no_side_for_another_topic(summary, comments, tmp_path, is_sample):
+    path = tmp_path / "out.xlsx"
+    path.write_bytes(format_sample(summary, 15) if is_sample else format_summary(summary, "xlsx"))
+    summarize(comments, "Build no tram", corrections=path)
+    edit(path, "Comments", k={"stance": "for"})
+    assert summarize(comments, "build a tram.", corrections=path).counts["for"] == 6
+    with pytest.raises(ValueError, match="set for 'Build a tram', not for 'Build no tram'"):
+        summarize(comments, "Build no tram", corrections=path)

@@ -81,3 +81,18 @@ def test_the_command_takes_a_question_and_a_codebook(answers, tmp_path, monkeypa
         "     5  Litter",
     ]
     assert "stance" not in pd.read_excel("check-10.xlsx")
+
+
+def test_none_is_an_answer_to_a_question(answers):
+    texts = [*answers["text"], "None", "Nothing.", "absolutely none!", "", "Nothing to add"]
+    summary = summarize(texts, question=QUESTION)
+    assert summary.counts["empty"] == 3
+    given = summary.to_frame()["reasons"]
+    assert given.index[given.str.contains("None or nothing")].tolist() == [12, 13, 14]
+    coded = summarize(texts, question=QUESTION, reasons=["Buses", "Nothing to improve"])
+    assert coded.to_frame()["reasons"][12:15].tolist() == ["Nothing to improve"] * 3
+
+
+def test_a_question_takes_no_sides_for_its_closed_answers(answers):
+    with pytest.raises(ValueError, match="a question has no sides"):
+        summarize(answers, question=QUESTION, stance=0, answers={"Yes": "for"})

@@ -270,8 +270,20 @@ def test_masked_and_repeated_ids_and_masked_reasons_find_their_way_back(
         ["for", "Air"],
         ["against", "2020"],
     ]
-    with pytest.raises(ValueError, match="not among the comments"):
+    with pytest.raises(ValueError, match="'row 1', but its text has another length"):
         summarize(table[::-1], "Trams", reasons=reasons, corrections=file)
+
+
+def test_a_review_lands_on_no_other_row_and_no_other_topic(stand_ins, show, tab, download):
+    texts = ["The air is fine.", "Awful noise.", "Awful, and slow as well."]
+    show(summarize(texts, "Trams"))
+    edit(tab, "2").get_by_label("Side").select_option("for")
+    file = download()
+    assert summarize(texts, "Trams", corrections=file).counts["for"] == 2
+    with pytest.raises(ValueError, match="'2', but its text has another length"):
+        summarize(texts[1:], "Trams", corrections=file)
+    with pytest.warns(UserWarning, match="No line in .* has the question 'No trams'"):
+        assert summarize(texts, "No trams", corrections=file).counts["for"] == 1
 
 
 def start_sample(tab, size, with_reasons=False):
@@ -385,7 +397,8 @@ def test_several_questions_share_one_page_and_one_review_file(
     start_sample(tab, 1)
     tab.keyboard.press("Escape")
     file = download()
-    assert pd.read_csv(file).iloc[:, :4].fillna("").to_numpy().tolist() == [
+    review = pd.read_csv(file)[["question", "comment_id", "stance", "reasons"]]
+    assert review.fillna("").to_numpy().tolist() == [
         ["Build a tram", "k", "for", "(not checked)"],
         ["What would help?", "y", "", "Buses | At night"],
     ]

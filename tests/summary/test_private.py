@@ -17,6 +17,7 @@ MARKED = [
     "Ring {phone:01632 960001}, {phone:(020) 7946 0958} or {phone:+44 (0)7700 900456}.",
     "Call {phone:(202) 555-0143}, {phone:202.555.0143} or {phone:2025550143}.",
     "{phone:1-800-555-0199}",
+    "Comment made by {name:ada quill}. The person here is old. A comment made by the mayor hurt.",
     "It is {phone:0491 570 156}, abroad {phone:+353 20 913 0000}. My phone is {phone:555-0143}.",
     "I live at {address:7b Larch Road} and own {address:Flat 2, 31 St. Mark's Crescent}.",
     "We rent {address:1200 W 5th Ave, Apt 3}, Dayton {postcode:45402}, and {address:PO Box 12}.",

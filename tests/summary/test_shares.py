@@ -116,6 +116,7 @@ def test_picking_most_comments_makes_no_sample(frame):
     assert summarize(frame, "Trams", corrections=picked).check is None
 
 
+@pytest.mark.filterwarnings("ignore:15 of 20 sides")
 def test_a_sample_asks_for_no_side_that_a_writer_ticked(frame):
     frame["box"] = [None if n % 4 == 0 else "Agree" for n in range(310)]
     sample = summarize(frame, "Trams", stance="box").to_check(310)
@@ -127,6 +128,7 @@ def test_a_sample_asks_for_no_side_that_a_writer_ticked(frame):
     assert shares["high"]["for"] < 0.88
 
 
+@pytest.mark.filterwarnings("ignore:15 of 20 sides")
 def test_a_ticked_answer_that_nobody_read_does_not_count_as_checked(frame):
     frame["box"] = [None if n % 4 == 0 else "Agree" for n in range(310)]
     first = summarize(frame, "Trams", stance="box")
@@ -135,3 +137,28 @@ def test_a_ticked_answer_that_nobody_read_does_not_count_as_checked(frame):
     n_wrong = (first.comments["stance"][asked.index] != "against").sum()
     check = summarize(frame, "Trams", stance="box", corrections=asked).check
     assert (check.size, check.wrong) == (20, n_wrong)
+    with_ticks = sample.loc[: asked.index[-1]].fillna({"stance": "against"})
+    again = summarize(frame, "Trams", stance="box", corrections=with_ticks)
+    assert (again.check.size, again.check.wrong) == (20, n_wrong)
+    assert (again.comments["set_by"] == "person").sum() == 20
+
+
+def marked_sample(frame, n):
+    summary = summarize(frame, "Trams")
+    return summary.to_check(n).assign(stance=summary.comments["stance"])
+
+
+def test_rows_that_a_sample_has_lost_are_named(frame):
+    sample = marked_sample(frame, 40)
+    lost = sample["comment_id"].iloc[[12, 30]].tolist()
+    message = f"'{lost[0]}' of the random sample .* only the 12 before it .* \\['{lost[1]}'\\]"
+    with pytest.warns(UserWarning, match=message):
+        summary = summarize(frame, "Trams", corrections=sample.drop(sample.index[[12, 30]]))
+    assert summary.check.size == 12
+
+
+def test_a_sample_that_contradicts_the_model_throughout_is_queried(frame):
+    sample = marked_sample(frame, 40)
+    sample["stance"] = sample["stance"].map({"for": "against", "against": "for"})
+    with pytest.warns(UserWarning, match="40 of 40 sides in the sample are the opposite"):
+        summarize(frame, "Trams", corrections=sample)

@@ -185,3 +185,36 @@ def test_any_column_gets_a_sheet_whose_title_excel_takes(stand_ins, tmp_path):
 def test_only_summaries_are_taken(given, tmp_path):
     with pytest.raises(TypeError, match="what summarize returns"):
         write_summary(given, tmp_path / "page.html")
+
+
+def test_the_page_and_the_command_tell_how_each_tick_was_counted(stand_ins, tmp_path, capsys):
+    texts = ["Fine air.", "Cleaner air.", "Awful noise.", "Awful cost.", ""]
+    table = pd.DataFrame({"text": texts, "box": ["Agree", "agree", "Move it", None, None]})
+    given = {"answers": {"move it": "against"}, "reasons": {"The air": "for"}}
+    words = words_of(summarize(table, "Trams", stance="box", **given), tmp_path)
+    assert "We counted the answer “Agree” as for, “Move it” as against." in words
+    assert "closed question for 3, decided by the software for 1." in words
+    assert "A computer sorted the rest" in words
+    assert "What those for say" in words
+    table.to_csv(tmp_path / "in.csv", index=False)
+    options = ["--topic", "Trams", "--stance", "box", "--answer", "Move it=against"]
+    assert main(["summarize", str(tmp_path / "in.csv"), *options]) == 0
+    assert "The answer 'Agree' counts as for." in capsys.readouterr().err
+
+
+def test_the_other_side_neither_makes_a_reason_nor_is_quoted_for_it(
+    stand_ins, tmp_path, monkeypatch
+):
+    def assess(frame):
+        p_for = [0.6 if "yet" in text else 0.1 for text in frame["text"]]
+        return pd.DataFrame({"p_for": p_for, "p_neutral": 0.0, "p_off_topic": 0.0})
+
+    monkeypatch.setattr(stand_ins.classifier, "assess", assess)
+    against = ["The cost is awful.", "Its cost is too high.", "What an awful cost it has."]
+    doubtful = ["It has a cost, yet I want it.", "A cost there is, yet build it."]
+    reasons = summarize(against[:1] + doubtful, "Trams").reasons
+    assert "against" not in reasons["stance"].tolist()
+    summary = summarize(against + doubtful, "Trams")
+    assert summary.reasons.query("stance == 'against'")["comments"].tolist() == [5]
+    card = re.search('(?s)<article[^>]*class="against.*?</article>', page_of(summary, tmp_path))[0]
+    assert (card.count("<blockquote"), card.count("yet")) == (2, 0)

@@ -78,7 +78,8 @@ function* correctionsOf(q) {
     const reasons = ownReasons(q, row);
     if (!stance && !reasons) continue;
     const id = q.places[row] ?? q.id[row];
-    yield { comment_id: id, stance, reasons: reasonsCell(q, reasons) };
+    const characters = String(q.lengths[row]);
+    yield { comment_id: id, stance, reasons: reasonsCell(q, reasons), characters };
   }
   for (const [number, reason] of q.reasons.entries()) {
     const name = nameOf(q, number);
@@ -95,8 +96,7 @@ function csvCell(text = "") {
 }
 
 function download() {
-  const columns = ["comment_id", "stance", "reasons", "reason", "rename_to"];
-  if (questions.length > 1) columns.unshift("question");
+  const columns = ["comment_id", "stance", "reasons", "reason", "rename_to", "characters", "question"];
   const rows = [columns];
   for (const q of questions) {
     for (const cells of correctionsOf(q)) {
