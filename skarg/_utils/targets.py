@@ -20,6 +20,8 @@ _BINARIZE = (
     "For several labels a sample, pass a matrix of 0 and 1 with a column for each label, as "
     "sklearn.preprocessing.MultiLabelBinarizer().fit_transform(y) makes from lists of labels."
 )
+# Fewer labels than this say little about how common a class is.
+_FEW_LABELS = 50
 _LIST_OF_ONE = re.compile(r"""\[\s*['"].*['"]\s*\]""")
 
 
@@ -60,6 +62,7 @@ def encode_targets(
     refuse_blank_labels(labels, "y")
     classes, codes = np.unique(labels, return_inverse=True)
     _refuse_written_lists(classes, codes)
+    _warn_of_respellings(classes)
     if len(classes) < 2:
         raise ValueError(
             f"{owner} needs at least two classes, but y has only one class, "
@@ -108,6 +111,9 @@ def encode_with_gaps(
     every = [*labels.tolist(), *more]
     if not every:
         raise ValueError(f"y has no label (None or NaN) in any row; {owner} has nothing to learn.")
+    given = np.full(n_samples, None)
+    given[rows] = labels
+    refuse_blank_labels(given, "y")
     # Gaps are filled for the while, so that an error names the right row.
     filled = object_array(every[:1] * n_samples + more)
     filled[rows] = every[: len(rows)]
@@ -130,14 +136,25 @@ def _refuse_written_lists(classes: NDArray[Any], codes: Indices) -> None:
 
 
 def refuse_blank_labels(labels: NDArray[Any], name: str) -> None:
-    """Refuse a label that is an empty string or only spaces, which is how a missing one is read."""
-    is_blank = [isinstance(label, str | bytes) and not label.strip() for label in labels.tolist()]
-    if any(is_blank):
-        raise ValueError(
-            f"{name} has an empty string as the label in row {is_blank.index(True)}, and in "
-            f"{sum(is_blank)} of {len(labels)} rows in all. Drop those rows if they have no label, "
-            "or give them one such as 'none'."
-        )
+    """Refuse what a missing label becomes in a file or an array of strings: blanks, or "nan"."""
+    texts = [label if isinstance(label, str | bytes) else "other" for label in labels.tolist()]
+    is_blank = [not text.strip() for text in texts]
+    is_nan = [text in ("nan", "<NA>") for text in texts]
+    for what, is_such in (("an empty string", is_blank), ("a NaN turned into text", is_nan)):
+        if any(is_such):
+            raise ValueError(
+                f"{name} has {what} as the label in row {is_such.index(True)}, and in "
+                f"{sum(is_such)} of {len(labels)} rows in all. Drop those rows if they have no "
+                "label, or for rules to learn from them, mark them with None."
+            )
+
+
+def _warn_of_respellings(classes: NDArray[Any]) -> None:
+    first_of: dict[str, str] = {}
+    for name in map(str, classes.tolist()):
+        first = first_of.setdefault(name.strip().casefold(), name)
+        if first != name:
+            warn(f"y has the labels {first!r:.60} and {name!r:.60}, which count as two classes.")
 
 
 def sample_weights(
@@ -281,6 +298,13 @@ def given_weights(sample_weight: ArrayLike | None, n_samples: int) -> Floats:
     return weights
 
 
+def halfway(totals: ArrayLike, n_samples: float) -> Floats:
+    """Return weights that make each class's total the root of what it is, or less on few data."""
+    power = 0.5 * n_samples / (n_samples + _FEW_LABELS) - 1
+    counts = np.asarray(totals, np.float64)
+    return np.where(counts > 0, counts, 1.0) ** power
+
+
 def _class_weights(
     class_weight: ClassWeight,
     classes: list[Any],
@@ -291,9 +315,12 @@ def _class_weights(
     if isinstance(class_weight, str) and class_weight == "balanced":
         share = totals.sum() / max(np.count_nonzero(totals), 1)
         return np.divide(share, totals, out=np.zeros(len(classes)), where=totals > 0)
+    if isinstance(class_weight, str) and class_weight == "auto":
+        factors = halfway(totals, totals.sum())
+        return factors / np.average(factors, weights=totals) if totals.any() else factors
     if not isinstance(class_weight, Mapping):
         raise ValueError(
-            "class_weight must be None, 'balanced' or a dict from class to weight; "
+            "class_weight must be None, 'auto', 'balanced' or a dict from class to weight; "
             f"got {class_weight!r}."
         )
     unknown = [label for label in class_weight if label not in classes]

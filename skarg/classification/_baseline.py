@@ -11,9 +11,9 @@ def tfidf_baseline() -> Pipeline:
     TF-IDF (term frequency, inverse document frequency) counts a text's words and gives rare ones
     more weight. This quick model is the baseline that any other should be compared with.
 
-    Both steps are scikit-learn's own, unchanged. ``predict``, ``predict_proba`` and
-    ``decision_function`` agree, and the probabilities are not calibrated: on little data they are
-    too sure, and a ``class_weight`` that you set stays in them.
+    Both steps are scikit-learn's own. The classes are balanced, or a rare one would hardly be
+    predicted and any rival would look better than it is. The probabilities are not calibrated: they
+    take the classes to be equally common, and on little data they are too sure.
 
     Returns
     -------
@@ -33,4 +33,5 @@ def tfidf_baseline() -> Pipeline:
     ['claim']
     """
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]")
-    return Pipeline([("words", words), ("clf", LogisticRegression(C=10, max_iter=1000))])
+    classifier = LogisticRegression(C=10, class_weight="balanced", max_iter=1000)
+    return Pipeline([("words", words), ("clf", classifier)])

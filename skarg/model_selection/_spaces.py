@@ -14,7 +14,7 @@ import skarg
 
 _NEURAL = {"learning_rate": Real(1e-3, 1e-2, log=True), "dropout": Real(0.1, 0.6)}
 _KERNEL = {"kernel": Choice(["stk", "sstk", "ptk"])}
-_WEIGHT = {"class_weight": Choice([None, "balanced"])}
+_WEIGHT = {"class_weight": Choice(["auto", None, "balanced"])}
 _SPACES: dict[str, dict[str, Any]] = {
     "TreeKernelSVC": _KERNEL | _WEIGHT | {"C": Real(0.1, 100, log=True), "decay": Real(0.1, 0.8)},
     "TCGNNClassifier": {
@@ -22,7 +22,7 @@ _SPACES: dict[str, dict[str, Any]] = {
         "alpha": Real(0.05, 0.7),
         "delta": Real(0.2, 0.9),
         "n_clusters": Whole(2, 6),
-        "class_weight": Choice(["auto", None, "balanced"]),
+        **_WEIGHT,
         **_NEURAL,
     },
     "BiLSTMClassifier": {"view": Choice(["words", "tree", "both"]), **_WEIGHT, **_NEURAL},

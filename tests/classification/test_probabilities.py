@@ -8,6 +8,7 @@ from scipy.special import logit
 from sklearn.base import clone
 
 from skarg import BiLSTMClassifier, TCGNNClassifier, TreeKernelSVC, TreeLSTMClassifier
+from skarg.classification import tfidf_baseline
 from skarg.inspection import explain_predictions, fragment_faithfulness, rank_fragments
 
 QUICK = {"hidden_size": 8, "max_epochs": 4, "learning_rate": 0.01, "random_state": 0}
@@ -92,3 +93,37 @@ def test_a_blank_label_is_refused_as_a_column_and_in_a_ranking():
     model = TCGNNClassifier(validation_fraction=0, **QUICK).fit(TREES[:4], ["a", "b"] * 2)
     with pytest.raises(ValueError, match="empty string as the label in row 1"):
         rank_fragments(model, TREES[:2], ["a", ""])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        TCGNNClassifier(**QUICK),
+        BiLSTMClassifier(**QUICK),
+        TreeLSTMClassifier(**QUICK),
+        TreeKernelSVC(),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_by_default_every_classifier_favours_a_rare_class_alike(model):
+    common, rare = model.fit(TREES[:600], RARE).decision_weights_
+    assert rare / common == pytest.approx((546 / 54) ** (1 - 0.5 * 600 / 650))
+
+
+def test_the_baseline_finds_a_rare_class():
+    texts = [f"the pool is {word} today {n}" for n, word in enumerate(["open"] * 28 + ["bad"] * 2)]
+    model = tfidf_baseline().fit(texts, ["fact"] * 28 + ["opinion"] * 2)
+    assert model.predict(["the pool is bad today", "it is open"]).tolist() == ["opinion", "fact"]
+
+
+def test_missing_labels_that_became_text_are_refused_and_counted():
+    with pytest.raises(ValueError, match="NaN turned into text as the label in row 1, and in 2 of"):
+        TreeKernelSVC().fit(TREES[:4], np.array(["a", np.nan, "b", np.nan]))
+    model = TCGNNClassifier(rules={"w1": "a"}, **QUICK)
+    with pytest.raises(ValueError, match="empty string as the label in row 0, and in 1 of 6"):
+        model.fit(TREES[:6], [" ", None, "a", None, "b", None])
+
+
+def test_labels_that_differ_only_in_case_or_spaces_are_named():
+    with pytest.warns(UserWarning, match="'Claim ' and 'claim', which count as two classes"):
+        TreeKernelSVC().fit(TREES[:3], ["claim", "Claim ", "premise"])

@@ -45,7 +45,7 @@ def assert_consistent(svm, X):
     assert probabilities.shape == (len(X), len(svm.classes_))
     assert_allclose(probabilities.sum(axis=1), 1)
     best = (margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)
-    assert_array_equal(probabilities.argmax(axis=1), best)
+    assert_array_equal((probabilities * svm.decision_weights_).argmax(axis=1), best)
     assert_array_equal(svm.predict(X), svm.classes_[best])
 
 
@@ -188,7 +188,7 @@ def test_only_the_parser_must_stay_the_same():
         ({"C": "1"}, "C must be a number above 0; got '1'"),
         ({"n_landmarks": 0.5}, "n_landmarks must be an integer of at least 1 or None; got 0.5"),
         ({"max_memory": "4GB"}, "max_memory must be a number above 0; got '4GB'"),
-        ({"class_weight": "auto"}, "class_weight must be None, 'balanced' or a dict"),
+        ({"class_weight": "equal"}, "class_weight must be None, 'auto', 'balanced' or a dict"),
         ({"class_weight": {"Claim": 2}}, r"names \['Claim'\], but the classes in y are"),
         ({"class_weight": {"claim": -1}}, r"class_weight\['claim'\] must be a number of at least"),
     ],

@@ -28,9 +28,9 @@ class BiLSTMClassifier(TreeClassifier):
         The length of the vector that the network keeps for each node.
     dropout : float, default=0.3
         The share of inputs that each training step hides. More of it guards against overfitting.
-    class_weight : dict or "balanced", optional
-        Weights for the classes in the loss; "balanced" gives each class the same total. By default
-        all samples count alike. The weights move :meth:`predict`, and are taken out of
+    class_weight : dict, "auto", "balanced" or None, default="auto"
+        Weights for the classes in the loss; "balanced" gives each class the same total, and "auto"
+        goes about half of that way. The weights move :meth:`predict`, and are taken out of
         :meth:`predict_proba`.
     n_init : int, default=1
         Train from this many random starts, and keep the best on the validation set.
@@ -106,7 +106,7 @@ class BiLSTMClassifier(TreeClassifier):
         *,
         hidden_size: int = 64,
         dropout: float = 0.3,
-        class_weight: ClassWeight = None,
+        class_weight: ClassWeight = "auto",
         n_init: int = 1,
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,
@@ -156,8 +156,9 @@ class TreeLSTMClassifier(TreeClassifier):
         The length of the vector that the network keeps for each node.
     dropout : float, default=0.3
         The share of inputs that each training step hides. More of it guards against overfitting.
-    class_weight : dict or "balanced", optional
-        Weights for the classes in the loss; "balanced" gives each class the same total.
+    class_weight : dict, "auto", "balanced" or None, default="auto"
+        Weights for the classes in the loss; "balanced" gives each class the same total, and "auto"
+        goes about half of that way.
     n_init : int, default=1
         Train from this many random starts, and keep the best on the validation set.
     learning_rate : float, default=0.003
@@ -224,7 +225,7 @@ class TreeLSTMClassifier(TreeClassifier):
         *,
         hidden_size: int = 64,
         dropout: float = 0.3,
-        class_weight: ClassWeight = None,
+        class_weight: ClassWeight = "auto",
         n_init: int = 1,
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,

@@ -62,8 +62,8 @@ class TreeKernelSVC(ClassifierMixin, Saved):
     gets the machine that its column alone would give.
 
     Probabilities are a softmax of the margins, calibrated by five-fold cross-validation, which also
-    moves the intercepts. :meth:`predict` always follows :meth:`decision_function`, and without
-    ``class_weight`` it gives the most probable class. Fitting involves no chance and does not
+    moves the intercepts. :meth:`predict` always follows :meth:`decision_function`, and with
+    ``class_weight=None`` it gives the most probable class. Fitting involves no chance and does not
     depend on the order of the samples.
 
     The model holds its support trees with a hash in place of each word and label. They cannot be
@@ -80,10 +80,10 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         The kernel's μ, a factor for each node of a ``"ptk"`` fragment. The other kernels ignore it.
     C : float, default=1.0
         The cost of a margin violation. Lower values regularise more.
-    class_weight : dict or "balanced", default=None
+    class_weight : dict, "auto", "balanced" or None, default="auto"
         Multiplies ``C`` for the samples of each class. ``"balanced"`` gives every class the same
-        total weight. The weights move the margins and :meth:`predict`, and are taken out of
-        :meth:`predict_proba`.
+        total weight, and ``"auto"`` goes about half of that way, as for the TC-GNN. The weights
+        move the margins and :meth:`predict`, and are taken out of :meth:`predict_proba`.
     n_jobs : int, default=None
         The number of threads for the kernel; ``None`` is one and -1 is every core, up to
         ``OMP_NUM_THREADS``.
@@ -130,7 +130,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
     >>> premise = "(S (NP (NNS {})) (VP (VBD rose)))"
     >>> texts = [claim.format("act"), claim.format("wait"), premise.format("Costs")]
     >>> trees = [Tree.fromstring(text) for text in texts]
-    >>> svm = TreeKernelSVC(class_weight="balanced").fit(trees, ["claim", "claim", "premise"])
+    >>> svm = TreeKernelSVC().fit(trees, ["claim", "claim", "premise"])
     >>> svm.predict([Tree.fromstring(premise.format("Rents"))]).tolist()
     ['premise']
     """
@@ -159,7 +159,7 @@ class TreeKernelSVC(ClassifierMixin, Saved):
         decay: float = 0.4,
         mu: float = 0.4,
         C: float = 1.0,
-        class_weight: ClassWeight = None,
+        class_weight: ClassWeight = "auto",
         n_jobs: int | None = None,
         *,
         n_landmarks: int | None = None,

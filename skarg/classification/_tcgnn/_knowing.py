@@ -15,6 +15,7 @@ from skarg._utils.targets import (
     decision_weights,
     encode_with_gaps,
     given_weights,
+    halfway,
     labelled_rows,
     leave_out_gaps,
     rows_to_score,
@@ -40,9 +41,6 @@ from skarg.classification._tcgnn._statements import (
 )
 from skarg.classification._tcgnn._task import ConstrainedClassification
 from skarg.structures import Graphs
-
-# Fewer labels than this say little about how common a class is.
-_FEW_LABELS = 50
 
 
 class KnowingClassifier(TreeClassifier):
@@ -203,18 +201,11 @@ class KnowingClassifier(TreeClassifier):
     def _class_weight(self, codes: Indices, sample_weight: ArrayLike | None) -> ClassWeight:
         if not isinstance(self.class_weight, str) or self.class_weight != "auto":
             return self.class_weight
-        weights = _halfway(codes, given_weights(sample_weight, len(codes)), len(self.classes_))
-        return dict(zip(self.classes_.tolist(), weights, strict=True))
-
-
-def _halfway(codes: Indices, weights: Floats, n_classes: int) -> Floats:
-    """Return class weights that make a class's total the root of its count, or less on few data."""
-    n_samples = np.count_nonzero(weights)
-    power = 0.5 * n_samples / (n_samples + _FEW_LABELS) - 1
-
-    def weight_of(counts: Floats) -> Floats:
-        return np.where(counts > 0, counts, 1.0) ** power
-
-    if codes.ndim == 2:
-        return weight_of(weights @ codes) / weight_of(weights @ (1 - codes))
-    return weight_of(np.bincount(codes, weights, n_classes).astype(np.float64))
+        # Beliefs come as weights, so here it is the rows that tell how much data there is.
+        weights = given_weights(sample_weight, len(codes))
+        weight_of = partial(halfway, n_samples=int(np.count_nonzero(weights)))
+        if codes.ndim == 2:
+            factors = weight_of(weights @ codes) / weight_of(weights @ (1 - codes))
+        else:
+            factors = weight_of(np.bincount(codes, weights, len(self.classes_)))
+        return dict(zip(self.classes_.tolist(), factors, strict=True))

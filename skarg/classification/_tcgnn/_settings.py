@@ -77,8 +77,6 @@ class Settings(ExplainingClassifier, ConstrainedEstimator):
         super()._check_parameters()
         if self.kernel is None and self.assignment == "enumerated":
             raise ValueError("assignment='enumerated' needs a kernel whose fragments it can list.")
-        if isinstance(self.class_weight, str):
-            check("class_weight, unless a dict or None,", self.class_weight, ["auto", "balanced"])
         check_convolution(self.convolution)
         self._check_layer_sizes()
         self._check_constraint_weights()
