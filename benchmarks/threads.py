@@ -181,7 +181,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--dev", action="store_true")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", ".*(the text lacks|not learned|neither support|undercut)")
+    warnings.filterwarnings("ignore", ".*(the text lacks|not learned|undercut)")
     warnings.filterwarnings("ignore", ".*is not UTF-8")
     for name, read in (("us2016", us2016), ("cmv", change_my_view)):
         if name in options.parts:

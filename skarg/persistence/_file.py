@@ -30,6 +30,8 @@ _ADVICE = {
     ".extra_constraints": "A model file holds no code, and constraints only serve training: set "
     "extra_constraints=None with set_params, then save. The predictions, fragments, multipliers "
     "and history stay as they are. Pickle keeps the constraints too.",
+    ".scoring": "A model file holds no code, and a fitted search keeps its scorers. Save its "
+    "best_estimator_, or use pickle, for files that you trust.",
     ".convolution": "A model file holds no code, so it can name only a class of "
     "torch_geometric.nn.conv, without arguments. Use pickle, for files that you trust.",
 }

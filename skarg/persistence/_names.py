@@ -28,6 +28,9 @@ _HALVING = "sklearn.model_selection._search_successive_halving"
 # Name in the file: where the class is today. A class that is moved or renamed gets a line here.
 _PLACES = {
     "optuna.OptunaSearchCV": "optuna_integration.sklearn:OptunaSearchCV",
+    "skarg.inspection.masked_f1": "skarg.inspection:masked_f1",
+    "skarg.inspection.neg_explanation_length": "skarg.inspection:neg_explanation_length",
+    "skarg.model_selection.LabelledSplit": "skarg.model_selection:LabelledSplit",
     "skarg.mining.TunedEncoder": "skarg.persistence._frozen._tuned_encoder:TunedEncoder",
     "skarg.persistence.RawScoreCalibration": "skarg.persistence._versions:RawScoreCalibration",
     "sklearn.calibration.CalibratedClassifier": "sklearn.calibration:_CalibratedClassifier",

@@ -235,8 +235,8 @@ class SearchHeatmapDisplay:
                 draw(border - 0.5, color=ax.get_facecolor(), linewidth=1)
         cells = list(zip(rows.cells.tolist(), columns.cells.tolist(), strict=True))
         self._write_cells(ax, cells, pruned)
-        best = (np.nanargmax if self.greater_is_better else np.nanargmin)(self.scores_)
-        row, column = divmod(int(best), columns.size)
+        # Of equal trials the first wins, as it does in a search.
+        row, column = cells[(np.nanargmax if self.greater_is_better else np.nanargmin)(scores)]
         ax.add_patch(patches.Rectangle((column - 0.5, row - 0.5), 1, 1, gid="best", **_FRAME))
         self.ax_ = ax
         self.figure_ = ax.figure

@@ -1,5 +1,6 @@
 """What the HTML report shows of a document, alone or beside another annotation of its text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from skarg.metrics import Alignment, Pair
 from skarg.structures import Component, Document, Fragment, Link
 
 Explanations = Sequence[Sequence[Fragment]]
+_WORD = re.compile(r"\w+")
 
 
 class Passage(NamedTuple):
@@ -123,7 +125,8 @@ def _judge(
     other = None if pair.predicted is None else predicted[pair.predicted]
     has_other_span = False
     if isinstance(one, Component) and isinstance(other, Component):
-        has_other_span = one.text.split() != other.text.split()
+        # Corpora differ in whether a component takes in its full stop.
+        has_other_span = _WORD.findall(one.text) != _WORD.findall(other.text)
     for shown, part, partner in [(gold_map, one, other), (predicted_map, other, one)]:
         if part is not None:
             label = None if partner is None else partner.label

@@ -102,6 +102,8 @@ def _inactive_parameters(search: BaseEstimator) -> list[str]:
     if not hasattr(model, "inactive_constraints_"):
         return []
     inactive = set(model.inactive_constraints_)
+    if model.delta == 1:  # That sets no limit, which says nothing of the lower values.
+        inactive.discard("overlap")
     names = []
     for name, constraint in {"alpha": "intensity", "delta": "overlap"}.items():
         later = [f"{constraint}_{layer + 1}" for layer in range(1, len(model.multipliers_))]

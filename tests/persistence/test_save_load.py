@@ -28,8 +28,9 @@ from skorch.callbacks import EarlyStopping
 
 import skarg
 from skarg import Graphs, TCGNNClassifier, TreeGraphTransformer, TreeKernelSVC
+from skarg.inspection import masked_f1, neg_explanation_length
 from skarg.metrics import component_scorer, link_scorer, relation_scorer
-from skarg.model_selection import search_space
+from skarg.model_selection import LabelledSplit, search_space
 
 
 @pytest.fixture
@@ -80,6 +81,13 @@ WRAPPERS = {
         scoring="f1_macro",
         cv=[(np.arange(30), np.arange(30, 60))],
         random_state=np.random.RandomState(0),
+    ),
+    "skarg's scorers and splitter": model_selection.GridSearchCV(
+        SVM,
+        GRID,
+        scoring={"masked": masked_f1, "length": neg_explanation_length},
+        refit="masked",
+        cv=LabelledSplit(2),
     ),
     "halving": model_selection.HalvingGridSearchCV(SVM, {"C": [1, 2]}, cv=2, random_state=0),
     "sigmoid": calibration.CalibratedClassifierCV(SVM, cv=2),

@@ -199,5 +199,16 @@ def test_a_constraint_that_never_bound_in_the_refitted_model_is_named(settings, 
     display = SearchHeatmapDisplay.from_search(search.fit(graphs, sample.target[:60]))
     sentence = "The constraint of {} was never active in the refitted model."
     assert note(display) == " ".join(map(sentence.format, inactive))
+    search.best_estimator_.set_params(delta=1)
+    is_named = "δ" in note(SearchHeatmapDisplay.from_search(search))
+    assert is_named == (settings == {"kernel": None})
     del search.best_estimator_
     assert not note(SearchHeatmapDisplay.from_search(search))
+
+
+def test_of_equal_trials_the_one_that_the_search_chose_is_framed():
+    grid = [{"alpha": [1], "delta": [2]}, {"alpha": [2], "delta": [1]}]
+    search = GridSearchCV(Sum(), grid, cv=2).fit(X, Y)
+    assert search.best_params_ == {"alpha": 1, "delta": 2}
+    [frame] = SearchHeatmapDisplay.from_search(search).ax_.patches
+    assert frame.get_xy() == (-0.5, 0.5)

@@ -241,3 +241,14 @@ def test_gold_must_fit_the_documents(tmp_path):
     with pytest.warns(UserWarning, match="Left out 1 text of gold"):
         write_html([FOUND, ODD], path, [[[]] * 3, FRAGMENTS], gold=[untouched, ODD])
     assert Page(path).text == TEXT * 2
+
+
+def test_a_full_stop_makes_no_other_span(tmp_path):
+    def flags(end):
+        text = "We should act now."
+        gold, found = (Document(text, [Component(0, each, "claim")]) for each in (18, end))
+        write_html([found], tmp_path / "page.html", gold=[gold])
+        return (tmp_path / "page.html").read_text("utf-8").count(">other span<")
+
+    assert flags(13) - flags(17) == 2
+    assert flags(17) == flags(18)
