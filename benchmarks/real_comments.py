@@ -99,13 +99,13 @@ def ranges():
         labels = each.frame["label"][each.frame["label"].isin(SIDES)]
         for topic, own in ((each.topic, labels), (each.opposite, labels.replace(TURNED))):
             if topic:
-                shares = run(each, topic).shares.loc[list(TURNED)]
+                shares = run(each, topic).shares
                 truth = own.value_counts(normalize=True).reindex(shares.index, fill_value=0)
                 holds = truth.between(shares["low"], shares["high"])
-                width = (shares["high"] - shares["low"]).mean()
+                width = (shares["high"] - shares["low"])[list(TURNED)].mean()
                 is_false = ((shares["low"] > 0.5) & (truth <= 0.5)).any()
-                rows.append((each.name, *holds, holds.all(), width, is_false))
-    columns = ["name", "holds for", "against", "both", "width", "false majority"]
+                rows.append((each.name, *holds, holds[list(TURNED)].all(), width, is_false))
+    columns = ["name", "holds for", "against", "neither", "both sides", "width", "false majority"]
     table = pd.DataFrame(rows, columns=columns)
     print(table.groupby("name").size().to_dict())
     show(table.groupby("name").mean().T.to_dict() | {"all": table.mean(numeric_only=True)})

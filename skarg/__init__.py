@@ -4,7 +4,7 @@ from lazy_loader import attach_stub
 
 from skarg.persistence import find_moved_names as _find_moved_names
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ArgumentGraphTransformer",
     "ArgumentMiner",

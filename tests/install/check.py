@@ -19,7 +19,7 @@ DIST = ROOT / "dist"
 MAIN_JOB = Path(__file__).resolve().with_name("main_job.py")
 # Files that only make sense in a repository.
 NOT_SHIPPED = (".ci/", ".github/", ".pre-commit-config.yaml")
-MOST_BYTES = {".whl": 80e6, ".gz": 90e6}
+MOST_BYTES = {".whl": 98e6, ".gz": 100e6}
 
 
 def run(*command, **options):

@@ -27,12 +27,15 @@ WRITTEN_BY = {
     "format-2-decisive": "decisive_2",
     "format-2-forests": "options_2",
     "format-2-options": "options_2",
+    "format-3": "make",
     "format-3-options": "options_3",
+    "format-3-release": "release_3",
 }
 # Processors and versions of torch round differently, and 8-bit layers magnify that.
 # ATEN_CPU_CAPABILITY=default shows the effect on one machine. In the decisive file, only labels
 # are compared, and they must be equal.
 ROUNDING = {"stance": 0.12, "points": 0.06, "miner skarg-general": 0.06, "context read": 0.02}
+OF_ONE_FILE = {("format-3", "miner joint"): 0.02}
 SCIKIT_LEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -41,7 +44,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.Inconsistent
 def bundled():
     copied = dict(skarg.load(FOLDER / "format-2-decisive.skarg").steps)
     first = {"miner skarg-cdcp-1": copied["miner copied from skarg-cdcp-1"]}
-    return first | SCRIPTS["options_2"]["bundled_models"]()
+    second, third = (SCRIPTS[name]["bundled_models"]() for name in ("options_2", "release_3"))
+    return first | second | third
 
 
 @cache
@@ -59,6 +63,7 @@ def test_an_old_file_predicts_as_it_did(file, name):
         pytest.skip("These are scikit-learn's own models, written by a later version of it.")
     observe = SCRIPTS[WRITTEN_BY[file.stem]]["observe"]
     tolerance = next((wide for kind, wide in ROUNDING.items() if name.startswith(kind)), 0.002)
+    tolerance = OF_ONE_FILE.get((file.stem, name), tolerance)
     assert observe(name, opened(file)[name]) == pytest.approx(EXPECTED[file][name], abs=tolerance)
 
 

@@ -1,6 +1,8 @@
 """Pickles that earlier releases wrote. If one fails, mend the migrations, never the file."""
 
+import json
 import pickle
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -81,3 +83,15 @@ def test_the_second_releases_other_objects_work(second):
         stances.tolist() == summary.to_frame()["stance"].tolist() == ["for"] * 4 + ["against"] * 4
     )
     assert [type(clone(each)) for each in second["others"]] == list(map(type, second["others"]))
+
+
+def test_the_third_releases_models_and_summary_are_as_they_were():
+    kept = pickle.loads((FOLDER / "skarg-0.3.pickle").read_bytes())
+    observe = runpy.run_path(str(FOLDER / "release_3.py"))["observe"]
+    expected = json.loads((FOLDER / "format-3-release.json").read_text("utf-8"))
+    for name, model in kept["models"].items():
+        assert observe(name, model) == pytest.approx(expected[name], abs=0.002)
+    summary = kept["summary"]
+    np.testing.assert_allclose(summary.shares, kept["shares"])
+    assert summary.answers == {"Yes": "for", "No": "against"}
+    assert summary.to_frame()["suggested_stance"].tolist()[-1] == "(corrected)"

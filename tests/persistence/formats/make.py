@@ -1,6 +1,6 @@
 """Write a file of the current format, with its predictions, for later releases to open.
 
-    python tests/persistence/formats/make.py format-2
+    python tests/persistence/formats/make.py format-3
 
 A released file is never made again. For a new estimator or format, add a file under a new name.
 """
