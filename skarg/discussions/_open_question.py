@@ -27,7 +27,11 @@ from skarg.discussions._themes import Answers, Assignment
 
 _NONE = "None or nothing"
 # In a codebook, a theme such as "Nothing to improve" takes its place.
-_FOR_NONE = re.compile(r"(?i)(?:none|nothing)\b")
+_FOR_NONE = re.compile(
+    r"(?:none|nothing)\b"
+    r"|no (?:benefit|(?:dis)?advantage|problem|concern|issue|suggestion|comment|change)s?\W*$",
+    re.IGNORECASE,
+)
 
 
 class OpenQuestion:

@@ -16,7 +16,7 @@ from scipy.special import expit, logit
 
 from skarg._utils.aliases import Floats
 from skarg.discussions._answers import plain_answer
-from skarg.discussions._stances import SIDES
+from skarg.discussions._stances import SIDES, TAKEN_SIDES
 
 # Fewer could stand first in the order by chance, and would say next to nothing.
 _LEAST_SAMPLE = 5
@@ -124,11 +124,15 @@ def unchecked_shares(comments: pd.DataFrame) -> pd.DataFrame:
     is_read = ~np.isin(chances(counted), (0, 1)).all(axis=1)
     read = counted[is_read]
     rows = []
-    for side, p in zip(SIDES, chances(read).T, strict=True):
+    for side, p in zip(TAKEN_SIDES, chances(read).T, strict=False):
         is_given = counted["stance"] == side
         bounds = _range(p, is_given[is_read].mean(), read["original"]) if len(read) else (0, 0)
         counts = [is_given.sum(), *(is_given[~is_read].sum() + len(read) * np.array(bounds))]
         rows.append(np.array(counts) / len(counted) if len(counted) else [0.0, 0.0, 1.0])
+    # A model is worst at telling who takes no side, so that range is whatever the others leave.
+    _, most, least = (1 - np.sum(rows, axis=0)).clip(0)
+    share = (counted["stance"] == "neither").sum() / max(len(counted), 1)
+    rows.append([share, min(least, share), max(most, share)])
     return pd.DataFrame(rows, pd.Index(SIDES, name="stance"), COLUMNS)
 
 

@@ -162,6 +162,9 @@ def inner_splits(
     ``X`` is the rows ``kept`` of those that their own splits name; None is all.
     """
     given = [(step, step.cv) for step in _cross_validators(model)]
+    if kept is None:
+        for step, cv in given:
+            _refuse_rows_beyond(len(y), step, cv)
     if given and kept is None and not has_gaps(y) and copies_in(X).max() + 1 == len(y):
         given = []
     try:
@@ -172,6 +175,16 @@ def inner_splits(
     finally:
         for step, cv in given:
             step.cv = cv
+
+
+def _refuse_rows_beyond(n_rows: int, step: object, cv: object) -> None:
+    splits = cv if isinstance(cv, list | tuple) else []
+    last = max((_row_numbers(side).max(initial=0) for split in splits for side in split), default=0)
+    if last >= n_rows:
+        raise ValueError(
+            f"The cv of {type(step).__name__} is a list that names row {last}, but it is fitted on "
+            f"{n_rows} rows. Inside a fold, give it a number or a splitter as cv."
+        )
 
 
 def _cross_validators(model: Any) -> Iterator[Any]:

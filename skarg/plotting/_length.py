@@ -32,13 +32,15 @@ class ExplanationLengthDisplay:
 
     A line joins the candidates that differ only in α, which is written above its best one. Of any
     other model the best candidate is drawn, as a dashed level with a star at the length of the
-    whole tree. Build the display with :meth:`from_search`.
+    whole tree. A bar is the standard deviation between the folds, and a difference within it may be
+    chance. Build the display with :meth:`from_search`.
 
     Parameters
     ----------
     table : pandas.DataFrame
         A row for each candidate, with the name of its ``series``, its ``alpha`` (NaN for another
-        model), its explanations' mean ``length`` in nodes, and its ``score``.
+        model), its explanations' mean ``length`` in nodes, its ``score``, and perhaps that score's
+        ``deviation``.
     score_name : str, default="score"
         The title of the vertical axis.
 
@@ -124,6 +126,10 @@ class ExplanationLengthDisplay:
             ax.axhline(row.score, color=shade, linestyle="--", linewidth=1)
             look: Look = {"color": shade, "linestyle": "--", "linewidth": 1, "markersize": 10}
             [legend[row.series]] = ax.plot(row.length, row.score, marker="*", **look)
+        if "deviation" in scored:
+            drawn = pd.concat([scored[~is_other], others])
+            ends = [drawn["score"] + sign * drawn["deviation"] for sign in (-1, 1)]
+            ax.vlines(drawn["length"], *ends, color=GREY, alpha=0.4, linewidth=1, zorder=1)
         ax.set_xlabel("Nodes in an explanation")
         ax.set_ylabel(one_line(self.score_name), **AS_TYPED)
         ax.margins(0.08, 0.15)

@@ -71,6 +71,7 @@ def read_lengths(search: BaseEstimator, metric: str | None) -> tuple[pd.DataFram
     table = pd.DataFrame(rows, columns=["series", "alpha"])
     table["length"] = -results[f"mean_test_{lengths[0]}"]
     table["score"] = results[f"mean_test_{metric}"]
+    table["deviation"] = results[f"std_test_{metric}"]
     return table, metric
 
 

@@ -218,3 +218,9 @@ def test_relative_paths_mean_the_callers_folder_in_a_reused_worker(tmp_path, mon
         settings = {"cv": 2, "seeds": [0], "n_jobs": 2, "checkpoint": "fits"}
         compare({"majority": DummyClassifier()}, WORDS, LABELS[:100], **settings)
         assert len(list(folder.glob("fits/*.json"))) == 2
+
+
+def test_a_search_whose_list_of_splits_exceeds_the_fold_is_named():
+    search = GridSearchCV(tfidf_baseline(), {}, cv=list(KFold(2).split(WORDS)))
+    with pytest.raises(ValueError, match="GridSearchCV is a list that names row 99, but it is fit"):
+        compare({"search": search}, WORDS, LABELS[:100], cv=2)

@@ -60,3 +60,14 @@ def test_a_random_search_is_one_cloud():
     display = ExplanationLengthDisplay(table).plot()
     assert legend(display) == ["TC-GNN"]
     assert len(display.ax_.lines[0].get_xdata()) == 20
+
+
+def test_a_bar_shows_how_the_folds_differ(toy_trees):
+    trees, labels, _ = toy_trees
+    noisy = np.roll(labels, 1)
+    noisy[::2] = labels[::2]
+    fitted = GridSearchCV(TreeKernelSVC(), {}, scoring=SCORING, refit=False, cv=2).fit(trees, noisy)
+    [bar] = ExplanationLengthDisplay.from_search(fitted).ax_.collections[0].get_segments()
+    folds = sorted(fitted.cv_results_[f"split{n}_test_f1"][0] for n in (0, 1))
+    assert folds[0] < folds[1]
+    assert bar[:, 1].tolist() == pytest.approx(folds)

@@ -91,6 +91,8 @@ def test_none_is_an_answer_to_a_question(answers):
     assert given.index[given.str.contains("None or nothing")].tolist() == [12, 13, 14]
     coded = summarize(texts, question=QUESTION, reasons=["Buses", "Nothing to improve"])
     assert coded.to_frame()["reasons"][12:15].tolist() == ["Nothing to improve"] * 3
+    coded = summarize(texts, question=QUESTION, reasons=["No buses", "No suggestions"])
+    assert coded.to_frame()["reasons"][12:15].tolist() == ["No suggestions"] * 3
 
 
 def test_a_question_takes_no_sides_for_its_closed_answers(answers):

@@ -162,3 +162,10 @@ def test_a_sample_that_contradicts_the_model_throughout_is_queried(frame):
     sample["stance"] = sample["stance"].map({"for": "against", "against": "for"})
     with pytest.warns(UserWarning, match="40 of 40 sides in the sample are the opposite"):
         summarize(frame, "Trams", corrections=sample)
+
+
+def test_the_range_of_no_side_is_what_the_two_sides_leave(frame):
+    shares = summarize(frame, "Trams").shares
+    sided = shares.loc[["for", "against"]].sum()
+    assert shares.loc["neither"].tolist() == pytest.approx([0, 0, 1 - sided["low"]])
+    assert sided["high"] > 1
