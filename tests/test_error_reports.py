@@ -109,7 +109,7 @@ def test_matrices_of_types_are_scored_cell_by_cell():
     found = [rng.choice(types, (n, n)) for n in (0, 1, 4, 7)]
     cells = [np.concatenate([matrix.ravel() for matrix in side]) for side in (true, found)]
     report = relation_report(true, found)
-    expected = precision_recall_fscore_support(*cells, labels=types[:2])
+    expected = precision_recall_fscore_support(*cells, labels=types[:2], average=None)
     np.testing.assert_allclose(report.scores.iloc[:2, :4].T, expected)
     counts = confusion_matrix(*cells, labels=types)
     counts[-1, -1] = 0

@@ -49,6 +49,7 @@ def fitted(corpus):
     return quick(rules=RULES, class_shares=SHARES).fit(graphs, keeping(labels, 0))
 
 
+@pytest.mark.filterwarnings("ignore:Values in x were outside bounds")  # From SciPy 1.13's SLSQP.
 def test_the_projection_is_the_nearest_that_keeps_the_statements():
     rng = np.random.default_rng(0)
     logits = rng.normal(size=(6, 3))

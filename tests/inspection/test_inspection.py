@@ -54,14 +54,15 @@ def test_a_missing_label_is_named_and_not_ranked(network, y):
 
 def test_a_hard_model_is_its_fragments(toy_trees):
     trees, labels, _ = toy_trees
-    settings = {"hidden_size": 16, "batch_size": 8, "max_epochs": 12, "learning_rate": 0.01}
+    # With more clusters or epochs it is so sure that the loss of any fragment changes nothing.
+    settings = {"hidden_size": 16, "batch_size": 8, "max_epochs": 5, "learning_rate": 0.01}
     model = TCGNNClassifier("stk", additive=False, assignment="hard", random_state=0, **settings)
-    model.set_params(validation_fraction=0)
+    model.set_params(n_clusters=2, validation_fraction=0)
     pipeline = make_pipeline(TreeGraphTransformer(), model).fit(trees, labels)
     table = fragment_faithfulness(pipeline, trees)
     assert table["agrees"].all()
     assert table["from_fragments"].tolist() == labels.tolist()
-    assert table["top_drop"].mean() > table["random_drop"].mean()
+    assert table["top_drop"].mean() > table["random_drop"].mean() + 0.05
     assert table["median_share"].between(2 / 14, 1).all()
     assert table["top_drop_masked"].abs().sum() > 0
     bare = fragment_faithfulness(model, pipeline[0].transform(trees))

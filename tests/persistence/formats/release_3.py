@@ -59,7 +59,7 @@ def bundled_models():
 
 
 def pickled_objects(models):
-    table = COMMENTS.assign(box=["Yes", None, None, "No", None, None])
+    table = pd.DataFrame(COMMENTS.to_dict("list") | {"box": ["Yes", None, None, "No", None, None]})
     marks = {"comment_id": [6], "stance": ["off-topic"]}
     summary = summarize(table, table["topic"][0], stance="box", corrections=marks, verbose=False)
     return {
