@@ -1,6 +1,6 @@
 """Draw the manual's pictures into docs/images, from the bundled models and the bundled sample.
 
-The screenshots of the report and the summary need Chromium.
+The screenshots need Chromium, and the search over alpha and delta needs the corpus AbstRCT.
 """
 
 import argparse
@@ -20,11 +20,26 @@ from matplotlib.colors import to_rgb
 from nltk import Tree
 from PIL import Image
 from scipy.special import expit
+from sklearn.model_selection import GridSearchCV, GroupKFold
 
-from skarg import ArgumentMiner, Document, Graphs, TCGNNClassifier, TreeGraphTransformer
-from skarg.datasets import load_sample
+from skarg import (
+    ArgumentMiner,
+    Document,
+    Graphs,
+    TCGNNClassifier,
+    TreeGraphTransformer,
+    TreeKernelSVC,
+)
+from skarg.datasets import load_abstrct, load_sample
 from skarg.discussions import summarize
-from skarg.plotting import ConstraintHistoryDisplay, FragmentDisplay, write_html, write_summary
+from skarg.inspection import neg_explanation_length
+from skarg.plotting import (
+    ConstraintHistoryDisplay,
+    ExplanationLengthDisplay,
+    FragmentDisplay,
+    write_html,
+    write_summary,
+)
 from skarg.structures import list_fragments
 
 DOCS = Path(__file__).parent
@@ -282,12 +297,31 @@ def fragment_sizes():
     return figure
 
 
+def alpha_delta():
+    """Draw F1 against the length of the explanation, in three folds of real abstracts."""
+    train = load_abstrct("train")
+    graphs = TreeGraphTransformer().fit_transform(train.data)
+    scoring = {"macro F1": "f1_macro", "length": neg_explanation_length}
+    tuning = {"scoring": scoring, "refit": False, "cv": GroupKFold(3)}
+    grid = {"alpha": [0.05, 0.1, 0.3, 0.5, 0.7], "delta": [0.2, 0.6]}
+    kernels = {"kernel": ["stk", "sstk", "ptk"], "C": [1, 3, 10]}
+    searches = [
+        GridSearchCV(TCGNNClassifier(random_state=0), grid, **tuning),
+        GridSearchCV(TreeKernelSVC(), kernels, **tuning),
+    ]
+    for search in searches:
+        search.fit(graphs, train.target, groups=train.groups)
+    figure, ax = plt.subplots(figsize=(WIDTH, 3.2), layout="constrained")
+    ExplanationLengthDisplay.from_search(searches, ax=ax)
+    return figure
+
+
 def report(path):
     """Write the letter's map, and return the size of window that shows it."""
     letter = (DOCS.parent / "examples" / "data" / "letter.txt").read_text("utf-8")
     documents = miner().predict([Document(letter, id="letter")])
     write_html(documents, path, link_threshold=miner().link_threshold_)
-    return 1200, 880
+    return 1200, 790
 
 
 def summary(path):
@@ -295,7 +329,7 @@ def summary(path):
     comments = DOCS.parent / "examples" / "data" / "comments.csv"
     topic = "The town should keep its swimming pool open"
     write_summary(summarize(comments, topic, by="district"), path)
-    return 1000, 903
+    return 1000, 1180
 
 
 FIGURES = {
@@ -310,6 +344,7 @@ FIGURES = {
         multipliers,
         explanation,
         fragment_sizes,
+        alpha_delta,
     )
 }
 PAGES = {write.__name__: write for write in (report, summary)}
