@@ -1,6 +1,6 @@
 """Measure the tables of Ruggeri et al., and ours beyond them, beside the published figures.
 
-All tables together take about five core-hours. This fits two systems once, in a few minutes:
+All tables together take about two core-hours. This fits two systems once, in a few minutes:
 
     python benchmarks/paper_tables.py --tables abstrct --systems "TC-GNN (PTK)" TK-SVM --seeds 1
 
@@ -38,7 +38,6 @@ PARAGRAPH = ["paragraph", "paragraph_from_end", "position_in_paragraph", "paragr
 ESSAY_CONTEXT = [*PLACE, *PARAGRAPH, "preceding_words", "following_words", "topic"]
 # The large corpora get one seed and a short training, the same for every network.
 SHORT = {"epoch_size": 3000, "max_epochs": 5, "validation_fraction": 0.05}
-LONGER = SHORT | {"epoch_size": 6000, "max_epochs": 8}
 NEGATIVES_PER_POSITIVE = 4
 SLOW_BASELINES = ("Syn-BLSTM", "Dual-Syn-BLSTM", "Tree-LSTM")
 
@@ -92,10 +91,7 @@ def small_corpus(plan, train, tests, context=(), of_graphs=None, with_roberta=Fa
         # Fine-tuning costs as much as all other systems together.
         tables.append(measure({name: FineTuned()}, n_seeds=1))
     if with_roberta and not context:
-        stronger = {
-            "TC-GNN default, RoBERTa": default,
-            "TC-GNN (PTK), RoBERTa": of_paper["TC-GNN (PTK)"],
-        }
+        stronger = {"TC-GNN default, RoBERTa": default}
         if plan.choose(stronger):
             tables.append(measure(stronger, encoder=STRONG_ENCODER))
     return pd.concat(tables).drop_duplicates(["estimator", "test", "label"])
@@ -121,10 +117,6 @@ def essays(plan, context=(), labels="paper"):
 
 def large_systems(plan, graphs, class_weight):
     baseline = {"TF-IDF": tfidf(graphs, class_weight)}
-    if graphs.context:
-        return baseline | {
-            "TC-GNN (PTK)": TCGNNClassifier(class_weight=class_weight, **PAPER, **LONGER)
-        }
     systems = paper_systems(class_weight, **SHORT)
     for name in ("TC-GNN (STK)", "TC-GNN (SSTK)", "TC-GNN (PTK)"):
         systems[name].set_params(consistency=0)  # The paper's training, which starts faster.
@@ -143,9 +135,9 @@ def fewer_negatives(splitter, frame, ratio):
     return splits
 
 
-def ukp(plan, context=()):
+def ukp(plan):
     frame = load_ukp().frame
-    data = prepare(frame, context, "topic")
+    data = prepare(frame, groups="topic")
     systems = large_systems(plan, data[0], None)
     if "TK-SVM" in systems:
         systems["TK-SVM"].set_params(n_landmarks=3000)
@@ -155,25 +147,25 @@ def ukp(plan, context=()):
     return plan.compare(systems, data, cv=splits, seeds=plan.seeds(1))
 
 
-def ibm_folds(task, context=(), subset="train_test", n_folds=5):
+def ibm_folds(task, subset="train_test", n_folds=5):
     frame = load_ibm2015(subset, labels=task).frame
     splits = fewer_negatives(GroupKFold(n_folds), frame, NEGATIVES_PER_POSITIVE)
-    return prepare(frame, context, "topic"), splits
+    return prepare(frame, groups="topic"), splits
 
 
 @cache
-def held_out_topics(task, context):
+def held_out_topics(task):
     """Return IBM's tuning topics, with every sixth negative standing for six."""
     frame = load_ibm2015("held_out", labels=task).frame
     frame = frame[(frame["label"] == task) | (frame.index % 6 == 0)]
-    graphs, labels, _ = prepare(frame, context)
+    graphs, labels, _ = prepare(frame)
     return graphs, labels, np.where(labels == task, 1, 6)
 
 
-def weighted_baselines(plan, task, context):
+def weighted_baselines(plan, task):
     """Return TF-IDF and the SVM with a tuned class weight, which can beat a tuned threshold."""
-    data, splits = ibm_folds(task, context, "held_out", 2)
-    with_svm = not context and plan.wants("TK-SVM, class weight")
+    data, splits = ibm_folds(task, "held_out", 2)
+    with_svm = plan.wants("TK-SVM, class weight")
     tuned = {}
     for name in ["TF-IDF", "TK-SVM"] if with_svm else ["TF-IDF"]:
         candidates = {w: large_systems(plan, data[0], {task: w})[name] for w in (0.5, 1, 2)}
@@ -186,11 +178,11 @@ def best_of(table, label):
     return table[table["label"] == label].set_index("estimator")["f1"].idxmax()
 
 
-def ibm(plan, task, context=()):
-    weighted = weighted_baselines(plan, task, context)
-    data, splits = ibm_folds(task, context)
+def ibm(plan, task):
+    weighted = weighted_baselines(plan, task)
+    data, splits = ibm_folds(task)
     systems = {
-        name: Thresholded(system, partial(held_out_topics, task, context))
+        name: Thresholded(system, partial(held_out_topics, task))
         for name, system in large_systems(plan, data[0], "balanced").items()
     }
     systems |= weighted | {f"Always {task}": DummyClassifier(strategy="constant", constant=task)}
@@ -207,7 +199,7 @@ def weights_table(plan):
 
     def measure(kernel, fixed, seed):
         network = TCGNNClassifier(kernel, constraint_weights=fixed, random_state=seed, **settings)
-        model = Thresholded(network, partial(held_out_topics, "claim", ()))
+        model = Thresholded(network, partial(held_out_topics, "claim"))
         model.fit(X[train], y.iloc[train], groups=topics.iloc[train])
         f1 = f1_score(y.iloc[test], model.predict(X[test]), pos_label="claim")
         violations = list(model.estimator_.constraint_violations(X[test[::10]]).values())
@@ -229,11 +221,8 @@ TABLES = {
     "essays_context": partial(essays, context=ESSAY_CONTEXT),
     "essays_three_classes": partial(essays, context=ESSAY_CONTEXT, labels="original"),
     "ukp": ukp,
-    "ukp_context": partial(ukp, context=["topic"]),
     "ibm_claim": partial(ibm, task="claim"),
-    "ibm_claim_context": partial(ibm, task="claim", context=("topic",)),
     "ibm_evidence": partial(ibm, task="evidence"),
-    "ibm_evidence_context": partial(ibm, task="evidence", context=("topic",)),
     "weights": weights_table,
 }
 

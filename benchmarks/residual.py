@@ -10,8 +10,7 @@ attention sums the BiLSTM's inputs, not its outputs. These things differ from bo
   bundled encoder, scaled to about GloVe's spread, and not GloVe 840B.
 - One network is trained, not an ensemble of ten.
 - Training ends at --epochs, if 100 epochs without a gain have not ended it before.
-  results/residual.csv was made with --epochs 22 22, and 5 4 on CDCP. That is undertrained: the
-  authors' ten ResAttArg networks for CDCP were at their best after 31 to 173 epochs.
+  The authors' ten ResAttArg networks for CDCP were at their best after 31 to 173 epochs.
 - A tenth of the training documents picks the link threshold, as for the other systems, and the
   epoch, by the mean of both scores. The authors cut at 0.5 and go by link F1 alone.
 - A batch is whole documents (or paragraphs) with 500 pairs on average. The embedders run once for

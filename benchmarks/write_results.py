@@ -37,14 +37,8 @@ def paper(*columns):
     return table.map("{:.1f}".format).agg(" / ".join, axis=1)
 
 
-def with_context(name, label):
-    """Return a large corpus's columns, with the rows that use the topic at the end."""
-
-    def both(column, *selection):
-        topical = column(f"{name}_context", *selection).filter(regex="TF-IDF|GNN")
-        return pd.concat([column(name, *selection), topical.add_suffix(", with the topic")])
-
-    return {f"{label} F1": both(f1, label), "gain": both(gain, label), "macro": both(f1)}
+def large_corpus(name, label):
+    return {f"{label} F1": f1(name, label), "gain": gain(name, label), "paper": paper(name)}
 
 
 def weights():
@@ -83,11 +77,9 @@ TABLES = {
         "three classes": f1("essays_three_classes"),
         "gain, three classes": gain("essays_three_classes"),
     },
-    "ukp": lambda: with_context("ukp", "argument") | {"paper": paper("ukp")},
-    "ibm_claim": lambda: with_context("ibm_claim", "claim") | {"paper": paper("ibm_claim")},
-    "ibm_evidence": lambda: (
-        with_context("ibm_evidence", "evidence") | {"paper": paper("ibm_evidence")}
-    ),
+    "ukp": lambda: large_corpus("ukp", "argument"),
+    "ibm_claim": lambda: large_corpus("ibm_claim", "claim"),
+    "ibm_evidence": lambda: large_corpus("ibm_evidence", "evidence"),
     "weights": weights,
 }
 

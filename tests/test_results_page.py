@@ -60,6 +60,6 @@ def test_an_unknown_system_and_an_absent_corpus_are_named(script, monkeypatch, t
 
     monkeypatch.setenv("SKARG_DATA", str(tmp_path))
     monkeypatch.setenv("SKARG_CACHE", str(tmp_path))
-    with pytest.raises(SystemExit, match="for want of a corpus: ukp, ukp_context"):
-        main(["--tables", "ukp", "ukp_context"])
+    with pytest.raises(SystemExit, match="for want of a corpus: ukp"):
+        main(["--tables", "ukp"])
     assert f"put it in {tmp_path}" in capsys.readouterr().err
