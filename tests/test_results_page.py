@@ -60,6 +60,7 @@ def test_an_unknown_system_and_an_absent_corpus_are_named(script, monkeypatch, t
 
     monkeypatch.setenv("SKARG_DATA", str(tmp_path))
     monkeypatch.setenv("SKARG_CACHE", str(tmp_path))
-    with pytest.raises(SystemExit, match="for want of a corpus: ukp"):
-        main(["--tables", "ukp"])
+    (tmp_path / "corpora" / "ibm2015").mkdir(parents=True)  # So that nothing is downloaded.
+    with pytest.raises(SystemExit, match="for want of a corpus: ukp, ibm_claim"):
+        main(["--tables", "ukp", "ibm_claim"])
     assert f"put it in {tmp_path}" in capsys.readouterr().err
