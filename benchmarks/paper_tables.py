@@ -90,10 +90,8 @@ def small_corpus(plan, train, tests, context=(), of_graphs=None, with_roberta=Fa
     if not context and plan.wants(name := "Fine-tuned MiniLM"):
         # Fine-tuning costs as much as all other systems together.
         tables.append(measure({name: FineTuned()}, n_seeds=1))
-    if with_roberta and not context:
-        stronger = {"TC-GNN default, RoBERTa": default}
-        if plan.choose(stronger):
-            tables.append(measure(stronger, encoder=STRONG_ENCODER))
+    if with_roberta and not context and plan.wants(name := "TC-GNN default, RoBERTa"):
+        tables.append(measure({name: default}, encoder=STRONG_ENCODER))
     return pd.concat(tables).drop_duplicates(["estimator", "test", "label"])
 
 

@@ -39,7 +39,7 @@ def side_by_side(name, measured):
         scores = {title: 100 * table.set_index(keys)["f1"] for title, table in columns.items()}
         return pd.DataFrame(scores, index=scores["measured"].index).round(1)
 
-    label = PUBLISHED_LABELS.get(name.removesuffix("_context"), "macro")
+    label = PUBLISHED_LABELS.get(name, "macro")
     new, stored = (
         table[table["label"] == label].set_index(["test", "estimator"])
         for table in (measured, read(name))
