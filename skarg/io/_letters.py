@@ -1,5 +1,6 @@
 """The text of a letter in a PDF or Word file."""
 
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from io import BytesIO
 from statistics import median_low
@@ -11,6 +12,8 @@ from skarg.io._shared import _limits
 from skarg.io._shared._reading import open_zip
 
 if TYPE_CHECKING:
+    from docx.document import Document
+    from docx.oxml.text.paragraph import CT_P
     from pypdfium2 import PdfTextPage
 
 LETTERS = (".pdf", ".docx")
@@ -18,10 +21,14 @@ LETTERS = (".pdf", ".docx")
 _OLD_WORD = b"\xd0\xcf\x11\xe0"
 # A text box is stored twice, once for older programs.
 _PARAGRAPHS = ".//w:p[not(ancestor::*[local-name()='Fallback'])]"
+_HIDDEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false' or @w:val='off')]"
 _RUNS = (
     "(w:r | */w:r | */*/w:r | */*/*/w:r)"
-    "[not(ancestor::w:del or ancestor::w:moveFrom or w:rPr/w:vanish[not(@w:val)])]"
+    f"[not(ancestor::w:del or ancestor::w:moveFrom or {_HIDDEN})]"
 )
+_NOTE_MARKS = f"{_RUNS}/*[self::w:footnoteReference or self::w:endnoteReference]"
+# The paragraphs of each note, by the tag and the id of the mark that refers to it.
+_Notes = dict[tuple[str, str], list["CT_P"]]
 _PARAGRAPH_GAP = 1.25  # in line spacings
 
 
@@ -110,7 +117,7 @@ def _page_text(page: "PdfTextPage") -> str:
 
 
 def _word_text(content: bytes, name: str) -> str:
-    """Return the body with its tables and text boxes, as if all tracked changes were accepted."""
+    """Return the body with its tables, text boxes and notes, with tracked changes accepted."""
     import docx
 
     if content.startswith(_OLD_WORD):
@@ -124,11 +131,35 @@ def _word_text(content: bytes, name: str) -> str:
         raise ValueError(f"{name} is damaged, too large, or no Word file.") from error
     check_letter_size(unpacked, name)
     try:
-        body = docx.Document(BytesIO(content)).element.body
-        paragraphs = [
-            "".join(run.text for run in paragraph.xpath(_RUNS)).strip()
-            for paragraph in body.xpath(_PARAGRAPHS)
-        ]
+        document = docx.Document(BytesIO(content))
+        body = document.element.body.xpath(_PARAGRAPHS)
+        paragraphs = list(_paragraph_texts(body, _notes(document)))
     except Exception as error:  # python-docx passes on whatever zipfile, zlib and lxml raise.
         raise ValueError(f"{name} is damaged, or is no Word file.") from error
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _notes(document: "Document") -> _Notes:
+    """Return the footnotes and endnotes, which python-docx does not read itself."""
+    from docx.opc.constants import RELATIONSHIP_TYPE
+    from docx.oxml import parse_xml
+    from docx.oxml.ns import nsmap, qn
+
+    notes = {}
+    for relation in document.part.rels.values():
+        if relation.reltype in (RELATIONSHIP_TYPE.FOOTNOTES, RELATIONSHIP_TYPE.ENDNOTES):
+            for note in parse_xml(relation.target_part.blob).xpath("*"):
+                mark = f"{note.tag}Reference", note.get(qn("w:id"))
+                notes[mark] = note.xpath(_PARAGRAPHS, namespaces=nsmap)
+    return notes
+
+
+def _paragraph_texts(paragraphs: Iterable["CT_P"], notes: _Notes) -> Iterator[str]:
+    """Yield each paragraph and then its notes, so that a signature stays at the end."""
+    from docx.oxml.ns import qn
+
+    for paragraph in paragraphs:
+        yield "".join(run.text for run in paragraph.xpath(_RUNS)).strip()
+        for mark in paragraph.xpath(_NOTE_MARKS):
+            note = notes.pop((mark.tag, mark.get(qn("w:id"))), [])
+            yield from _paragraph_texts(note, notes)

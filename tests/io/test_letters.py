@@ -3,6 +3,9 @@ from io import BytesIO
 
 import docx
 import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
@@ -78,6 +81,51 @@ def test_word_gives_tables_and_accepts_tracked_changes():
     document.add_table(1, 1).cell(0, 0).text = "It is dear."
     document.add_paragraph("Yours,\nthe club")
     assert letter_text(saved(document), "a.docx") == "We do not\n\nIt is dear.\n\nYours,\nthe club"
+
+
+@pytest.mark.parametrize(
+    ("value", "is_shown"),
+    [(None, False), ("1", False), ("true", False), ("on", False), ("0", True), ("false", True)],
+)
+def test_hidden_text_is_left_out_however_it_is_marked(value, is_shown):
+    document = docx.Document()
+    paragraph = document.add_paragraph("Keep it.")._p
+    vanish = f'<w:vanish w:val="{value}"/>' if value else "<w:vanish/>"
+    run = f"<w:r {nsdecls('w')}><w:rPr>{vanish}</w:rPr><w:t> Draft.</w:t></w:r>"
+    paragraph.append(parse_xml(run))
+    assert letter_text(saved(document), "a.docx") == ("Keep it. Draft." if is_shown else "Keep it.")
+
+
+def add_notes(document, kind, texts):
+    notes = "".join(
+        f'<w:{kind} w:id="{id}"><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:{kind}>'
+        for id, text in enumerate(texts, 1)
+    )
+    xml = f"<w:{kind}s {nsdecls('w')}>{notes}</w:{kind}s>"
+    content_type = getattr(CONTENT_TYPE, f"WML_{kind.upper()}S")
+    part = Part(PackURI(f"/word/{kind}s.xml"), content_type, xml.encode())
+    document.part.relate_to(part, getattr(RELATIONSHIP_TYPE, f"{kind.upper()}S"))
+
+
+def test_notes_follow_their_paragraphs_unless_their_marks_are_deleted():
+    document = docx.Document()
+    add_notes(document, "footnote", ["Withdrawn.", "It does not pay."])
+    add_notes(document, "endnote", ["See the audit."])
+    first = document.add_paragraph("Close it.")._p
+    deleted = '<w:r><w:footnoteReference w:id="1"/></w:r>'
+    first.append(parse_xml(f"<w:del {nsdecls('w')}>{deleted}</w:del>"))
+    first.append(parse_xml(f'<w:r {nsdecls("w")}><w:footnoteReference w:id="2"/></w:r>'))
+    second = document.add_paragraph("It is dear.")._p
+    second.append(parse_xml(f'<w:r {nsdecls("w")}><w:endnoteReference w:id="1"/></w:r>'))
+    document.add_paragraph("The club")
+    paragraphs = letter_text(saved(document), "a.docx").split("\n\n")
+    assert paragraphs == [
+        "Close it.",
+        "It does not pay.",
+        "It is dear.",
+        "See the audit.",
+        "The club",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,6 @@ def is_litter(part: str) -> bool:
 
 
 def _walk_files(root: Path) -> Iterator[str]:
-
     def fail(error: OSError) -> None:
         raise error
 
@@ -159,15 +158,15 @@ def read_all(
                 if not faults and on_error == "raise":  # Warnings would only hide the error now.
                     stack.enter_context(warnings.catch_warnings(action="ignore"))
                 faults.append(error.with_traceback(None))
-    listed = "".join(f"\n- {fault}" for fault in faults)
+    bullets = "".join(f"\n- {fault}" for fault in faults)
     if faults and on_error == "skip" and found:
-        warn(f"Skipped {len(faults)} faulty file(s):{listed}")
+        warn(f"Skipped {len(faults)} faulty file(s):{bullets}")
     elif len(faults) == 1 and not found:
         raise faults[0]
     elif faults:
         kind = ValueError if isinstance(faults[0], ValueError) else FileNotFoundError
         advice = "\nTo read the others, pass on_error='skip', or --skip-faulty." * bool(found)
-        raise kind(f"{len(faults)} file(s) cannot be read:{listed}{advice}")
+        raise kind(f"{len(faults)} file(s) cannot be read:{bullets}{advice}")
     elif not found:
         warn(f"There is no document in {', '.join(names):.300}.")
     return found
