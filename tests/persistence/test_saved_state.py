@@ -19,24 +19,28 @@ from skarg.training._weights import export_weights, import_weights
 
 FILES = sorted(Path(__file__).with_name("formats").glob("*.skarg"))
 FILES = [file for file in FILES if "forests" not in file.stem]  # Those hold nothing of skarg's.
-FILES = [file for file in FILES if f"format-{_past.FORMAT}" not in file.stem]  # Nothing migrates.
 MODULES = [skarg, *(getattr(skarg, name) for name in dir(skarg) if name not in skarg.__all__)]
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 ESTIMATORS = {
     n: e for n, e in PUBLIC.items() if inspect.isclass(e) and issubclass(e, BaseEstimator)
 } | {"TunedEncoder": TunedEncoder}
+# From format 3 on, a file leaves these keys out where they would be empty.
+OPTIONAL_KEYS = {"commits", "word_by_word"}
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
 @cache
 def kept_models():
+    """Return each estimator within the kept files, with its file."""
+
     def within(model):
         yield model
         fitted = model.__getstate__()["fitted_state"].values() if isinstance(model, Saved) else ()
-        for part in [*fitted, *(step for _, step in getattr(model, "steps", ()))]:
+        steps = [step for _, step in getattr(model, "steps", ())]
+        for part in [*fitted, *steps, getattr(model, "encoder", None)]:
             yield from within(part) if isinstance(part, BaseEstimator) else ()
 
-    return [model for file in FILES for model in within(skarg.load(file))]
+    return [(model, file) for file in FILES for model in within(skarg.load(file))]
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
@@ -57,9 +61,12 @@ def test_migrations_leave_exactly_todays_parameters(file, monkeypatch):
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_a_new_key_of_the_state_has_its_old_value(name):
-    for model in (each for each in kept_models() if type(each) is ESTIMATORS[name]):
+    kept = [(model, file) for model, file in kept_models() if type(model) is ESTIMATORS[name]]
+    assert kept, "Add a kept file."
+    for model, file in kept:
         state = model.__getstate__()["fitted_state"]
-        assert saved_attributes(type(model)).keys() - state.keys() == set(), "Add a migration."
+        missing = saved_attributes(type(model)).keys() - state.keys()
+        assert missing <= (OPTIONAL_KEYS if file.stem >= "format-3" else set()), "Add a migration."
         if "architecture" in state:
             # An argument with a default would follow the code, where it must follow the file.
             networks = [model.net_.module_, *model._members()]
@@ -75,14 +82,14 @@ def test_a_new_key_within_the_state_has_its_old_value(name, toy_trees):
     quick = {"max_epochs": 1} if "max_epochs" in model.get_params() else {}
     new = model.set_params(**quick).fit(*toy_trees[:2]).__getstate__()["fitted_state"]
     network = new.get("architecture", {}).get("network")
-    for kept in (each for each in kept_models() if type(each) is type(model)):
-        old = kept.__getstate__()["fitted_state"]
-        if old.get("architecture", {}).get("network") == network:
-            dicts = [k for k in new if isinstance(new[k], dict) and isinstance(old[k], dict)]
-            keys = [
-                (k, key) for k in dicts if k not in ("weights", "fingerprint") for key in new[k]
-            ]
-            assert [(k, key) for k, key in keys if key not in old[k]] == [], "Add a migration."
+    kept = [each for each, _ in kept_models() if type(each) is type(model)]
+    states = [each.__getstate__()["fitted_state"] for each in kept]
+    alike = [old for old in states if old.get("architecture", {}).get("network") == network]
+    assert alike, "Add a kept file."
+    for old in alike:
+        dicts = [k for k in new if isinstance(new[k], dict) and isinstance(old[k], dict)]
+        keys = [(k, key) for k in dicts if k not in ("weights", "fingerprint") for key in new[k]]
+        assert [(k, key) for k, key in keys if key not in old[k]] == [], "Add a migration."
 
 
 def test_a_step_can_add_and_remove_parameters(monkeypatch, tmp_path):
