@@ -49,7 +49,7 @@ def client():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("job", [stances, mined, sides, themes])
-def test_dask_workers_give_the_serial_result(client, job):
+def test_dask_workers_give_the_serial_result(client, job, tmp_path, monkeypatch):
     def n_tasks():
         return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
@@ -57,6 +57,7 @@ def test_dask_workers_give_the_serial_result(client, job):
     with joblib.parallel_config(backend="dask"):
         remote = job(2)
     assert n_tasks() > before
+    monkeypatch.setenv("SKARG_CACHE", str(tmp_path))  # Or it would read what the workers wrote.
     assert_frame_equal(remote, job(1), atol=1e-4)
 
 

@@ -31,7 +31,7 @@ def test_it_is_saved_again_with_its_linear_model(blend, tmp_path):
 
 
 @pytest.mark.parametrize("warm_start", [False, True])
-def test_a_new_fit_leaves_the_network_alone(blend, warm_start):
+def test_a_new_fit_drops_the_linear_model(blend, warm_start):
     model, graphs, _ = blend
     labels = np.resize(model.classes_, len(graphs))
     model.set_params(warm_start=warm_start, max_epochs=1, validation_fraction=0)

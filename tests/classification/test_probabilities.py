@@ -114,6 +114,9 @@ def test_the_baseline_finds_a_rare_class():
     texts = [f"the pool is {word} today {n}" for n, word in enumerate(["open"] * 28 + ["bad"] * 2)]
     model = tfidf_baseline().fit(texts, ["fact"] * 28 + ["opinion"] * 2)
     assert model.predict(["the pool is bad today", "it is open"]).tolist() == ["opinion", "fact"]
+    # Only two of the six cold pools are opinions, so it takes the class weights to say so.
+    model.fit(["it is open"] * 24 + ["it is cold"] * 6, ["fact"] * 28 + ["opinion"] * 2)
+    assert model.predict(["it is cold", "it is open"]).tolist() == ["opinion", "fact"]
 
 
 def test_missing_labels_that_became_text_are_refused_and_counted():

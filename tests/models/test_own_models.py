@@ -187,7 +187,9 @@ def test_key_points_go_by_the_encoder_and_then_by_the_verifier():
     assert alone.labels_.tolist() == [0, 0, 1]
     scores = analyzer.fit(X).decision_function(X)
     assert ("no rents rose", "rents rose") in verifier.seen
-    assert scores[0, 0] > 0.8 > alone.threshold > scores[1, 0] - 0.1
+    assert alone.decision_function(X)[:2, 0].min() > 0.9
+    assert scores[0, 0] > 0.8
+    assert scores[1, 0] < 0.6
 
 
 def test_tensors_and_sure_verdicts_are_taken():
