@@ -189,7 +189,12 @@ def test_a_constraint_gets_the_labels(graphs, toy_documents):
     model = small(constraints=[no_claim_links], max_epochs=1, validation_fraction=0)
     model.fit(graphs[:1], toy_documents[:1])
     assert seen[0] == [part.label for part in toy_documents[0].components]
-    assert model.constraint_violations(graphs[1:2])["no_claim_links"] >= 0
-    assert seen[-1] == model.predict_node_labels(graphs[1:2])[0].tolist()
+    model.set_params(max_epochs=6).fit(graphs, toy_documents)
+    violation = model.constraint_violations(graphs[1:2])["no_claim_links"]
+    [labels] = model.predict_node_labels(graphs[1:2])
+    assert seen[-1] == labels.tolist()
+    [p] = model.predict_proba(graphs[1:2])
+    assert set(labels) == {"claim", "premise"}
+    assert violation == pytest.approx(p[labels == "claim"].sum(), rel=1e-4)
     with pytest.raises(ValueError, match="'no_claim_links' asks for labels, but the model learns"):
         model.fit(graphs[:1], [toy_documents[0].link_matrix()])

@@ -53,6 +53,12 @@ def listed(tab):
     return tab.locator("#found .id bdi").all_text_contents()
 
 
+def check_every_link(tab, more_than):
+    seen = tab.evaluate(EVERY_LINK)
+    assert min(seen["numbers"], seen["quotes"]) > more_than
+    assert seen["wrong"] == []
+
+
 def search(tab, words):
     tab.fill("[name=search]", words)
     return listed(tab)
@@ -92,9 +98,7 @@ def test_every_number_and_quote_leads_to_its_comments_on_a_phone(summary, show, 
     tab.set_viewport_size({"width": 360, "height": 700})
     show(summary)
     assert listed(tab) == [*"abcdfhjklmn", "=1+1", "e", "g"]
-    seen = tab.evaluate(EVERY_LINK)
-    assert min(seen["numbers"], seen["quotes"]) > 10
-    assert seen["wrong"] == []
+    check_every_link(tab, more_than=10)
     assert tab.title() == "Summary: Build a tram"
     assert tab.locator("img").count() == 0
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
@@ -155,13 +159,13 @@ def test_a_printed_search_is_headed_by_its_words_and_filters(summary, show, tab)
     assert tab.inner_text("#title") == "Comments · with “cost” · Against · District: South"
 
 
-@pytest.mark.parametrize(("n_wards", "end"), [(8, "W7 1"), (20, "W11 1 · and 8 others 8")])
+@pytest.mark.parametrize(("n_wards", "end"), [(8, ""), (20, " · and 8 others 8")])
 def test_no_group_that_gives_a_reason_is_left_out_silently(stand_ins, show, tab, n_wards, end):
     texts = [f"The air is fine in street {n}." for n in range(n_wards)]
     wards = [f"W{n}" for n in range(n_wards)]
     show(summarize(pd.DataFrame({"text": texts, "ward": wards}), "Trams", by="ward"))
     assert sum(map(int, tab.locator(".groups a").all_inner_texts())) == n_wards
-    assert re.search(re.sub(r"W\d+", r"W\\d+", end) + "$", tab.inner_text(".groups"))
+    assert re.search(rf"W\d+ 1{end}$", tab.inner_text(".groups"))
 
 
 def test_ids_quoted_phrases_and_words_in_long_letters_are_found_and_marked(stand_ins, show, tab):
@@ -377,7 +381,7 @@ def test_an_open_question_has_answers_and_themes_and_no_sides(themes, show, tab)
     assert "Buses 3 (75%) At night 1 (25%) Lamps 1 (25%) Under no theme: 1 answer." in words
     assert "How often do you ride? Answers Daily 3 (75%) Never 1 (25%)" in words
     assert tab.locator(".children .tag").all_inner_texts() == ["Theme 1.1"]
-    assert tab.evaluate(EVERY_LINK)["wrong"] == []
+    check_every_link(tab, more_than=5)
     tab.get_by_text("read all that were found").first.click()
     assert listed(tab) == ["w"]
     assert tab.locator("#found .tag").all_inner_texts() == ["with a condition"]
@@ -389,7 +393,7 @@ def test_several_questions_share_one_page_and_one_review_file(
 ):
     show([summary, themes])
     assert tab.locator(".questions a").all_inner_texts() == ["Build a tram", "What would help?"]
-    assert tab.evaluate(EVERY_LINK)["wrong"] == []
+    check_every_link(tab, more_than=15)
     tab.select_option("#question", label="Build a tram")
     edit(tab, "k").get_by_label("Side").select_option("for")
     tab.get_by_text("Search the answers").click()

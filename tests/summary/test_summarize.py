@@ -17,13 +17,9 @@ def quoted(summary, role):
 
 
 def test_every_row_is_accounted_for(summary):
-    assert summary.counts == {
-        **{"for": 5, "against": 7, "neither": 1, "off-topic": 1},
-        **{"not English": 0, "empty": 1},
-    }
-    assert summary.shares["estimate"].to_dict() == {
-        **{"for": 5 / 13, "against": 7 / 13, "neither": 1 / 13}
-    }
+    counted = {"for": 5, "against": 7, "neither": 1}
+    assert summary.counts == counted | {"off-topic": 1, "not English": 0, "empty": 1}
+    assert summary.shares["estimate"].to_dict() == {side: n / 13 for side, n in counted.items()}
     assert summary.comments["original"][4:7].tolist() == [5, 5, 5]
 
 
@@ -59,14 +55,21 @@ def test_a_mere_doubt_sets_no_comment_aside(stand_ins):
         "Some fine air here. But slow.",
         "Air is fine but slow.",
         "If air were fine.",
-        "Trams mean fine air, jobs.",
-        "Air is awful here. Fine.",
+        "Air is thin up here. Fine.",
     ],
 )
-def test_a_heading_stands_alone_repeats_no_other_and_is_no_concession(unfit):
+def test_a_heading_stands_alone_takes_its_side_and_is_no_concession(unfit):
     texts = [unfit, *["Trams are fine for the air of our town.", "Fine new jobs would come."] * 2]
     reasons = summarize(texts, "Trams").reasons["reason"]
     assert sorted(reasons) == sorted(texts[1:3])
+
+
+def test_a_sentence_that_gives_two_reasons_heads_neither():
+    # The key points cannot head their groups, so the most central sentence is next: the shortest.
+    key_points = ["He needs fine air.", "He needs fine jobs."]
+    single = ["Trams are fine for the air of our town.", "Trams are fine for the jobs in our town."]
+    reasons = summarize([*key_points, *single, "Trams mean fine air, jobs."], "Trams").reasons
+    assert sorted(reasons["reason"]) == single
 
 
 def test_a_group_that_no_sentence_can_head_is_no_reason():
