@@ -91,7 +91,8 @@ def test_a_layer_matches_a_dense_transcription():
     def norm(x, *weights):
         return functional.layer_norm(x, x.shape[-1:], *weights)
 
-    far = file.weight("distances")[191 + torch.arange(n) - torch.arange(n)[:, None]]
+    distances = file.weight("distances")
+    far = distances[len(distances) // 2 + torch.arange(n) - torch.arange(n)[:, None]]
     (q, k, v), (far_q, far_k, _) = (
         apply("self_attn.in_proj_{}", each).unflatten(-1, (3, 6, 64)).unbind(-3)
         for each in (x, far)

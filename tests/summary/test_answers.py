@@ -51,7 +51,8 @@ def test_a_closed_answer(text, expected):
 REPLIES = {
     True: "+1|This.|^ this|Exactly!|Well said|I agree with you|You're right|👍|Yes, it is|So true",
     False: "-1|Rubbish|No, it won't.|Sorry, but I don't agree|That's just wrong|👎|Not true",
-    None: "|No, build the tram|I agree it is too dear|I oppose the plan|No idea|No comment|Yes/No",
+    None: """|No, build the tram|I agree it is too dear|I oppose the plan|No idea|No comment|Yes/No
+        |I agree the tram should not be built.""",
 }
 
 

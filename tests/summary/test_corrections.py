@@ -79,9 +79,11 @@ def test_a_bare_reply_follows_its_corrected_parent(comments):
     assert results(summary)["l"][0] == "against"
 
 
-def test_a_heading_goes_with_its_comment_to_the_other_side(comments):
+def test_a_comment_that_is_moved_to_the_other_side_lends_no_heading(summary, comments):
     table = {"comment_id": ["a"], "stance": ["against"]}
-    assert AIR not in summarize(comments, "Trams", corrections=table).reasons["reason"].tolist()
+    after = summarize(comments, "Build a tram", corrections=table)
+    assert AIR in summary.reasons["reason"].tolist()
+    assert AIR not in after.reasons["reason"].tolist()
 
 
 @pytest.mark.parametrize(

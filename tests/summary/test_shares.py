@@ -1,6 +1,6 @@
 """The random sample, and estimates that hold whatever the model does."""
 
-from itertools import permutations
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -29,8 +29,8 @@ def draws(guessed, truth, size, n_draws, estimate=checked_shares):
 
 def test_over_all_samples_a_leaning_model_leaves_next_to_no_bias():
     guessed, truth = population(9, [0.5, 0.3, 0.2], 2, [2, 0, 0])
-    samples = {tuple(sorted(each)) for each in permutations(range(9), 5)}
-    found = [estimate_means(guessed, list(rows), truth[list(rows)]) for rows in samples]
+    samples = map(list, combinations(range(9), 5))
+    found = [estimate_means(guessed, rows, truth[rows]) for rows in samples]
     assert abs(guessed.mean(axis=0) - truth.mean(axis=0)).max() > 0.2
     np.testing.assert_allclose(np.mean(found, axis=0), truth.mean(axis=0), atol=0.01)
 
@@ -85,7 +85,8 @@ def frame(stand_ins):
 def test_the_order_is_fixed_and_leaves_out_only_what_is_empty(frame):
     summary = summarize(frame, "Trams")
     ids = summary.to_check(1000)["comment_id"].tolist()
-    assert ids != sorted(ids) == list(map(str, range(1000, 1300)))
+    assert sorted(ids) == list(map(str, range(1000, 1300)))
+    assert ids != sorted(ids)
     assert summary.to_check(30)["comment_id"].tolist() == ids[:30]
     fixes = {"comment_id": [ids[3], "1305"], "stance": ["empty", "for"]}
     other = summarize(frame[::-1], "Another topic", corrections=fixes)

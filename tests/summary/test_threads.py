@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from skarg.discussions._answers import agrees
 from skarg.discussions._threads import find_parents, parents_first
 
 
@@ -44,8 +43,3 @@ def test_parents_come_first_in_a_deep_shuffled_thread():
     assert sorted(order) == list(range(5000))
     place = np.argsort(order)
     assert all(place[parent] < place[row] for row, parent in enumerate(parents) if parent >= 0)
-
-
-def test_only_a_bare_reply_states_its_relation():
-    replies = ["+1", "Rubbish", "No, build the tram!", "I agree the tram should not be built."]
-    assert list(map(agrees, replies)) == [True, False, None, None]
