@@ -10,7 +10,7 @@ from skarg.discussions import _quotes, _reasons
 from skarg.discussions._comments import Comments
 from skarg.discussions._corrections import Corrections
 from skarg.discussions._graph import Graph
-from skarg.discussions._headings import find_reasons
+from skarg.discussions._headings import Headings
 from skarg.discussions._key_points import KeyPointAnalyzer
 from skarg.discussions._matching import Matches
 from skarg.discussions._renaming import renamed, restore_names
@@ -172,15 +172,16 @@ class Discussion:
 
     def _list_reasons(self, own: pd.DataFrame | None, marks: Corrections) -> dict[str, str]:
         """Corrections change no heading but a wrong one, since they may refer to the headings."""
+        stances = self._unaided["stance"]
+        analyzer = self._models.analyzer
+        headings = Headings(self._sentences, stances, self._topic, analyzer, self._judge)
         given = marks.listed if own is None else own
         if given is None:
-            stances = self._unaided["stance"]
-            analyzer = self._models.analyzer
-            listed = find_reasons(self._sentences, stances, self._topic, analyzer, self._judge)
+            listed = headings.find()
         else:
             listed = dict(zip(given["reason"], given["stance"], strict=True))
             listed = _reasons.with_sides(listed, self._topic, self._judge)
         restore_names(marks, listed)
         if own is None:
-            listed = _reasons.without_disowned(listed, marks, self._sentences)
+            listed = _reasons.with_sound_headings(listed, marks, headings)
         return _reasons.with_named(listed, marks, self.found, is_closed=own is not None)

@@ -1,6 +1,8 @@
 """Finding the reasons of each side, and a sentence to head each."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress, filterfalse, islice, product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +11,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.base import clone
 
+from skarg._utils.warning import warn
 from skarg.discussions._abuse import is_abusive
 from skarg.discussions._passages import can_head
 from skarg.discussions._sentences import Sentences
@@ -36,30 +39,62 @@ def sample_of(texts: list[str], topic: str) -> pd.DataFrame:
     )
 
 
-def find_reasons(
-    sentences: Sentences, stances: pd.Series, topic: str, analyzer: "KeyPointAnalyzer", judge: Judge
-) -> dict[str, str]:
-    """Return each reason with its side. A group that no sentence can head is no reason."""
-    barred = {each.text for each in set(sentences.places) if not can_head(each)}
-    barred |= sentences.with_private_details()
-    reasons: dict[str, str] = {}
-    for side in SIDES:
-        sample = sample_of(sentences.of_rows((stances == side).to_numpy()), topic)
-        if sample.empty:
-            continue
-        model = clone(analyzer).set_params(key_points=None).fit(sample)
-        for group in _groups(model, sample, barred):
-            candidates = _on_side(group.candidates, side, topic, judge)
-            if candidates:
-                reasons.setdefault(_most_general(candidates, group.members, analyzer), side)
-    return reasons
-
-
 class _Group(NamedTuple):
     """Some of a key point's sentences, and those that could head it, the most central first."""
 
     members: list[str]
     candidates: list[str]
+
+
+@dataclass
+class Headings:
+    """Groups the ``sentences`` of each side, where ``stances`` are those of their comments."""
+
+    sentences: Sentences
+    stances: pd.Series
+    topic: str
+    analyzer: "KeyPointAnalyzer"
+    judge: Judge
+
+    def find(self) -> dict[str, str]:
+        """Return each reason with its side. A group that no sentence can head is no reason."""
+        reasons: dict[str, str] = {}
+        for side, group in self._sided_groups:
+            candidates = _on_side(group.candidates, side, self.topic, self.judge)
+            if candidates:
+                reasons.setdefault(_most_general(candidates, group.members, self.analyzer), side)
+        return reasons
+
+    def replace(self, heading: str, side: str, barred: set[str]) -> str | None:
+        """Return the nearest sentence that can head the same group, if one is not ``barred``."""
+        own = (g for its, g in self._sided_groups if its == side and heading in g.candidates)
+        group = next(own, _Group([], []))
+        allowed = [text for text in group.candidates if text not in barred]
+        others = _on_side(allowed, side, self.topic, self.judge)
+        if others:
+            frame = pd.DataFrame({"text": others, "topic": self.topic})
+            model = clone(self.analyzer).set_params(key_points=[heading], verify=False)
+            return others[model.fit(frame).decision_function(frame)[:, 0].argmax()]
+        # Where the whole group has left the side, no comment loses its reason.
+        if not group.members or not barred.issuperset(group.members):
+            warn(
+                f"The reason {heading!r:.100} is left out. The corrections put its comment on "
+                "another side, and no other sentence can head it. To keep it, rename it."
+            )
+        return None
+
+    @cached_property
+    def _sided_groups(self) -> list[tuple[str, _Group]]:
+        barred = {each.text for each in set(self.sentences.places) if not can_head(each)}
+        barred |= self.sentences.with_private_details()
+        groups = []
+        for side in SIDES:
+            texts = self.sentences.of_rows((self.stances == side).to_numpy())
+            if texts:
+                sample = sample_of(texts, self.topic)
+                model = clone(self.analyzer).set_params(key_points=None).fit(sample)
+                groups += [(side, group) for group in _groups(model, sample, barred)]
+        return groups
 
 
 def _groups(model: "KeyPointAnalyzer", sample: pd.DataFrame, barred: set[str]) -> Iterator[_Group]:

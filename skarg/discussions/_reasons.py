@@ -1,12 +1,13 @@
 """The list of a summary's reasons, as their sides and a person's corrections complete it."""
 
 from difflib import get_close_matches
+from itertools import chain
 
 import pandas as pd
 
 from skarg.discussions._copies import wording
 from skarg.discussions._corrections import Corrections
-from skarg.discussions._sentences import Sentences
+from skarg.discussions._headings import Headings
 from skarg.discussions._sides import Judge
 from skarg.discussions._stances import SIDES
 
@@ -42,17 +43,23 @@ def with_named(
     return listed | added
 
 
-def without_disowned(
-    listed: dict[str, str], corrections: Corrections, sentences: Sentences
+def with_sound_headings(
+    listed: dict[str, str], corrections: Corrections, headings: Headings
 ) -> dict[str, str]:
-    """Drop a heading from a comment that a person put on another side, unless they gave it too."""
-    named = {wording(name) for names in corrections.reasons.values() for name in names}
-    disowned = set()
+    """Replace a heading whose comment a person put on another side, unless they used it too."""
+    names = chain(corrections.renames, corrections.typed, *corrections.reasons.values())
+    used = set(map(wording, names))
+    disowned: dict[str, set[str]] = {side: set() for side in SIDES}
     for row, stance in corrections.stances.items():
-        for passage in sentences.passages[row]:
-            if listed.get(passage.text, stance) != stance and wording(passage.text) not in named:
-                disowned.add(passage.text)
-    return {reason: side for reason, side in listed.items() if reason not in disowned}
+        for side in disowned.keys() - {stance}:
+            disowned[side].update(each.text for each in headings.sentences.passages[row])
+    sound = {}
+    for heading, side in listed.items():
+        if heading not in disowned[side] or wording(heading) in used:
+            sound[heading] = side
+        elif successor := headings.replace(heading, side, disowned[side]):
+            sound[successor] = side
+    return sound
 
 
 def numbers_set(listed: dict[str, str], corrections: Corrections) -> dict[int, set[int]]:

@@ -75,15 +75,62 @@ def test_a_letter_follows_its_corrected_wording_but_not_one_edited_copy():
 
 
 def test_a_bare_reply_follows_its_corrected_parent(comments):
-    summary = summarize(comments, "Trams", corrections={"comment_id": ["d"], "stance": ["for"]})
+    table = {"comment_id": ["d"], "stance": ["for"]}
+    with pytest.warns(UserWarning, match="'The cost is awful.' is left out"):
+        summary = summarize(comments, "Trams", corrections=table)
     assert results(summary)["l"][0] == "against"
+
+
+def counts(summary):
+    return summary.reasons.set_index("reason")["comments"].to_dict()
 
 
 def test_a_comment_that_is_moved_to_the_other_side_lends_no_heading(summary, comments):
     table = {"comment_id": ["a"], "stance": ["against"]}
-    after = summarize(comments, "Build a tram", corrections=table)
+    with pytest.warns(UserWarning, match=f"'{JOBS}' is left out"):
+        after = summarize(comments, "Build a tram", corrections=table)
     assert AIR in summary.reasons["reason"].tolist()
     assert AIR not in after.reasons["reason"].tolist()
+
+
+ON_AIR = [f"Fine air for {who}." for who in ("all", "children", "our town", "the old", "walkers")]
+
+
+@pytest.mark.parametrize("stance", ["against", "neither"])
+def test_a_reason_outlives_the_correction_of_its_heading(stance):
+    assert counts(summarize(ON_AIR, "Trams")) == {ON_AIR[0]: 5}
+    after = summarize(ON_AIR, "Trams", corrections={"comment_id": [1], "stance": [stance]})
+    [(heading, count)] = counts(after).items()
+    assert heading in ON_AIR[1:]
+    assert count == 4
+
+
+def test_a_workbook_gets_a_new_heading_in_each_round(tmp_path):
+    table = pd.DataFrame({"comment_id": list("abcde"), "text": ON_AIR})
+    summary = summarize(table, "Trams")
+    moved = []
+    for count in (4, 3):
+        [heading] = counts(summary)
+        moved.append(heading)
+        summary.write(tmp_path / "out.xlsx")
+        id = table["comment_id"][ON_AIR.index(heading)]
+        edit(tmp_path / "out.xlsx", "Comments", **{id: {"stance": "against"}})
+        summary = summarize(table, "Trams", corrections=tmp_path / "out.xlsx")
+        sided = summary.reasons[summary.reasons["stance"] == "for"]
+        assert sided["comments"].tolist() == [count]
+        assert sided["reason"].item() not in moved
+
+
+def test_a_renamed_reason_keeps_its_name_when_its_heading_is_corrected():
+    lines = [{"comment_id": 1, "stance": "against"}, {"reason": ON_AIR[0], "rename_to": "Air"}]
+    assert counts(summarize(ON_AIR, "Trams", corrections=lines)) == {"Air": 4}
+
+
+def test_a_reason_with_no_other_heading_is_named_when_it_goes():
+    texts = [ON_AIR[0], "He needs fine air.", "She needs fine air."]
+    with pytest.warns(UserWarning, match="'Fine air for all.' is left out"):
+        after = summarize(texts, "Trams", corrections={"comment_id": [1], "stance": ["against"]})
+    assert after.reasons.empty
 
 
 @pytest.mark.parametrize(

@@ -318,7 +318,8 @@ def test_a_sample_is_checked_by_keyboard_without_the_models_answer(
     start_sample(tab, 6)
     tab.keyboard.type("nnn")
     file = download(lambda: tab.keyboard.press("Enter"))
-    again = summarize(comments, "Build a tram", corrections=file)
+    with pytest.warns(UserWarning, match="The cost is awful.* is left out"):
+        again = summarize(comments, "Build a tram", corrections=file)
     assert again.check.size == 6
     expected = ["for", "for", "against", "neither", "neither", "neither"]
     assert again.comments["stance"][sample.index].tolist() == expected
@@ -334,7 +335,8 @@ def test_a_sample_can_have_its_reasons_checked_too(summary, comments, show, tab,
     assert "choose a side first" in tab.inner_text("#sample [role=status]")
     tab.keyboard.type("f12\n" + "n\n" * 4)
     file = download(lambda: tab.keyboard.press("Enter"))
-    again = summarize(comments, "Build a tram", corrections=file)
+    with pytest.warns(UserWarning, match="The cost is awful.* is left out"):
+        again = summarize(comments, "Build a tram", corrections=file)
     given = again.to_frame()["reasons"].iloc[summary.to_check(5).index]
     assert [set(each.split(" | ")) for each in given] == [{AIR, JOBS}, *[{""}] * 4]
     assert "estimate" in again.reasons

@@ -39,6 +39,16 @@ def test_twelve_corrections_to_one_side_tilt_nothing(example, side):
     assert (by_id(after)["stance"] != before).sum() <= 1
 
 
+def test_the_commonest_reason_outlives_the_correction_of_its_heading(example):
+    frame, summary = example
+    heading = summary.reasons["reason"][0]
+    ids = frame["id"][frame["text"].str.contains(heading, regex=False, na=False)].tolist()
+    after = summarize(frame, TOPIC, corrections={"comment_id": ids, "stance": ["neither"]})
+    assert "learn to swim" in heading
+    assert after.reasons["reason"][0] == "Every child should leave primary school able to swim."
+    assert after.reasons["reason"][1:4].tolist() == summary.reasons["reason"][1:4].tolist()
+
+
 def test_the_same_short_answer_counts_each_time():
     summary = summarize(["Please keep the zoo open."] * 9 + ["Shut the zoo."] * 2, ZOO)
     assert (summary.counts["for"], summary.counts["against"]) == (9, 2)
