@@ -26,7 +26,6 @@ _RUNS = (
     "(w:r | */w:r | */*/w:r | */*/*/w:r)"
     f"[not(ancestor::w:del or ancestor::w:moveFrom or {_HIDDEN})]"
 )
-_NOTE_MARKS = f"{_RUNS}/*[self::w:footnoteReference or self::w:endnoteReference]"
 # The paragraphs of each note, by the tag and the id of the mark that refers to it.
 _Notes = dict[tuple[str, str], list["CT_P"]]
 _PARAGRAPH_GAP = 1.25  # in line spacings
@@ -158,8 +157,11 @@ def _paragraph_texts(paragraphs: Iterable["CT_P"], notes: _Notes) -> Iterator[st
     """Yield each paragraph and then its notes, so that a signature stays at the end."""
     from docx.oxml.ns import qn
 
+    mark_tags = qn("w:footnoteReference"), qn("w:endnoteReference")
     for paragraph in paragraphs:
-        yield "".join(run.text for run in paragraph.xpath(_RUNS)).strip()
-        for mark in paragraph.xpath(_NOTE_MARKS):
+        runs = paragraph.xpath(_RUNS)
+        yield "".join(run.text for run in runs).strip()
+        marks = (mark for run in runs for mark in run.iterchildren(*mark_tags))
+        for mark in marks:
             note = notes.pop((mark.tag, mark.get(qn("w:id"))), [])
             yield from _paragraph_texts(note, notes)
